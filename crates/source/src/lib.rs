@@ -1,0 +1,17 @@
+//! Source files, places in them, and the diagnostics that point at those places.
+//!
+//! Source is bytes. Nothing here opens a file or prints.
+
+mod diagnostic;
+mod render;
+mod sources;
+mod span;
+mod text;
+mod wording;
+
+pub use diagnostic::{Diagnostic, Diagnostics, Label, MAX_REPORTED, Severity};
+pub use render::Style;
+pub use sources::{Location, MAX_SOURCE_BYTES, Origin, SourceFile, Sources};
+pub use span::Span;
+pub use text::{Text, lines};
+pub use wording::{grouped, nearest, shown};
