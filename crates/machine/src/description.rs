@@ -1,0 +1,53 @@
+//! A machine's parts, as data.
+
+use crate::Screen;
+
+#[derive(Debug)]
+pub struct Description {
+    pub registers: &'static [Register],
+    /// The first holds the code.
+    pub spaces: &'static [Space],
+    /// The first is the one that a picture is taken of.
+    pub screens: &'static [Screen],
+    /// Whether the machine's books write addresses in hexadecimal.
+    pub hexadecimal: bool,
+}
+
+impl Description {
+    /// An address as this machine's programmers write it.
+    pub fn address(&self, address: u64) -> String {
+        if self.hexadecimal { format!("0x{address:04X}") } else { address.to_string() }
+    }
+}
+
+#[derive(Debug)]
+pub struct Register {
+    pub name: &'static str,
+    pub bits: u32,
+    pub notation: Notation,
+}
+
+/// Memory with addresses of its own, from 0.
+#[derive(Debug)]
+pub struct Space {
+    /// `RAM`, for places such as `RAM[0]`. The first name is the usual one.
+    pub names: &'static [&'static str],
+    /// How many addresses it has.
+    pub size: u64,
+    /// How many bits one address holds.
+    pub cell_bits: u32,
+    /// How many cells make a word, most significant first.
+    pub word_cells: u32,
+}
+
+/// Which number some bits stand for.
+#[derive(Clone, Copy, Debug)]
+pub enum Notation {
+    Signed,
+    Unsigned,
+    /// Floating point. `encode` gives nothing for a number out of range.
+    Real {
+        decode: fn(u64) -> f64,
+        encode: fn(f64) -> Option<u64>,
+    },
+}

@@ -1,0 +1,179 @@
+//! Numbered devices that move one byte at a time.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, Write};
+use std::path::PathBuf;
+
+/// How much output to a file may wait to be written.
+const MOST_PENDING: usize = 1 << 16;
+
+/// The world outside a machine.
+pub trait Devices {
+    /// The next byte, or nothing at the end of input.
+    fn read(&mut self, device: u8) -> Result<Option<u8>, DeviceError>;
+
+    fn write(&mut self, device: u8, byte: u8) -> Result<(), DeviceError>;
+
+    /// Delivers all that was written.
+    fn flush(&mut self) -> Result<(), DeviceError>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DeviceError {
+    /// The reader of a pipe has gone.
+    Closed,
+    Failed(String),
+}
+
+/// What the caller gives as devices 0, 1 and 2.
+pub struct Streams<'a> {
+    pub input: &'a mut dyn Read,
+    pub output: &'a mut dyn Write,
+    pub error: &'a mut dyn Write,
+}
+
+/// Devices 0, 1 and 2 are streams, and any other is a file such as `F1.dev`. A file is opened on
+/// first use, has one position for reading and writing, and is never cut short.
+pub struct HostDevices<'a> {
+    input: BufReader<&'a mut dyn Read>,
+    output: io::BufWriter<&'a mut dyn Write>,
+    error: &'a mut dyn Write,
+    paths: BTreeMap<u8, PathBuf>,
+    files: BTreeMap<u8, DeviceFile>,
+}
+
+impl<'a> HostDevices<'a> {
+    /// `paths` names the files that stand for some devices, be they streams or not.
+    pub fn new(streams: Streams<'a>, paths: BTreeMap<u8, PathBuf>) -> HostDevices<'a> {
+        HostDevices {
+            input: BufReader::new(streams.input),
+            output: io::BufWriter::new(streams.output),
+            error: streams.error,
+            paths,
+            files: BTreeMap::new(),
+        }
+    }
+
+    fn is_stream(&self, device: u8) -> bool {
+        device <= 2 && !self.paths.contains_key(&device)
+    }
+
+    fn file(&mut self, device: u8) -> &mut DeviceFile {
+        match self.files.entry(device) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry
+                .insert(DeviceFile { path: path_of(&self.paths, device), ..Default::default() }),
+        }
+    }
+
+    #[cold]
+    fn failure(&self, verb: &str, device: u8, error: &io::Error) -> DeviceError {
+        if error.kind() == ErrorKind::BrokenPipe {
+            return DeviceError::Closed;
+        }
+        let name = if self.is_stream(device) {
+            ["standard input", "standard output", "standard error"][usize::from(device)].to_owned()
+        } else {
+            path_of(&self.paths, device).display().to_string()
+        };
+        DeviceError::Failed(format!("cannot {verb} device {device:02X} ({name}): {error}"))
+    }
+}
+
+impl Devices for HostDevices<'_> {
+    fn read(&mut self, device: u8) -> Result<Option<u8>, DeviceError> {
+        let byte = match device {
+            _ if !self.is_stream(device) => self.file(device).read(),
+            0 => {
+                // A prompt must show before the program waits for the answer.
+                if self.input.buffer().is_empty() {
+                    self.flush()?;
+                }
+                next_byte(&mut self.input)
+            }
+            _ => Err(io::Error::other("it is for output")),
+        };
+        byte.map_err(|error| self.failure("read", device, &error))
+    }
+
+    fn write(&mut self, device: u8, byte: u8) -> Result<(), DeviceError> {
+        let written = match device {
+            _ if !self.is_stream(device) => self.file(device).write(byte),
+            1 => self.output.write_all(&[byte]),
+            2 => self.output.flush().and_then(|()| self.error.write_all(&[byte])),
+            _ => Err(io::Error::other("it is for input")),
+        };
+        written.map_err(|error| self.failure("write", device, &error))
+    }
+
+    fn flush(&mut self) -> Result<(), DeviceError> {
+        let files = self.files.iter_mut().map(|(&device, file)| (device, file.flush()));
+        let results: Vec<_> = files.chain([(1, self.output.flush())]).collect();
+        (results.into_iter())
+            .try_for_each(|(device, result)| result.map_err(|e| self.failure("write", device, &e)))
+    }
+}
+
+fn path_of(paths: &BTreeMap<u8, PathBuf>, device: u8) -> PathBuf {
+    paths.get(&device).cloned().unwrap_or_else(|| format!("{device:02X}.dev").into())
+}
+
+fn next_byte(reader: &mut impl BufRead) -> io::Result<Option<u8>> {
+    reader.bytes().next().transpose()
+}
+
+/// Opened for reading and for writing apart, so that reading needs no right to write and makes no
+/// file.
+#[derive(Default)]
+struct DeviceFile {
+    path: PathBuf,
+    position: u64,
+    reader: Option<BufReader<File>>,
+    writer: Option<io::BufWriter<File>>,
+}
+
+impl DeviceFile {
+    fn read(&mut self) -> io::Result<Option<u8>> {
+        let reader = match &mut self.reader {
+            Some(reader) => reader,
+            None => {
+                self.flush()?;
+                self.writer = None;
+                let file = self.at_position(File::open(&self.path)?)?;
+                self.reader.insert(BufReader::new(file))
+            }
+        };
+        let byte = next_byte(reader)?;
+        self.position += u64::from(byte.is_some());
+        Ok(byte)
+    }
+
+    fn write(&mut self, byte: u8) -> io::Result<()> {
+        let writer = match &mut self.writer {
+            Some(writer) => writer,
+            None => {
+                self.reader = None;
+                let file =
+                    File::options().write(true).create(true).truncate(false).open(&self.path);
+                let file = self.at_position(file?)?;
+                self.writer.insert(io::BufWriter::with_capacity(MOST_PENDING, file))
+            }
+        };
+        self.position += 1;
+        writer.write_all(&[byte])
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.as_mut().map_or(Ok(()), Write::flush)
+    }
+
+    /// Pipes and terminals have no position.
+    fn at_position(&self, mut file: File) -> io::Result<File> {
+        if file.metadata()?.is_file() {
+            file.seek(io::SeekFrom::Start(self.position))?;
+        }
+        Ok(file)
+    }
+}

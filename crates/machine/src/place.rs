@@ -1,0 +1,168 @@
+//! Registers and memory as a user names them: `PC`, `RESULT`, `RAM[16]`.
+
+use tenon_source::{Diagnostic, grouped, nearest};
+
+use crate::{Description, Machine, Notation, SourceMap};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Register(usize),
+    Memory(Cells),
+}
+
+/// Cells that are read as one number, most significant first. A whole word is signed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cells {
+    pub space: usize,
+    pub address: u64,
+    pub count: u32,
+}
+
+impl Place {
+    /// place = register | name | space "[" (number | name) "]"
+    pub fn parse(text: &str, machine: &Description, map: &SourceMap) -> Result<Place, Diagnostic> {
+        let text = text.trim();
+        let register = |same: fn(&str, &str) -> bool| {
+            machine.registers.iter().position(|register| same(register.name, text))
+        };
+        if let Some(index) = register(|a, b| a == b) {
+            return Ok(Place::Register(index));
+        }
+        if let Some(cells) = map.find(text.as_bytes()) {
+            return in_memory(cells, machine);
+        }
+        if let Some(index) = register(str::eq_ignore_ascii_case) {
+            return Ok(Place::Register(index));
+        }
+        let indexed = text.strip_suffix(']').and_then(|text| text.split_once('['));
+        let (space, index) = indexed
+            .and_then(|(name, index)| Some((find_space(name.trim(), machine)?, index)))
+            .ok_or_else(|| unknown_place(text, machine, map))?;
+        // A negative address wraps, and so is refused as too large.
+        let address = number_or_address(index.trim(), map)? as u64;
+        in_memory(Cells { space, address, count: machine.spaces[space].word_cells }, machine)
+    }
+
+    /// What the place holds, in decimal.
+    pub fn show(self, machine: &dyn Machine) -> String {
+        let ((width, notation), bits) = (self.form(machine.description()), self.read(machine));
+        match notation {
+            Notation::Signed => ((bits << (64 - width)) as i64 >> (64 - width)).to_string(),
+            Notation::Unsigned => bits.to_string(),
+            Notation::Real { decode, .. } => decode(bits).to_string(),
+        }
+    }
+
+    /// Stores a number, or the address of a name.
+    pub fn set(
+        self,
+        value: &str,
+        machine: &mut dyn Machine,
+        map: &SourceMap,
+    ) -> Result<(), Diagnostic> {
+        let value = value.trim();
+        let bits = match self.form(machine.description()) {
+            (_, Notation::Real { encode, .. }) => (value.parse().ok().and_then(encode))
+                .ok_or_else(|| Diagnostic::error(format!("{value} is not a number that fits")))?,
+            (width, notation) => fit(number_or_address(value, map)?, width, notation)?,
+        };
+        self.write(machine, bits);
+        Ok(())
+    }
+
+    fn read(self, machine: &dyn Machine) -> u64 {
+        match self {
+            Place::Register(index) => machine.register(index),
+            Place::Memory(Cells { space, address, count }) => {
+                let width = machine.description().spaces[space].cell_bits;
+                (address..address + u64::from(count))
+                    .fold(0, |bits: u64, at| bits.unbounded_shl(width) | machine.read(space, at))
+            }
+        }
+    }
+
+    fn write(self, machine: &mut dyn Machine, mut bits: u64) {
+        match self {
+            Place::Register(index) => machine.set_register(index, bits),
+            Place::Memory(Cells { space, address, count }) => {
+                let width = machine.description().spaces[space].cell_bits;
+                for at in (address..address + u64::from(count)).rev() {
+                    machine.write(space, at, bits & mask(width));
+                    bits = bits.unbounded_shr(width);
+                }
+            }
+        }
+    }
+
+    /// How many bits the place has, and what they mean.
+    fn form(self, machine: &Description) -> (u32, Notation) {
+        match self {
+            Place::Register(index) => {
+                (machine.registers[index].bits, machine.registers[index].notation)
+            }
+            Place::Memory(Cells { space, count, .. }) => {
+                let space = &machine.spaces[space];
+                let is_word = count == space.word_cells;
+                (
+                    space.cell_bits * count,
+                    if is_word { Notation::Signed } else { Notation::Unsigned },
+                )
+            }
+        }
+    }
+}
+
+/// A number as flags and commands take it: decimal, or hexadecimal after `0x`.
+pub fn parse_number(text: &str) -> Option<i128> {
+    let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
+    let hexadecimal = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
+    let size = hexadecimal.map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16));
+    Some(sign * i128::from(size.ok()?))
+}
+
+fn number_or_address(text: &str, map: &SourceMap) -> Result<i128, Diagnostic> {
+    (parse_number(text).or_else(|| Some(map.find(text.as_bytes())?.address.into()))).ok_or_else(
+        || {
+            Diagnostic::error(format!("`{text}` is not a number or a label"))
+                .did_you_mean(nearest(text.as_bytes(), map.names()))
+                .help("numbers are decimal, or hexadecimal after 0x")
+        },
+    )
+}
+
+fn fit(value: i128, width: u32, notation: Notation) -> Result<u64, Diagnostic> {
+    let lowest = if matches!(notation, Notation::Signed) { -1 << (width - 1) } else { 0 };
+    if (lowest..=mask(width).into()).contains(&value) {
+        return Ok(value as u64 & mask(width));
+    }
+    let [value, lowest, highest] = [value, lowest, mask(width).into()].map(grouped);
+    Err(Diagnostic::error(format!("{value} does not fit: the place takes {lowest} to {highest}")))
+}
+
+fn mask(width: u32) -> u64 {
+    u64::MAX >> (64 - width)
+}
+
+fn find_space(name: &str, machine: &Description) -> Option<usize> {
+    (machine.spaces.iter())
+        .position(|space| space.names.iter().any(|known| known.eq_ignore_ascii_case(name)))
+}
+
+fn in_memory(cells: Cells, machine: &Description) -> Result<Place, Diagnostic> {
+    let space = &machine.spaces[cells.space];
+    let last = space.size - u64::from(cells.count);
+    if cells.address > last {
+        let (name, last) = (space.names[0], machine.address(last));
+        return Err(Diagnostic::error(format!("{name} has addresses 0 to {last}")));
+    }
+    Ok(Place::Memory(cells))
+}
+
+fn unknown_place(text: &str, machine: &Description, map: &SourceMap) -> Diagnostic {
+    let registers: Vec<_> = machine.registers.iter().map(|register| register.name).collect();
+    let spaces: Vec<_> = machine.spaces.iter().map(|s| format!("{}[n]", s.names[0])).collect();
+    let (registers, spaces) = (registers.join(", "), spaces.join(", "));
+    Diagnostic::error(format!("there is no place called `{text}`"))
+        .did_you_mean(nearest(text.as_bytes(), map.names()))
+        .help(format!("a place is a register ({registers}), a label, or memory ({spaces})"))
+}
