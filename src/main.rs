@@ -1,1 +1,13 @@
-fn main() {}
+//! The `tenon` command. It reads and writes files and prints; the rest is `tenon-driver`'s.
+
+mod commands;
+mod console;
+mod flags;
+mod inputs;
+mod outputs;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    commands::main()
+}

@@ -56,6 +56,11 @@ impl<'a> HostDevices<'a> {
         }
     }
 
+    /// Makes a write to this device an error, because its file is one of the program's own.
+    pub fn protect(&mut self, device: u8) {
+        self.file(device).protected = true;
+    }
+
     fn is_stream(&self, device: u8) -> bool {
         device <= 2 && !self.paths.contains_key(&device)
     }
@@ -129,6 +134,7 @@ fn next_byte(reader: &mut impl BufRead) -> io::Result<Option<u8>> {
 #[derive(Default)]
 struct DeviceFile {
     path: PathBuf,
+    protected: bool,
     position: u64,
     reader: Option<BufReader<File>>,
     writer: Option<io::BufWriter<File>>,
@@ -153,6 +159,7 @@ impl DeviceFile {
     fn write(&mut self, byte: u8) -> io::Result<()> {
         let writer = match &mut self.writer {
             Some(writer) => writer,
+            None if self.protected => return Err(io::Error::other("it holds the program itself")),
             None => {
                 self.reader = None;
                 let file =

@@ -26,6 +26,12 @@ impl Deref for Text {
     }
 }
 
+impl AsRef<[u8]> for Text {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
 /// Where each line of `text` lies, without its end, which is LF, CRLF or CR.
 pub fn lines(text: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let mut next = 0;

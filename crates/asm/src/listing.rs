@@ -1,0 +1,187 @@
+//! The source, with each statement's address and contents beside it, and then the symbols.
+
+use std::fmt::Write;
+
+use tenon_object::{Home, Module, Piece, Section, SymbolKind};
+use tenon_source::{Origin, SourceFile, Sources, Span};
+
+/// How many rows of one statement's contents are shown.
+const MOST_ROWS: usize = 8;
+
+/// How a machine's programmers write addresses and what lies at them.
+pub struct ListingStyle {
+    /// How many bytes one address holds.
+    pub unit: usize,
+    pub units_per_row: usize,
+    pub write_address: fn(&mut String, u64),
+    pub write_unit: fn(&mut String, &[u8]),
+}
+
+impl ListingStyle {
+    /// Addresses and bytes in hexadecimal.
+    pub const BYTES: ListingStyle = ListingStyle {
+        unit: 1,
+        units_per_row: 8,
+        write_address: |row, address| _ = write!(row, "{address:08x}"),
+        write_unit: |row, unit| _ = write!(row, "{:02x}", unit[0]),
+    };
+
+    fn columns(&self, address: u64, data: &[u8]) -> String {
+        let mut columns = String::new();
+        (self.write_address)(&mut columns, address);
+        columns.push(' ');
+        for unit in data.chunks_exact(self.unit) {
+            columns.push(' ');
+            (self.write_unit)(&mut columns, unit);
+        }
+        columns
+    }
+}
+
+/// Lists a module that was assembled from `main` with its statements kept.
+pub fn listing(
+    module: &Module,
+    main: &SourceFile,
+    sources: &Sources,
+    style: &ListingStyle,
+) -> Vec<u8> {
+    let mut pieces: Vec<_> = (module.sections.iter())
+        .flat_map(|section| section.pieces.iter().map(move |piece| (section, piece)))
+        .filter(|(_, piece)| piece.span != Span::default())
+        .collect();
+    pieces.sort_by_key(|(_, piece)| piece.order);
+
+    let width = style.columns(0, &vec![0; style.unit * style.units_per_row]).len();
+    let open = vec![OpenFile { file: main, next_line: 0 }];
+    let mut lister = Lister { sources, style, width, open, text: Vec::new() };
+    for (section, piece) in pieces {
+        lister.piece(section, piece);
+    }
+    while !lister.open.is_empty() {
+        lister.close();
+    }
+    lister.symbols(module);
+    lister.text
+}
+
+struct OpenFile<'a> {
+    file: &'a SourceFile,
+    next_line: usize,
+}
+
+struct Lister<'a> {
+    sources: &'a Sources,
+    style: &'a ListingStyle,
+    /// How wide the address and the contents are together.
+    width: usize,
+    /// The main file, then each file or expansion that the one before has called for.
+    open: Vec<OpenFile<'a>>,
+    text: Vec<u8>,
+}
+
+impl<'a> Lister<'a> {
+    fn piece(&mut self, section: &Section, piece: &Piece) {
+        let Some(file) = self.sources.file(piece.span) else { return };
+        self.enter(file);
+        let line = file.line_index(file.range(piece.span).start);
+        self.lines_before(line);
+
+        let style = self.style;
+        let mut rows = section.data[piece.data.clone()].chunks(style.unit * style.units_per_row);
+        let first = rows.next().unwrap_or_default();
+        if self.innermost().next_line == line {
+            self.line(&style.columns(piece.address, first));
+        } else if !first.is_empty() {
+            self.row("", &style.columns(piece.address, first), b"");
+        }
+        for (index, row) in (1..MOST_ROWS).zip(&mut rows) {
+            let address = piece.address + (index * style.units_per_row) as u64;
+            self.row("", &style.columns(address, row), b"");
+        }
+        if rows.next().is_some() {
+            self.row("", "...", b"");
+        }
+    }
+
+    /// Makes `file` the innermost, listing what lies between here and its start.
+    fn enter(&mut self, mut file: &'a SourceFile) {
+        let mut unopened = Vec::new();
+        let depth = loop {
+            if let Some(at) = self.open.iter().rposition(|open| std::ptr::eq(open.file, file)) {
+                break at + 1;
+            }
+            let call = match file.origin {
+                Origin::Input => Span::default(),
+                Origin::Include(call) | Origin::Expansion { call, .. } => call,
+            };
+            let caller = self.sources.file(call);
+            let lines = caller.map_or(0, |caller| caller.line_index(caller.range(call).start) + 1);
+            unopened.push((file, lines));
+            let Some(caller) = caller else { break 1 };
+            file = caller;
+        };
+        while self.open.len() > depth {
+            self.close();
+        }
+        for (file, callers_lines) in unopened.into_iter().rev() {
+            self.lines_before(callers_lines);
+            self.open.push(OpenFile { file, next_line: 0 });
+        }
+    }
+
+    fn close(&mut self) {
+        let file = self.innermost().file;
+        if !file.text.is_empty() {
+            self.lines_before(file.line_index(file.text.len()) + 1);
+        }
+        self.open.pop();
+    }
+
+    fn lines_before(&mut self, end: usize) {
+        while self.innermost().next_line < end {
+            self.line("");
+        }
+    }
+
+    /// Lists the next line of the innermost file. One that is not the main file's is marked `>`.
+    fn line(&mut self, columns: &str) {
+        let &mut OpenFile { file, next_line } = self.innermost();
+        self.innermost().next_line += 1;
+        let mark = if self.open.len() > 1 { ">" } else { "" };
+        let source = &file.text[file.line_range(next_line)];
+        self.row(&format!("{mark}{}", next_line + 1), columns, source);
+    }
+
+    fn row(&mut self, number: &str, columns: &str, source: &[u8]) {
+        self.text.extend(format!("{number:>6}  {columns:0$}  ", self.width).bytes());
+        self.text.extend(source);
+        self.text.truncate(self.text.trim_ascii_end().len());
+        self.text.push(b'\n');
+    }
+
+    fn symbols(&mut self, module: &Module) {
+        let mut symbols: Vec<_> = (module.symbols.iter())
+            .filter(|symbol| !symbol.name.is_empty() && symbol.attributes.kind != SymbolKind::File)
+            .collect();
+        symbols.sort_by_key(|symbol| &symbol.name);
+        if !symbols.is_empty() {
+            self.text.extend(b"\nSymbols\n");
+        }
+        for symbol in symbols {
+            let home = match symbol.home {
+                Home::Section(index) => {
+                    String::from_utf8_lossy(&module.sections[index as usize].name)
+                }
+                Home::Undefined => "undefined".into(),
+                Home::Absolute => "absolute".into(),
+                Home::Common | Home::LargeCommon => "common".into(),
+            };
+            let columns = format!("{} {home}", self.style.columns(symbol.value, &[]));
+            self.row("", &columns, &symbol.name);
+        }
+    }
+
+    fn innermost(&mut self) -> &mut OpenFile<'a> {
+        self.open.last_mut().expect("the main file stays open to the end")
+    }
+}

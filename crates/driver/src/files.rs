@@ -1,0 +1,28 @@
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use tenon_source::{Diagnostic, Text};
+
+/// Where a session gets its files: a disk, an editor's buffers or a test's table.
+pub trait Files {
+    /// The bytes of a file, as they were saved. [`Text::decode`] makes source of them.
+    fn read(&mut self, path: &Path) -> io::Result<Text>;
+
+    /// Reads an included file from the first of `folders` that has it. The empty path stands for
+    /// the current folder.
+    fn search(&mut self, name: &Path, folders: &[PathBuf]) -> Result<(PathBuf, Text), Diagnostic> {
+        for path in folders.iter().map(|folder| folder.join(name)) {
+            match self.read(&path) {
+                Ok(text) => return Ok((path, text)),
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                Err(error) => return Err(unreadable(&path, &error)),
+            }
+        }
+        Err(Diagnostic::error(format!("cannot find {}", name.display()))
+            .help("name its folder with -I"))
+    }
+}
+
+pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::error(format!("cannot read {}: {error}", path.display()))
+}

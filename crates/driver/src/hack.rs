@@ -1,0 +1,49 @@
+//! Hack: one source or `.hack` file is a whole program.
+
+use tenon_core::listing;
+use tenon_hack::{Hack, LISTING_STYLE, source_map};
+use tenon_object::{Module, hack};
+use tenon_source::Diagnostic;
+
+use crate::toolchain::Toolchain;
+use crate::{Cpu, Format, Input, Product, Program, Request, Session};
+
+pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
+    name: "Hack",
+    cpus: &[Cpu::Hack],
+    syntaxes: &[],
+    formats: &[Format::Hack],
+    source_extensions: &[],
+    object_extensions: &["hack"],
+    is_object: hack::is_recognised,
+    evidence: tenon_hack::evidence,
+    assemble,
+    check: |session, input| drop(module(session, input, false)),
+    load: Some(load),
+};
+
+fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Product> {
+    let module = module(session, input, request.listing)?;
+    let listing =
+        request.listing.then(|| listing(&module, &input.file, &session.sources, &LISTING_STYLE));
+    Some(Product { format: Format::Hack, bytes: hack::write(&module), listing })
+}
+
+fn load(session: &mut Session, inputs: &[Input]) -> Option<Program> {
+    let [input] = inputs else {
+        return session.fail(Diagnostic::error("Hack has no linker, so a program is one file"));
+    };
+    let module = module(session, input, true)?;
+    Some(Program { machine: Box::new(Hack::new(&module)), map: source_map(&module) })
+}
+
+fn module(session: &mut Session, input: &Input, keep_statements: bool) -> Option<Module> {
+    if !session.options.definitions.is_empty() {
+        return session.fail(Diagnostic::error("Hack has no constants for -D to define"));
+    }
+    if input.is_object {
+        hack::read(&input.file, &mut session.diagnostics)
+    } else {
+        tenon_hack::assemble(&input.file, keep_statements, &mut session.diagnostics)
+    }
+}

@@ -1,0 +1,69 @@
+//! Tells what a file is: from the options, else from its extension, else from its text.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use tenon_source::Diagnostic;
+
+use crate::toolchain::Toolchain;
+use crate::{Options, TOOLCHAINS};
+
+/// The file's toolchain, and whether it is an object file.
+pub(crate) fn identify(
+    path: &Path,
+    text: &[u8],
+    options: &Options,
+) -> Result<(&'static Toolchain, bool), Diagnostic> {
+    let extension = path.extension().unwrap_or_default();
+    let has_one_of = |known: &[&str]| known.iter().any(|&e| extension.eq_ignore_ascii_case(e));
+    let named = named(options)?;
+    let by_name = find(|toolchain| has_one_of(toolchain.source_extensions));
+    let may_be_object = by_name.is_none() && !has_one_of(&["asm"]);
+    let object = find(|toolchain| has_one_of(toolchain.object_extensions))
+        .or_else(|| find(|toolchain| may_be_object && (toolchain.is_object)(text)));
+    if let Some(toolchain) = object {
+        if let Some(named) = named.filter(|named| named.name != toolchain.name) {
+            let (path, found, named) = (path.display(), toolchain.name, named.name);
+            return Err(Diagnostic::error(format!("{path} is {found} object code, not {named}")));
+        }
+        return Ok((toolchain, true));
+    }
+    let toolchain = named.or(by_name).or_else(|| by_text(text)).ok_or_else(|| unclear(path))?;
+    Ok((toolchain, false))
+}
+
+fn find(wanted: impl Fn(&Toolchain) -> bool) -> Option<&'static Toolchain> {
+    TOOLCHAINS.iter().copied().find(|toolchain| wanted(toolchain))
+}
+
+/// The toolchain that `-m` and `--syntax` ask for, if either is given.
+fn named(options: &Options) -> Result<Option<&'static Toolchain>, Diagnostic> {
+    let Options { cpu, syntax, .. } = *options;
+    let flags = match (cpu, syntax) {
+        (None, None) => return Ok(None),
+        (Some(cpu), None) => format!("-m {cpu}"),
+        (None, Some(syntax)) => format!("--syntax {syntax}"),
+        (Some(cpu), Some(syntax)) => format!("-m {cpu} with --syntax {syntax}"),
+    };
+    let toolchain = find(|toolchain| {
+        cpu.is_none_or(|cpu| toolchain.cpus.contains(&cpu))
+            && syntax.is_none_or(|syntax| toolchain.syntaxes.contains(&syntax))
+    });
+    toolchain
+        .map(Some)
+        .ok_or_else(|| Diagnostic::error(format!("there is no assembler for {flags}")))
+}
+
+/// The toolchain with more than twice the evidence of any other.
+fn by_text(text: &[u8]) -> Option<&'static Toolchain> {
+    let mut ranking: Vec<_> = TOOLCHAINS.iter().map(|&t| ((t.evidence)(text), t)).collect();
+    ranking.sort_by_key(|&(evidence, _)| Reverse(evidence));
+    let second = ranking.get(1).map_or(0, |&(evidence, _)| evidence);
+    ranking.first().filter(|&&(first, _)| first > 2 * second).map(|&(_, toolchain)| toolchain)
+}
+
+fn unclear(path: &Path) -> Diagnostic {
+    let flags: Vec<_> = TOOLCHAINS.iter().map(|t| format!("-m {}", t.cpus[0])).collect();
+    Diagnostic::error(format!("cannot tell which machine {} is for", path.display()))
+        .help(format!("say so with {}", flags.join(" or ")))
+}

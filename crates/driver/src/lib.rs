@@ -1,0 +1,20 @@
+//! tenon as a library: sources in, values and diagnostics out. It prints nothing and never exits.
+//!
+//! A [`Session`] reads each file through [`Files`], tells its language, and hands it to that
+//! machine's toolchain. A method that gives `None` has left an error in the session's diagnostics.
+
+mod files;
+mod hack;
+mod identify;
+mod options;
+mod session;
+mod toolchain;
+
+pub use files::Files;
+pub use options::{Cpu, Format, Options, Syntax};
+pub use session::{Input, Product, Program, Request, Session};
+
+use toolchain::Toolchain;
+
+/// Every machine that tenon knows.
+static TOOLCHAINS: &[&Toolchain] = &[&hack::TOOLCHAIN];

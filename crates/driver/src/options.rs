@@ -1,0 +1,77 @@
+//! What a caller may say about its sources, and the names that users know the choices by.
+
+use std::fmt;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// `-m`
+    pub cpu: Option<Cpu>,
+    /// `--syntax`
+    pub syntax: Option<Syntax>,
+    /// `-I`
+    pub include_folders: Vec<PathBuf>,
+    /// `-D`: names and their values.
+    pub definitions: Vec<(String, String)>,
+    /// `-g`
+    pub debug_info: bool,
+}
+
+macro_rules! choices {
+    ($(#[$doc:meta])* $type:ident { $($(#[$note:meta])* $variant:ident = $name:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $type {
+            $($(#[$note])* $variant,)*
+        }
+
+        impl $type {
+            pub const NAMED: &[(&str, $type)] = &[$(($name, $type::$variant),)*];
+        }
+
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str($type::NAMED[*self as usize].0)
+            }
+        }
+    };
+}
+
+choices! {
+    /// The machine that a source is for.
+    Cpu {
+        Sic = "sic",
+        SicXe = "sicxe",
+        Hack = "hack",
+        X86 = "x86",
+        X86_64 = "x86-64",
+    }
+}
+
+choices! {
+    Syntax {
+        Beck = "beck",
+        SicTools = "sictools",
+        Gas = "gas",
+    }
+}
+
+choices! {
+    Format {
+        /// The machine's own object format.
+        Obj = "obj",
+        Hack = "hack",
+        Elf32 = "elf32",
+        Elf64 = "elf64",
+    }
+}
+
+impl Format {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Format::Obj => "obj",
+            Format::Hack => "hack",
+            Format::Elf32 | Format::Elf64 => "o",
+        }
+    }
+}

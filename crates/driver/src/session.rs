@@ -1,0 +1,122 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use tenon_machine::{Incident, Machine, SourceMap};
+use tenon_source::{Diagnostic, Diagnostics, Origin, Severity, SourceFile, Sources, Text};
+
+use crate::files::unreadable;
+use crate::identify::identify;
+use crate::toolchain::Toolchain;
+use crate::{Files, Format, Options};
+
+/// One job: the files that it has read, and what it has to say about them.
+pub struct Session<'a> {
+    pub options: &'a Options,
+    pub files: &'a mut dyn Files,
+    pub sources: Sources,
+    pub diagnostics: Diagnostics,
+}
+
+/// A file that the user named, read and identified.
+pub struct Input {
+    pub file: Arc<SourceFile>,
+    pub is_object: bool,
+    pub(crate) toolchain: &'static Toolchain,
+}
+
+/// What to make of a source.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Request {
+    /// The machine's usual one, if none is given.
+    pub format: Option<Format>,
+    pub listing: bool,
+}
+
+pub struct Product {
+    pub format: Format,
+    pub bytes: Vec<u8>,
+    pub listing: Option<Vec<u8>>,
+}
+
+/// A machine that stands before the first instruction of its program.
+pub struct Program {
+    pub machine: Box<dyn Machine>,
+    pub map: SourceMap,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(options: &'a Options, files: &'a mut dyn Files) -> Session<'a> {
+        Session { options, files, sources: Sources::default(), diagnostics: Diagnostics::default() }
+    }
+
+    pub fn open(&mut self, path: &Path) -> Option<Input> {
+        let input = self.read(path);
+        self.diagnostics.report(input)
+    }
+
+    /// Opens every file, so that each one's error is reported.
+    pub fn open_all(&mut self, paths: &[impl AsRef<Path>]) -> Option<Vec<Input>> {
+        let inputs: Vec<_> = paths.iter().map(|path| self.open(path.as_ref())).collect();
+        inputs.into_iter().collect()
+    }
+
+    pub fn assemble(&mut self, input: &Input, mut request: Request) -> Option<Product> {
+        let Toolchain { name, formats, assemble, .. } = input.toolchain;
+        if input.is_object {
+            return self.fail(Diagnostic::error(format!(
+                "{} is {name} object code, and is assembled already",
+                input.file.name
+            )));
+        }
+        request.format = request.format.filter(|&format| format != Format::Obj);
+        if let Some(format) = request.format.filter(|format| !formats.contains(format)) {
+            let known: Vec<_> = formats.iter().map(|format| format!("-f {format}")).collect();
+            let error = Diagnostic::error(format!("{name} code cannot be written as {format}"));
+            return self.fail(error.help(format!("use {}", known.join(" or "))));
+        }
+        assemble(self, input, request).filter(|_| !self.diagnostics.has_errors())
+    }
+
+    /// Reports what is wrong with a file, and makes nothing.
+    pub fn check(&mut self, input: &Input) {
+        (input.toolchain.check)(self, input);
+    }
+
+    /// Assembles the inputs that are source, links them all and loads the result.
+    pub fn load(&mut self, inputs: &[Input]) -> Option<Program> {
+        let Some(first) = inputs.first() else {
+            return self.fail(Diagnostic::error("there is no file to run"));
+        };
+        let name = first.toolchain.name;
+        if let Some(other) = inputs.iter().find(|input| input.toolchain.name != name) {
+            return self.fail(Diagnostic::error(format!(
+                "{} is for {name}, but {} is for {}",
+                first.file.name, other.file.name, other.toolchain.name
+            )));
+        }
+        let Some(load) = first.toolchain.load else {
+            let error = Diagnostic::error(format!("tenon has no simulator for {name}"));
+            return self.fail(error.help("make an object with `tenon asm`, and link it with cc"));
+        };
+        load(self, inputs).filter(|_| !self.diagnostics.has_errors())
+    }
+
+    pub(crate) fn fail<T>(&mut self, error: Diagnostic) -> Option<T> {
+        self.diagnostics.report(Err(error))
+    }
+
+    fn read(&mut self, path: &Path) -> Result<Input, Diagnostic> {
+        let text = Text::decode(self.files.read(path).map_err(|error| unreadable(path, &error))?);
+        let path = if path == "-" { Path::new("<stdin>") } else { path };
+        let file = self.sources.add(path.to_string_lossy(), text, Origin::Input)?;
+        let (toolchain, is_object) = identify(path, &file.text, self.options)?;
+        Ok(Input { file, is_object, toolchain })
+    }
+}
+
+impl Program {
+    /// Tells of a fault or a warning at the source line of its instruction.
+    pub fn explain(&self, severity: Severity, incident: Incident) -> Diagnostic {
+        self.map.explain(severity, incident, self.machine.description(), self.machine.steps())
+    }
+}

@@ -1,0 +1,10 @@
+//! Hack, the 16-bit machine of Nisan and Schocken's *The Elements of Computing Systems*.
+
+mod advice;
+mod assembler;
+mod instruction;
+mod scanner;
+mod simulator;
+
+pub use assembler::{LISTING_STYLE, assemble, evidence};
+pub use simulator::{Hack, source_map};

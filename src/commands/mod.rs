@@ -1,0 +1,44 @@
+//! The command line, with a file for each command.
+
+mod asm;
+mod check;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::console::{Console, MessageFormat};
+
+/// Assembles, links and runs programs for SIC/XE, Hack and x86-64
+#[derive(Parser)]
+#[command(name = "tenon", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+
+    /// How errors and warnings are written
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human", display_order = 99)]
+    message_format: MessageFormat,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Assemble a source file
+    Asm(asm::Arguments),
+    /// Assemble, link, load and run a program, leaving no files behind
+    Run(run::Arguments),
+    /// Report errors and write nothing
+    Check(check::Arguments),
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { command, message_format } = Arguments::parse();
+    let mut console = Console::new(message_format);
+    match command {
+        Command::Asm(arguments) => asm::main(arguments, &mut console),
+        Command::Run(arguments) => run::main(arguments, &mut console),
+        Command::Check(arguments) => check::main(arguments, &mut console),
+    };
+    console.status()
+}

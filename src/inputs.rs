@@ -1,0 +1,83 @@
+//! Reads files, and remembers which, so that no output replaces one.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read};
+use std::path::Path;
+
+use memmap2::Mmap;
+use tenon_driver::Files;
+use tenon_source::{MAX_SOURCE_BYTES, Text};
+
+/// Below this size, copying a file costs less than mapping it.
+const SMALLEST_MAPPED: u64 = 128 << 10;
+
+#[derive(Default)]
+pub struct Inputs {
+    read: Vec<Identity>,
+}
+
+impl Inputs {
+    /// Whether `path` leads to a file that was read, by whatever name or link.
+    pub fn contains(&self, path: &Path) -> bool {
+        fs::metadata(path).is_ok_and(|metadata| self.contains_file(path, &metadata))
+    }
+
+    pub fn contains_file(&self, path: &Path, metadata: &Metadata) -> bool {
+        self.read.contains(&Identity::of(path, metadata))
+    }
+
+    fn remember(&mut self, path: &Path, metadata: &Metadata) {
+        if metadata.is_file() {
+            self.read.push(Identity::of(path, metadata));
+        }
+    }
+}
+
+impl Files for Inputs {
+    /// `-` is standard input.
+    fn read(&mut self, path: &Path) -> io::Result<Text> {
+        if path == "-" {
+            let redirected = Path::new("/dev/stdin");
+            fs::metadata(redirected).iter().for_each(|found| self.remember(redirected, found));
+            return read_to_end(io::stdin(), 0);
+        }
+        let file = File::open(path)?;
+        let metadata = file.metadata()?;
+        self.remember(path, &metadata);
+        if metadata.is_file() && metadata.len() >= SMALLEST_MAPPED {
+            return map(&file).map(Text::exact);
+        }
+        read_to_end(file, metadata.len().min(SMALLEST_MAPPED) as usize)
+    }
+}
+
+/// Reads no more than it takes to find that an endless stream is too long.
+fn read_to_end(stream: impl Read, expected: usize) -> io::Result<Text> {
+    let mut bytes = Vec::with_capacity(expected + 1);
+    stream.take(MAX_SOURCE_BYTES as u64).read_to_end(&mut bytes)?;
+    Ok(Text::exact(bytes))
+}
+
+#[allow(unsafe_code)]
+fn map(file: &File) -> io::Result<Mmap> {
+    // SAFETY: the map is only read. As with compilers and linkers, nothing guards against another
+    // process that rewrites a large input while it is in use.
+    unsafe { Mmap::map(file) }
+}
+
+/// What two names of one file have in common.
+#[derive(PartialEq, Eq)]
+struct Identity(#[cfg(unix)] (u64, u64), #[cfg(not(unix))] std::path::PathBuf);
+
+impl Identity {
+    #[cfg(unix)]
+    fn of(_: &Path, metadata: &Metadata) -> Identity {
+        use std::os::unix::fs::MetadataExt;
+        Identity((metadata.dev(), metadata.ino()))
+    }
+
+    #[cfg(not(unix))]
+    fn of(path: &Path, _: &Metadata) -> Identity {
+        Identity(fs::canonicalize(path).unwrap_or_else(|_| path.into()))
+    }
+}

@@ -1,0 +1,23 @@
+// Multiplies ever new numbers by repeated addition, for ever: one short loop.
+(AGAIN)
+    @x
+    M=M+1
+    @1000
+    D=A
+    @left
+    M=D
+    @product
+    M=0
+(ADD)
+    @left
+    D=M
+    @AGAIN
+    D;JEQ
+    @x
+    D=M
+    @product
+    M=D+M
+    @left
+    M=M-1
+    @ADD
+    0;JMP

@@ -1,0 +1,26 @@
+// Inverts the screen word by word, for ever, watching the keyboard between frames.
+(FRAME)
+    @KBD
+    D=M
+    @FRAME
+    D;JNE
+    @colour
+    M=!M
+    @SCREEN
+    D=A
+    @at
+    M=D
+(WORD)
+    @colour
+    D=M
+    @at
+    A=M
+    M=D
+    @at
+    MD=M+1
+    @KBD
+    D=D-A
+    @WORD
+    D;JLT
+    @FRAME
+    0;JMP

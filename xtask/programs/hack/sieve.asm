@@ -1,0 +1,57 @@
+// Counts the primes below 8,000 with the sieve of Eratosthenes, again and again.
+(AGAIN)
+    @16191
+    D=A
+(CLEAR)
+    A=D
+    M=0
+    D=D-1
+    @8192
+    D=D-A
+    @START
+    D;JLT
+    @8192
+    D=D+A
+    @CLEAR
+    0;JMP
+(START)
+    @primes
+    M=0
+    @n
+    M=1
+(NEXT)
+    @n
+    MD=M+1
+    @8000
+    D=D-A
+    @AGAIN
+    D;JGE
+    @n
+    D=M
+    @8192
+    AD=D+A
+    D=M
+    @NEXT
+    D;JNE
+    @primes
+    M=M+1
+    @n
+    D=M
+    @multiple
+    M=D
+(STRIKE)
+    @n
+    D=M
+    @multiple
+    MD=D+M
+    @8000
+    D=D-A
+    @NEXT
+    D;JGE
+    @multiple
+    D=M
+    @8192
+    A=D+A
+    M=-1
+    @STRIKE
+    0;JMP

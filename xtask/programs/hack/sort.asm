@@ -1,0 +1,67 @@
+// Bubble-sorts 300 pseudo-random numbers, again and again: branches that are hard to foresee.
+(REFILL)
+    @1024
+    D=A
+    @at
+    M=D
+(DRAW)
+    @seed
+    D=M
+    A=D
+    D=D+A
+    A=D
+    D=D+A
+    @seed
+    D=D+M
+    @13849
+    D=D+A
+    @seed
+    M=D
+    @16383
+    D=D&A
+    @at
+    A=M
+    M=D
+    @at
+    MD=M+1
+    @1324
+    D=D-A
+    @DRAW
+    D;JLT
+    @1323
+    D=A
+    @last
+    M=D
+(PASS)
+    @1024
+    D=A
+    @at
+    M=D
+(PAIR)
+    @at
+    A=M
+    D=M
+    A=A+1
+    D=D-M
+    @IN_ORDER
+    D;JLE
+    @at
+    A=M
+    M=M-D
+    A=A+1
+    M=D+M
+(IN_ORDER)
+    @at
+    MD=M+1
+    @last
+    D=D-M
+    @PAIR
+    D;JLT
+    @last
+    MD=M-1
+    @1024
+    D=D-A
+    @PASS
+    D;JGT
+    @REFILL
+    0;JMP

@@ -1,0 +1,75 @@
+//! Checks that need a peer or outside files. Each suite is a file, and a row of [`SUITES`].
+
+mod hack;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::project;
+
+type Suite = fn(&Setup, &mut Tally) -> Result<()>;
+
+const SUITES: &[(&str, Suite)] = &[("hack-assemble", hack::assemble), ("hack-run", hack::run)];
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The folder of outside test files, which holds hack/ and sic/
+    folder: PathBuf,
+
+    /// Run only the suites whose names contain one of these
+    filters: Vec<String>,
+
+    /// Check this binary, and build none
+    #[arg(long, value_name = "PATH")]
+    tenon: Option<PathBuf>,
+}
+
+/// What a suite works with. The paths are absolute.
+pub struct Setup<'a> {
+    pub tenon: &'a Path,
+    /// The folder of outside test files.
+    pub outside: &'a Path,
+    /// An empty folder of the suite's own.
+    pub scratch: &'a Path,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    passed: usize,
+    counted: usize,
+}
+
+impl Tally {
+    /// Counts one case, and says what went wrong if it failed.
+    pub fn case(&mut self, name: impl Display, check: impl FnOnce() -> Result<()>) {
+        self.counted += 1;
+        match check() {
+            Ok(()) => self.passed += 1,
+            Err(error) => eprintln!("FAILED {name}: {error:#}"),
+        }
+    }
+}
+
+pub fn main(Arguments { folder, filters, tenon }: Arguments) -> Result<()> {
+    ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+    let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|f| name.contains(f));
+    let suites: Vec<_> = SUITES.iter().filter(|(name, _)| is_wanted(name)).collect();
+    ensure!(!suites.is_empty(), "no suite has such a name");
+    let (tenon, outside) = (project::tenon(tenon)?, folder.canonicalize()?);
+    let mut failed = Vec::new();
+    for &(name, suite) in suites {
+        let (scratch, mut tally) = (tempfile::tempdir()?, Tally::default());
+        let setup = Setup { tenon: &tenon, outside: &outside, scratch: scratch.path() };
+        if let Err(error) = suite(&setup, &mut tally) {
+            tally.case(name, || Err(error));
+        }
+        println!("{name:<24} {:>6} of {} passed", tally.passed, tally.counted);
+        if tally.passed < tally.counted || tally.counted == 0 {
+            failed.push(name);
+        }
+    }
+    ensure!(failed.is_empty(), "these suites failed: {}", failed.join(", "));
+    Ok(())
+}
