@@ -140,9 +140,8 @@ fn name(item: &Item, part: Range<usize>) -> Advice {
             let message = format!("`{found}` cannot be part of a symbol or number");
             let (part, error) = advice(at..at + 1, message, SYMBOL_RULE);
             match found {
-                '+' | '-' | '*' | '[' => {
-                    (part, error.help("Hack has no expressions: compute in D"))
-                }
+                '-' => (part, error.help("write _ in a name; to subtract, compute in D")),
+                '+' | '*' | '[' => (part, error.help("Hack has no expressions: compute in D")),
                 ';' | '/' => (part, error.help(COMMENTS)),
                 _ => (part, error),
             }
@@ -168,7 +167,7 @@ fn compute(text: &[u8]) -> Advice {
     let end = start + middle.len();
     match left {
         Some(left) if destination(left).is_none() => wrong_destination(left),
-        None if right.is_none() && middle.len() > 1 && is_symbol(middle) => advice(
+        None if right.is_none() && middle.len() > 3 && !middle.iter().any(is_operator) => advice(
             whole,
             "this is not an instruction",
             "an instruction is @value or dest=comp;jump, and a label is (NAME)",
@@ -199,6 +198,10 @@ fn mended(text: &[u8]) -> Option<String> {
             .fold(text.trim_end_matches(';').into(), |text: String, (a, b)| text.replace(a, b)),
     };
     Word::parse(guess.as_bytes()).map(|_| guess)
+}
+
+fn is_operator(byte: &u8) -> bool {
+    b"+-&|*/".contains(byte)
 }
 
 fn wrong_destination(letters: &[u8]) -> Advice {
@@ -248,6 +251,7 @@ fn instead_of(text: &str, to: &str) -> String {
         None => (text, "", ""),
     };
     match (left, operator, right) {
+        ("", "*" | "/" | "%" | "^", _) => ALL_COMPUTATIONS.into(),
         (_, "*", _) => "there is no multiplication: add in a loop".into(),
         (_, "/" | "%", _) => "there is no division: subtract in a loop".into(),
         (_, "^", _) => "there is no exclusive or: x^y is (x|y)&!(x&y), in several steps".into(),

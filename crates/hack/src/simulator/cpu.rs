@@ -16,8 +16,8 @@ pub struct Cpu {
     pub ram: Box<Ram>,
     /// As long as the program.
     pub rom: Vec<Word>,
-    /// The address that `step` last ran, to blame if control has left the program.
-    previous: u16,
+    /// The address to blame if control has left the program.
+    pub previous: u16,
     has_written_keyboard: bool,
     has_left_program: bool,
 }

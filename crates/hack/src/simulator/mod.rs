@@ -59,8 +59,23 @@ impl Hack {
     /// A machine with `module` in its ROM, and zero in all else.
     pub fn new(module: &Module) -> Hack {
         let words = module.sections[0].data.as_chunks().0.iter();
-        let cpu = Cpu::new(words.map(|&word| Word(u16::from_be_bytes(word))).collect());
-        Hack { cpu, traces: Vec::new(), visits: Vec::new() }
+        Hack::with_rom(words.map(|&word| Word(u16::from_be_bytes(word))).collect())
+    }
+
+    fn with_rom(rom: Vec<Word>) -> Hack {
+        Hack { cpu: Cpu::new(rom), traces: Vec::new(), visits: Vec::new() }
+    }
+
+    fn spend(&mut self, budget: u64) -> Stop {
+        self.traces.resize_with(self.cpu.rom.len(), || None);
+        self.visits.resize(self.cpu.rom.len(), 0);
+        let end = self.cpu.steps.saturating_add(budget);
+        while self.cpu.steps < end {
+            if let Err(stop) = self.advance(end) {
+                return stop;
+            }
+        }
+        Stop::BudgetSpent
     }
 
     /// Runs until a jump is taken, so that traces start only where control arrives from afar.
@@ -69,6 +84,7 @@ impl Hack {
         Ok(())
     }
 
+    /// Follows traces as far as they go, and then records a new one or takes plain steps.
     fn advance(&mut self, end: u64) -> Result<(), Stop> {
         trace::follow(&self.traces, &mut self.cpu, end);
         let pc = usize::from(self.cpu.pc);
@@ -91,15 +107,7 @@ impl Machine for Hack {
     }
 
     fn run(&mut self, budget: u64, _: &mut dyn Devices) -> Stop {
-        self.traces.resize_with(self.cpu.rom.len(), || None);
-        self.visits.resize(self.cpu.rom.len(), 0);
-        let end = self.cpu.steps.saturating_add(budget);
-        while self.cpu.steps < end {
-            if let Err(stop) = self.advance(end) {
-                return stop;
-            }
-        }
-        Stop::BudgetSpent
+        self.spend(budget)
     }
 
     fn steps(&self) -> u64 {

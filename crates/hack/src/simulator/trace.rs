@@ -31,6 +31,10 @@ pub fn follow(traces: &[Option<Box<Trace>>], cpu: &mut Cpu, end: u64) {
             break;
         }
     }
+    if steps != cpu.steps {
+        // The only way for a trace to leave the program is through its last instruction.
+        cpu.previous = pc.wrapping_sub(1);
+    }
     (cpu.a, cpu.d, cpu.pc, cpu.steps) = (a, d, pc, steps);
 }
 
@@ -65,10 +69,7 @@ struct Recorder {
 impl Recorder {
     /// Whether all that the next instruction can do is ordinary, or is tested when its step runs.
     fn can_take(&self, cpu: &Cpu) -> bool {
-        if usize::from(cpu.pc) + 1 >= cpu.rom.len() {
-            return false;
-        }
-        let word = cpu.rom[usize::from(cpu.pc)];
+        let Some(&word) = cpu.rom.get(usize::from(cpu.pc)) else { return false };
         let (None, Some(a)) = (word.constant(), self.known_a) else { return true };
         let is_odd_jump = || usize::from(a) >= cpu.rom.len() || cpu.is_halt(cpu.pc, a);
         !(word.reads_m() && a > KEYBOARD
