@@ -89,6 +89,15 @@ fn stage(place: &Path, bytes: &[u8]) -> io::Result<TempPath> {
 }
 
 fn replace(place: &Path, temporary: TempPath) -> io::Result<()> {
+    // A rename over a file makes ext4 start writing to disk, which takes as long as a small job. An
+    // exchange is as atomic and does not. The old file then goes with the temporary name.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, &*temporary, CWD, place, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
+    }
     temporary.persist(place).map_err(|failure| failure.error)
 }
 

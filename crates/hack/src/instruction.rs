@@ -186,6 +186,23 @@ pub const fn computation(text: &[u8]) -> Option<u16> {
     }
 }
 
+/// How many computations [`named`] counts.
+pub const NAMED: usize = 2 * COMPUTATIONS.len();
+
+/// Each computation twice, the second time with M for any A: its padded name, and its bits in place.
+pub const fn named(index: usize) -> ([u8; 3], u16) {
+    let (name, bits) = COMPUTATIONS[index / 2];
+    let (mut letters, mut bits, mut at) = ([b' '; 3], bits << 6, 0);
+    while at < name.len() {
+        letters[at] = name.as_bytes()[at];
+        if letters[at] == b'A' && index % 2 == 1 {
+            (letters[at], bits) = (b'M', bits | READS_M);
+        }
+        at += 1;
+    }
+    (letters, bits)
+}
+
 /// The characters of computations. Any other counts as the one after the last.
 const ALPHABET: &[u8] = b"01ADM+-!&|<>";
 const RADIX: usize = ALPHABET.len() + 2;
@@ -213,17 +230,9 @@ const fn key(mut text: &[u8]) -> usize {
 static BY_SPELLING: [u16; RADIX.pow(3)] = {
     let mut table = [0; RADIX.pow(3)];
     let mut index = 0;
-    while index < 2 * COMPUTATIONS.len() {
-        let (name, bits) = COMPUTATIONS[index / 2];
-        let (mut letters, mut bits, mut at) = ([0; 3], bits << 6, 0);
-        while at < name.len() {
-            letters[at] = name.as_bytes()[at];
-            if letters[at] == b'A' && index % 2 == 1 {
-                (letters[at], bits) = (b'M', bits | READS_M);
-            }
-            at += 1;
-        }
-        table[key(letters.split_at(name.len()).0)] = bits;
+    while index < NAMED {
+        let (letters, bits) = named(index);
+        table[key(letters.trim_ascii_end())] = bits;
         if let [left, operator @ (b'+' | b'&' | b'|'), right] = letters {
             table[key(&[right, operator, left])] = bits;
         }

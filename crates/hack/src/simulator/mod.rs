@@ -6,6 +6,7 @@
 
 mod cpu;
 mod handlers;
+mod step;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -50,7 +51,7 @@ static DESCRIPTION: Description = Description {
 pub struct Hack {
     cpu: Cpu,
     /// By the address at which they start.
-    traces: Vec<Option<Box<Trace>>>,
+    traces: Vec<Option<Trace>>,
     /// By address, how often no trace was found there.
     visits: Vec<u8>,
 }
@@ -93,7 +94,7 @@ impl Hack {
         {
             self.visits[pc] = self.visits[pc].saturating_add(1);
             if self.visits[pc] == HOT {
-                self.traces[pc] = Trace::record(&mut self.cpu)?.map(Box::new);
+                self.traces[pc] = Trace::record(&mut self.cpu, &self.traces)?;
                 return Ok(());
             }
         }

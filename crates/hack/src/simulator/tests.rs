@@ -5,7 +5,7 @@ use tenon_machine::{Machine, Stop};
 
 use super::Hack;
 use super::cpu::Cpu;
-use crate::instruction::{KEYBOARD, Word};
+use crate::instruction::{KEYBOARD, NAMED, Word, named};
 
 const COMMON: &[&str] = &[
     "D=A",
@@ -36,7 +36,8 @@ fn random_program(rng: &mut Rng) -> Vec<Word> {
     let word = |_| match rng.u8(..100) {
         ..45 => Word(rng.u16(..length)),
         45..47 => Word(rng.u16(KEYBOARD - 2..KEYBOARD + 2)),
-        47..57 => Word(rng.u16(0x8000..)),
+        47..52 => Word(rng.u16(0x8000..)),
+        52..62 => Word(named(rng.usize(..NAMED)).1 | rng.u16(..8) << 3),
         _ => Word::parse(COMMON[rng.usize(..COMMON.len())].as_bytes()).unwrap(),
     };
     (0..length).map(word).collect()

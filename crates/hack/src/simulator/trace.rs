@@ -7,25 +7,26 @@
 use tenon_machine::Stop;
 
 use super::cpu::Cpu;
-use super::handlers::{self, Exit, Form, Pair, Step};
+use super::handlers::{self, Call};
+use super::step::{Exit, Form, Step, results};
 use crate::instruction::{ALWAYS, KEYBOARD, Word};
 
 /// The most instructions in a trace.
-pub const LONGEST: u16 = 192;
+pub const LONGEST: u16 = 256;
 
 pub struct Trace {
-    pairs: Box<[Pair]>,
+    calls: Box<[Call]>,
 }
 
 /// Runs one trace after another, for as long as there is one and `end` is not near.
-pub fn follow(traces: &[Option<Box<Trace>>], cpu: &mut Cpu, end: u64) {
+pub fn follow(traces: &[Option<Trace>], cpu: &mut Cpu, end: u64) {
     let Some(last_start) = end.checked_sub(LONGEST.into()) else { return };
     let (mut a, mut d, mut pc, mut steps) = (cpu.a, cpu.d, cpu.pc, cpu.steps);
     while steps <= last_start
         && let Some(Some(trace)) = traces.get(usize::from(pc))
     {
         let count;
-        Exit { a, d, pc, count } = handlers::run(&trace.pairs, &mut cpu.ram, a, d);
+        Exit { a, d, pc, count } = handlers::run(&trace.calls, &mut cpu.ram, a, d);
         steps += u64::from(count);
         if count == 0 {
             break;
@@ -40,7 +41,7 @@ pub fn follow(traces: &[Option<Box<Trace>>], cpu: &mut Cpu, end: u64) {
 
 impl Trace {
     /// Runs the machine for up to [`LONGEST`] instructions, and keeps the path that it took.
-    pub fn record(cpu: &mut Cpu) -> Result<Option<Trace>, Stop> {
+    pub fn record(cpu: &mut Cpu, others: &[Option<Trace>]) -> Result<Option<Trace>, Stop> {
         let mut recorder = Recorder { steps: Vec::new(), known_a: None, count: 0 };
         let start = cpu.pc;
         while recorder.count < LONGEST && recorder.can_take(cpu) {
@@ -49,10 +50,14 @@ impl Trace {
             let jumped = cpu.step()?.is_some();
             let is_computed = jumped && recorder.known_a.is_none();
             recorder.take(word, at, jumped, rom_length);
-            // A loop is unrolled by whole turns, so that the trace leads back to itself.
-            if is_computed || cpu.pc == start && recorder.count > LONGEST / 2 {
-                let next = if is_computed { at + 1 } else { start };
-                return Ok(recorder.finish(next));
+            if is_computed {
+                return Ok(recorder.finish(at + 1));
+            }
+            // Going from trace to trace is dear, so loops are unrolled. Ending where a trace starts
+            // saves making another.
+            let meets_trace = matches!(others.get(usize::from(cpu.pc)), Some(Some(_)));
+            if recorder.count > LONGEST / 2 && (cpu.pc == start || meets_trace) {
+                break;
             }
         }
         Ok(recorder.finish(cpu.pc))
@@ -91,7 +96,7 @@ impl Recorder {
         };
         if leave_on != 0 || word.stores() {
             let form = Form::new(word, self.known_a.is_some(), leave_on != 0);
-            self.steps.push(Step { form, a, at, to, count, leave: handlers::results(leave_on) });
+            self.steps.push(Step { form, a, at, to, count, leave: results(leave_on) });
         }
         if word.writes_a() {
             self.known_a = None;
@@ -102,6 +107,6 @@ impl Recorder {
         let form = if self.known_a.is_some() { Form::END_WITH_A } else { Form::END };
         let (a, count) = (self.known_a.unwrap_or(0), self.count);
         self.steps.push(Step { form, a, at: next, to: 0, count, leave: (0, 0) });
-        (count > 0).then(|| Trace { pairs: handlers::pair_up(&self.steps) })
+        (count > 0).then(|| Trace { calls: handlers::calls(&self.steps) })
     }
 }
