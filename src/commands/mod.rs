@@ -2,6 +2,7 @@
 
 mod asm;
 mod check;
+mod link;
 mod run;
 
 use std::process::ExitCode;
@@ -26,6 +27,8 @@ struct Arguments {
 enum Command {
     /// Assemble a source file
     Asm(asm::Arguments),
+    /// Link object files and sources into one program
+    Link(link::Arguments),
     /// Assemble, link, load and run a program, leaving no files behind
     Run(run::Arguments),
     /// Report errors and write nothing
@@ -37,6 +40,7 @@ pub fn main() -> ExitCode {
     let mut console = Console::new(message_format);
     match command {
         Command::Asm(arguments) => asm::main(arguments, &mut console),
+        Command::Link(arguments) => link::main(arguments, &mut console),
         Command::Run(arguments) => run::main(arguments, &mut console),
         Command::Check(arguments) => check::main(arguments, &mut console),
     };

@@ -19,6 +19,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     evidence: tenon_hack::evidence,
     assemble,
     check: |session, input| drop(module(session, input, false)),
+    link: None,
     load: Some(load),
 };
 

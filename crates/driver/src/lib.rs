@@ -8,13 +8,14 @@ mod hack;
 mod identify;
 mod options;
 mod session;
+mod sic;
 mod toolchain;
 
 pub use files::Files;
 pub use options::{Cpu, Format, Options, Syntax};
-pub use session::{Input, Product, Program, Request, Session};
+pub use session::{Input, Linked, Product, Program, Request, Session};
 
 use toolchain::Toolchain;
 
 /// Every machine that tenon knows.
-static TOOLCHAINS: &[&Toolchain] = &[&hack::TOOLCHAIN];
+static TOOLCHAINS: &[&Toolchain] = &[&sic::TOOLCHAIN, &hack::TOOLCHAIN];

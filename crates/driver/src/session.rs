@@ -38,6 +38,12 @@ pub struct Product {
     pub listing: Option<Vec<u8>>,
 }
 
+/// A program with nothing left to link, as an object file.
+pub struct Linked {
+    pub bytes: Vec<u8>,
+    pub map: String,
+}
+
 /// A machine that stands before the first instruction of its program.
 pub struct Program {
     pub machine: Box<dyn Machine>,
@@ -82,10 +88,28 @@ impl<'a> Session<'a> {
         (input.toolchain.check)(self, input);
     }
 
+    /// Assembles the inputs that are source, and links them all for the load address `at`.
+    pub fn link(&mut self, inputs: &[Input], at: Option<u64>) -> Option<Linked> {
+        let Toolchain { name, link, .. } = self.common_toolchain(inputs)?;
+        let Some(link) = link else {
+            return self.fail(Diagnostic::error(format!("tenon has no linker for {name}")));
+        };
+        link(self, inputs, at).filter(|_| !self.diagnostics.has_errors())
+    }
+
     /// Assembles the inputs that are source, links them all and loads the result.
     pub fn load(&mut self, inputs: &[Input]) -> Option<Program> {
+        let Toolchain { name, load, .. } = self.common_toolchain(inputs)?;
+        let Some(load) = load else {
+            let error = Diagnostic::error(format!("tenon has no simulator for {name}"));
+            return self.fail(error.help("make an object with `tenon asm`, and link it with cc"));
+        };
+        load(self, inputs).filter(|_| !self.diagnostics.has_errors())
+    }
+
+    fn common_toolchain(&mut self, inputs: &[Input]) -> Option<&'static Toolchain> {
         let Some(first) = inputs.first() else {
-            return self.fail(Diagnostic::error("there is no file to run"));
+            return self.fail(Diagnostic::error("a program needs at least one file"));
         };
         let name = first.toolchain.name;
         if let Some(other) = inputs.iter().find(|input| input.toolchain.name != name) {
@@ -94,11 +118,7 @@ impl<'a> Session<'a> {
                 first.file.name, other.file.name, other.toolchain.name
             )));
         }
-        let Some(load) = first.toolchain.load else {
-            let error = Diagnostic::error(format!("tenon has no simulator for {name}"));
-            return self.fail(error.help("make an object with `tenon asm`, and link it with cc"));
-        };
-        load(self, inputs).filter(|_| !self.diagnostics.has_errors())
+        Some(first.toolchain)
     }
 
     pub(crate) fn fail<T>(&mut self, error: Diagnostic) -> Option<T> {

@@ -1,4 +1,4 @@
-use crate::{Cpu, Format, Input, Product, Program, Request, Session, Syntax};
+use crate::{Cpu, Format, Input, Linked, Product, Program, Request, Session, Syntax};
 
 /// All that the driver knows about one family of machines.
 pub(crate) struct Toolchain {
@@ -21,8 +21,11 @@ pub(crate) struct Toolchain {
     pub assemble: fn(&mut Session, &Input, Request) -> Option<Product>,
     /// Reports what is wrong with a source or an object file, taken by itself.
     pub check: fn(&mut Session, &Input),
+    /// Joins sources and object files at a load address, if the family has a linker.
+    pub link: Option<Link>,
     /// Makes one program of one or more sources and object files, if the family has a simulator.
     pub load: Option<Load>,
 }
 
+type Link = fn(&mut Session, &[Input], Option<u64>) -> Option<Linked>;
 type Load = fn(&mut Session, &[Input]) -> Option<Program>;

@@ -1,6 +1,9 @@
 //! What an assembler makes and a loader takes, and the file formats that hold them.
 
 pub mod hack;
+mod image;
 mod module;
+pub mod records;
 
+pub use image::*;
 pub use module::*;

@@ -35,6 +35,7 @@ pub struct Section {
     /// In source order.
     pub relocations: Vec<Relocation>,
     pub elf: ElfSection,
+    pub sic: SicSection,
 }
 
 /// What one statement put into a section.
@@ -59,6 +60,39 @@ pub struct ElfSection {
     /// The section that `SHF_LINK_ORDER` ties this one to.
     pub link: Option<usize>,
     pub group: Option<Group>,
+}
+
+/// What a SIC control section says beside its bytes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SicSection {
+    /// The statement or record that names it.
+    pub span: Span,
+    pub entry: Option<u64>,
+    pub exports: Vec<Declaration>,
+    pub imports: Vec<Declaration>,
+    /// The `order` of each piece that ends the T record before it, from the lowest up.
+    pub breaks: Vec<u32>,
+    /// Whether it holds addresses that no relocation mends, and so works only at its origin.
+    pub fixed: bool,
+    /// How it takes floating-point numbers to be stored, if it is known to care.
+    pub float: Option<FloatEncoding>,
+}
+
+/// An export or import: an index into the module's symbols, and where it was asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Declaration {
+    pub symbol: u32,
+    pub span: Span,
+}
+
+/// The two layouts of SIC/XE's 48-bit floating point.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FloatEncoding {
+    /// A fraction below 1, and an exponent in excess of 1024.
+    Beck,
+    /// The top of an IEEE double.
+    #[default]
+    SicTools,
 }
 
 /// Sections that a linker keeps or drops together.

@@ -130,6 +130,13 @@ impl Diagnostics {
         }
     }
 
+    /// Takes over those of a part of the run, and the count of those that it left out.
+    pub fn append(&mut self, part: Diagnostics) {
+        part.kept.into_iter().for_each(|diagnostic| self.push(diagnostic));
+        self.errors += part.errors.saturating_sub(MAX_REPORTED);
+        self.warnings += part.warnings.saturating_sub(MAX_REPORTED);
+    }
+
     /// Passes on a value, or keeps the error that stands in its place.
     pub fn report<T>(&mut self, result: Result<T, Diagnostic>) -> Option<T> {
         result.map_err(|diagnostic| self.push(diagnostic)).ok()

@@ -4,6 +4,7 @@
 
 mod hack;
 mod measure;
+mod sic;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -17,7 +18,7 @@ use crate::project;
 type Suite = fn(&Bench) -> Result<()>;
 
 /// The name of each race starts with that of its suite.
-const SUITES: &[(&str, Suite)] = &[("hack", hack::races)];
+const SUITES: &[(&str, Suite)] = &[("hack", hack::races), ("sic", sic::races)];
 
 const FEWEST_ROUNDS: usize = 5;
 

@@ -1,6 +1,7 @@
 //! Checks that need a peer or outside files. Each suite is a file, and a row of [`SUITES`].
 
 mod hack;
+mod sic;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,13 @@ use crate::project;
 
 type Suite = fn(&Setup, &mut Tally) -> Result<()>;
 
-const SUITES: &[(&str, Suite)] = &[("hack-assemble", hack::assemble), ("hack-run", hack::run)];
+const SUITES: &[(&str, Suite)] = &[
+    ("hack-assemble", hack::assemble),
+    ("hack-run", hack::run),
+    ("sic-textbook", sic::textbook),
+    ("sic-sictools", sic::sictools),
+    ("sic-run", sic::run),
+];
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -1,13 +1,15 @@
 //! Inputs that are too large to keep, or are not ours to keep, made on demand in `target/corpus`.
 
 pub mod hack;
+pub mod sic;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 
 /// Each makes its files unless they are there already, and says where they are.
-const MAKERS: &[fn() -> Result<PathBuf>] = &[hack::plain_interpreter, hack::full_rom];
+const MAKERS: &[fn() -> Result<PathBuf>] =
+    &[hack::plain_interpreter, hack::full_rom, sic::full_memory];
 
 pub fn main() -> Result<()> {
     for make in MAKERS {

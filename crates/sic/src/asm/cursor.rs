@@ -1,0 +1,177 @@
+//! Walks one line of source.
+
+use tenon_source::{Diagnostic, Span, shown};
+
+/// What word processors put in place of a blank and of `'`.
+const WIDE_BLANKS: [&str; 2] = ["\u{A0}", "\u{3000}"];
+const CURLY_QUOTES: [&str; 3] = ["‘", "’", "′"];
+
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a> {
+    rest: &'a [u8],
+    /// The offset of the line's end, as spans count it.
+    end: u32,
+}
+
+/// A name or a number as it was written. It may be empty.
+#[derive(Clone, Copy)]
+pub(super) struct Word<'a> {
+    pub text: &'a [u8],
+    pub span: Span,
+}
+
+impl Word<'_> {
+    #[inline]
+    pub fn is_name(&self) -> bool {
+        self.text.first().is_some_and(|byte| !byte.is_ascii_digit())
+    }
+
+    #[inline]
+    pub fn has_lower_case(&self) -> bool {
+        self.text.iter().any(u8::is_ascii_lowercase)
+    }
+}
+
+static IS_ASCII_IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+        byte += 1;
+    }
+    table
+};
+
+impl<'a> Cursor<'a> {
+    #[inline]
+    pub fn new(line: &'a [u8], span: Span) -> Cursor<'a> {
+        Cursor { rest: line, end: span.end }
+    }
+
+    #[inline]
+    pub fn offset(&self) -> u32 {
+        self.end - self.rest.len() as u32
+    }
+
+    #[inline]
+    pub fn since(&self, start: u32) -> Span {
+        Span { start, end: self.offset() }
+    }
+
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
+    #[inline]
+    pub fn peek(&self) -> Option<u8> {
+        self.rest.first().copied()
+    }
+
+    #[inline]
+    pub fn advance(&mut self, bytes: usize) {
+        self.rest = &self.rest[bytes..];
+    }
+
+    #[inline]
+    pub fn take(&mut self, byte: u8) -> bool {
+        let found = self.peek() == Some(byte);
+        self.advance(found.into());
+        found
+    }
+
+    pub fn take_text(&mut self, text: &str) -> bool {
+        self.rest.strip_prefix(text.as_bytes()).map(|rest| self.rest = rest).is_some()
+    }
+
+    #[inline]
+    pub fn take_quote(&mut self) -> bool {
+        self.take(b'\'') || (self.is_past_ascii() && self.take_any(&CURLY_QUOTES))
+    }
+
+    /// Takes a comma and the blanks around it, or nothing at all.
+    #[inline]
+    pub fn take_comma(&mut self) -> bool {
+        let mut ahead = self.after_blanks();
+        let found = ahead.take(b',');
+        if found {
+            *self = ahead.after_blanks();
+        }
+        found
+    }
+
+    /// Says whether there were any. Control characters count as blanks.
+    #[inline]
+    pub fn skip_blanks(&mut self) -> bool {
+        let before = self.rest.len();
+        loop {
+            while let [..=b' ', rest @ ..] = self.rest {
+                self.rest = rest;
+            }
+            if !(self.is_past_ascii() && self.take_any(&WIDE_BLANKS)) {
+                return self.rest.len() < before;
+            }
+        }
+    }
+
+    #[inline]
+    pub fn after_blanks(mut self) -> Cursor<'a> {
+        self.skip_blanks();
+        self
+    }
+
+    #[inline]
+    pub fn word(&mut self) -> Word<'a> {
+        let (start, text) = (self.offset(), self.rest);
+        loop {
+            while let [byte, rest @ ..] = self.rest
+                && IS_ASCII_IN_WORD[usize::from(*byte)]
+            {
+                self.rest = rest;
+            }
+            if !(self.is_past_ascii() && self.is_in_letter()) {
+                let text = &text[..text.len() - self.rest.len()];
+                return Word { text, span: self.since(start) };
+            }
+            self.advance(1);
+        }
+    }
+
+    /// Whether nothing but a marked comment is left.
+    #[inline]
+    pub fn is_done(&self) -> bool {
+        matches!(self.rest, [] | [b'.' | b';', ..] | [b'/', b'/', ..])
+    }
+
+    /// Whether a field may end here.
+    #[inline]
+    pub fn is_at_gap(&self) -> bool {
+        self.is_done() || { *self }.skip_blanks()
+    }
+
+    /// The error for finding something other than `wanted` here.
+    #[cold]
+    pub fn expected(&self, wanted: &str) -> Diagnostic {
+        let length = self.rest.iter().take_while(|&&byte| byte > b' ').count();
+        let span = Span { start: self.offset(), end: self.offset() + length as u32 };
+        Diagnostic::error(match length {
+            0 => format!("expected {wanted}"),
+            _ => format!("expected {wanted}, but found {}", shown(&self.rest[..length])),
+        })
+        .at(span)
+    }
+
+    #[inline]
+    fn is_past_ascii(&self) -> bool {
+        matches!(self.rest, [0x80..=0xFF, ..])
+    }
+
+    #[cold]
+    fn is_in_letter(mut self) -> bool {
+        !self.take_any(&WIDE_BLANKS) && !self.take_any(&CURLY_QUOTES)
+    }
+
+    #[cold]
+    fn take_any(&mut self, texts: &[&str]) -> bool {
+        texts.iter().any(|text| self.take_text(text))
+    }
+}

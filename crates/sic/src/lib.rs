@@ -1,0 +1,28 @@
+//! SIC and SIC/XE, the machines of Leland Beck's *System Software*: one instruction table, and the
+//! assembler and simulator that read it.
+
+mod asm;
+mod float;
+mod sim;
+pub mod table;
+
+pub use asm::{Assembled, Dialect, Options, assemble, evidence};
+pub use sim::Simulator;
+
+/// Which of the two machines a program is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Model {
+    Sic,
+    #[default]
+    Xe,
+}
+
+impl Model {
+    /// How many bytes of memory it has.
+    pub const fn memory(self) -> u64 {
+        match self {
+            Model::Sic => 1 << 15,
+            Model::Xe => 1 << 20,
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The machine's registers, memory and screen, as the tools above it see them.
+
+use tenon_machine::{Description, Notation, Register, Screen, Space};
+use tenon_object::FloatEncoding;
+
+use crate::table::register::ALL;
+use crate::{Model, float};
+
+/// How many of the registers plain SIC has.
+const SIC_REGISTERS: usize = 5;
+
+pub(super) fn of(model: Model, encoding: FloatEncoding) -> &'static Description {
+    match (model, encoding) {
+        (Model::Sic, _) => &SIC,
+        (Model::Xe, FloatEncoding::Beck) => &XE_BECK,
+        (Model::Xe, FloatEncoding::SicTools) => &XE_SICTOOLS,
+    }
+}
+
+static SIC: Description = Description {
+    registers: BECK_REGISTERS.split_at(SIC_REGISTERS).0,
+    spaces: &[memory(Model::Sic)],
+    screens: &[],
+    hexadecimal: true,
+};
+static XE_BECK: Description = xe(&BECK_REGISTERS);
+static XE_SICTOOLS: Description = xe(&SICTOOLS_REGISTERS);
+
+static BECK_REGISTERS: [Register; ALL.len()] = registers(Notation::Real {
+    decode: |bits| float::decode(FloatEncoding::Beck, bits),
+    encode: |value| float::encode(FloatEncoding::Beck, value),
+});
+static SICTOOLS_REGISTERS: [Register; ALL.len()] = registers(Notation::Real {
+    decode: |bits| float::decode(FloatEncoding::SicTools, bits),
+    encode: |value| float::encode(FloatEncoding::SicTools, value),
+});
+
+const fn xe(registers: &'static [Register]) -> Description {
+    const SPACES: &[Space] = &[memory(Model::Xe)];
+    const SCREENS: &[Screen] =
+        &[Screen { space: 0, address: 0xA000, width: 64, height: 64, pixel_bits: 8, colour }];
+    Description { registers, spaces: SPACES, screens: SCREENS, hexadecimal: true }
+}
+
+const fn memory(model: Model) -> Space {
+    Space { names: &["MEM", "RAM", "M"], size: model.memory(), cell_bits: 8, word_cells: 3 }
+}
+
+const fn registers(real: Notation) -> [Register; ALL.len()] {
+    use crate::table::register::{F, PC, SW};
+    let mut registers = [const { Register { name: "", bits: 0, notation: Notation::Signed } }; _];
+    let mut index = 0;
+    while index < ALL.len() {
+        let (name, number) = ALL[index];
+        let (bits, notation) = match number {
+            F => (48, real),
+            PC | SW => (24, Notation::Unsigned),
+            _ => (24, Notation::Signed),
+        };
+        registers[index] = Register { name, bits, notation };
+        index += 1;
+    }
+    registers
+}
+
+/// A pixel of SicTools' screen is `iirrggbb`: an intensity, and two bits for each channel.
+fn colour(pixel: u8) -> [u8; 3] {
+    [4, 2, 0].map(|shift| (pixel >> shift & 3) * 20 * ((pixel >> 6) + 1))
+}

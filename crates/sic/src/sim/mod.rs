@@ -1,0 +1,173 @@
+//! The simulator.
+//!
+//! It runs decoded blocks for as long as the budget allows a whole one, and otherwise decodes and
+//! runs one instruction at a time. Both ways share the meaning of each instruction.
+
+mod blocks;
+mod cpu;
+mod decode;
+mod description;
+mod fault;
+mod memory;
+
+use tenon_machine::{Description, Devices, Machine, Stop};
+use tenon_object::Image;
+
+use crate::Model;
+use crate::table::register::{self, F, PC, SW};
+use blocks::{Blocks, MAX_STEPS};
+use cpu::{Cpu, EXIT, Flow, Interruption, wrap};
+use decode::{Op, decode};
+
+pub struct Simulator {
+    cpu: Cpu,
+    blocks: Blocks,
+    pc: u32,
+    steps: u64,
+    has_halted: bool,
+}
+
+impl Simulator {
+    /// A machine before the first instruction of `image`, which must fit the model's memory.
+    pub fn new(image: &Image, model: Model) -> Simulator {
+        let mut cpu = Cpu::new(model, image.float.unwrap_or_default());
+        cpu.memory.bytes_mut()[image.start as usize..][..image.data.len()]
+            .copy_from_slice(&image.data);
+        let pc = image.entry as u32 & EXIT;
+        Simulator { cpu, blocks: Blocks::new(), pc, steps: 0, has_halted: false }
+    }
+
+    /// Runs blocks until fewer than [`MAX_STEPS`] are left before `limit`, or one is empty or is
+    /// interrupted. In that last case it gives the op, which has not been counted.
+    #[inline(never)]
+    fn run_blocks(&mut self, limit: u64, devices: &mut dyn Devices) -> Option<Op> {
+        let Simulator { cpu, blocks, .. } = self;
+        let (mut pc, mut left) = (self.pc, limit - self.steps);
+        let interrupted = 'blocks: loop {
+            if left < MAX_STEPS.into() {
+                break None;
+            }
+            let block = blocks.at(pc, cpu);
+            for op in block {
+                match cpu.execute(op, devices) {
+                    Flow::Next => {}
+                    Flow::Jump(target) => {
+                        (pc, left) = (target, left - u64::from(op.steps));
+                        continue 'blocks;
+                    }
+                    Flow::Interrupt => {
+                        // Of a fused pair, only the comparison can be interrupted.
+                        let before = op.steps - 1 - u8::from(op.jump_on != 0);
+                        (pc, left) = (op.address, left - u64::from(before));
+                        break 'blocks Some(*op);
+                    }
+                }
+            }
+            let Some(last) = block.last() else { break None };
+            (pc, left) = (last.next(), left - u64::from(last.steps));
+            if pc as usize >= cpu.bytes().len() {
+                break None;
+            }
+        };
+        (self.pc, self.steps) = (pc, limit - left);
+        interrupted
+    }
+
+    /// Decodes and runs one instruction.
+    fn step(&mut self, devices: &mut dyn Devices) -> Option<Stop> {
+        let op = match decode(self.cpu.bytes(), self.pc, self.cpu.model) {
+            Ok(op) => op,
+            Err(fault) => return Some(Stop::Fault(fault.incident(self.pc, self.cpu.model))),
+        };
+        let flow = match op.names_special_register() {
+            true => self.cpu.execute_special(&op, devices),
+            false => self.cpu.execute(&op, devices),
+        };
+        self.pc = match flow {
+            Flow::Next => op.next(),
+            Flow::Jump(target) => target,
+            Flow::Interrupt => return self.handle_interruption(&op),
+        };
+        self.steps += 1;
+        None
+    }
+
+    #[cold]
+    fn handle_interruption(&mut self, op: &Op) -> Option<Stop> {
+        match self.cpu.interruption.take()? {
+            Interruption::Fault(fault) => {
+                return Some(Stop::Fault(fault.incident(op.address, self.cpu.model)));
+            }
+            Interruption::Device(error) => {
+                return Some(Stop::from_device(error, op.address.into()));
+            }
+            Interruption::Halt(target) => (self.pc, self.has_halted) = (target, true),
+            Interruption::WroteCode(written) => {
+                self.blocks.invalidate(written, &mut self.cpu);
+                self.pc = op.next();
+            }
+        }
+        self.steps += 1;
+        self.has_halted.then_some(Stop::Halted)
+    }
+}
+
+impl Machine for Simulator {
+    fn description(&self) -> &'static Description {
+        description::of(self.cpu.model, self.cpu.encoding)
+    }
+
+    fn run(&mut self, budget: u64, devices: &mut dyn Devices) -> Stop {
+        if self.has_halted || self.pc == EXIT {
+            return Stop::Halted;
+        }
+        let limit = self.steps.saturating_add(budget);
+        while self.steps < limit {
+            let is_in_memory = (self.pc as usize) < self.cpu.bytes().len();
+            let stop = match is_in_memory.then(|| self.run_blocks(limit, devices)).flatten() {
+                Some(op) => self.handle_interruption(&op),
+                None if self.steps < limit => self.step(devices),
+                None => None,
+            };
+            if let Some(stop) = stop {
+                return stop;
+            }
+        }
+        Stop::BudgetSpent
+    }
+
+    fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    fn register(&self, index: usize) -> u64 {
+        match register::ALL[index].1 {
+            F => self.cpu.float_bits(),
+            PC => self.pc.into(),
+            SW => self.cpu.status() as u64,
+            number => self.cpu.registers[usize::from(number)] as u64 & 0xFF_FFFF,
+        }
+    }
+
+    fn set_register(&mut self, index: usize, bits: u64) {
+        self.has_halted = false;
+        match register::ALL[index].1 {
+            F => self.cpu.set_float_bits(bits),
+            PC => self.pc = bits as u32,
+            SW => self.cpu.set_status(bits as i32),
+            number => self.cpu.registers[usize::from(number)] = wrap(bits as i32),
+        }
+    }
+
+    fn read(&self, _: usize, address: u64) -> u64 {
+        self.cpu.bytes()[address as usize].into()
+    }
+
+    fn write(&mut self, _: usize, address: u64, bits: u64) {
+        self.has_halted = false;
+        let address = address as u32;
+        if self.cpu.memory.write(address, [bits as u8]) {
+            self.blocks.invalidate(address..address + 1, &mut self.cpu);
+        }
+    }
+}
