@@ -84,7 +84,7 @@ fn constant(item: &Item) -> Advice {
         advice(0..1, "@ needs a number or a symbol", "write @21 or @name")
     } else if let Some(value) = other_base(&operand) {
         advice(part, "numbers are decimal in Hack", how_to_load(value))
-    } else if is_number && item.gap_in(2..part.end).is_none() {
+    } else if is_number && item.gap_in(part.clone()).is_none() {
         let message = format!("@ takes 0 to 32767 with no sign, and not {written}");
         advice(part, message, how_to_load(operand.parse().unwrap_or(i64::MAX)))
     } else {
@@ -261,7 +261,7 @@ fn instead_of(text: &str, to: &str) -> String {
         ("D", _, _) if is_number(right) => in_two_steps(right, format!("D{operator}A")),
         ("D", _, _) if is_name(right) => in_two_steps(right, format!("D{operator}M")),
         ("A" | "M", _, _) if is_number(right) => {
-            format!("write D={left}, then @{right} and D=D{operator}A")
+            format!("write D={left}, then @{right} and D=D{operator}A, and go on from D")
         }
         ("A" | "M", _, "A" | "M") => {
             format!("one operand must be D: write D={left} and then {to}=D{operator}{right}")

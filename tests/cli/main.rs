@@ -1,0 +1,10 @@
+//! The `tenon` binary, called as its users call it.
+
+#![cfg(unix)]
+
+mod calls;
+mod docs;
+mod hack_asm;
+mod hack_run;
+mod outputs;
+mod sandbox;
