@@ -1,4 +1,3 @@
-use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -67,7 +66,8 @@ pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
         catch_interrupt(&interrupted);
     }
     let (input, output, error) = (&mut io::stdin(), &mut io::stdout(), &mut io::stderr());
-    let devices = &mut devices(Streams { input, output, error }, device, &inputs);
+    let (paths, is_input) = (device.into_iter().collect(), |path: &Path| inputs.contains(path));
+    let devices = &mut HostDevices::new(Streams { input, output, error }, paths).sparing(&is_input);
     let run = Run { program: &mut program, sources: &sources, devices, interrupted: &interrupted };
     run.until(steps.unwrap_or(u64::MAX), console)?;
     console.check(results.write(&program, &inputs))
@@ -86,19 +86,6 @@ fn set_places(settings: &[(String, String)], program: &mut Program) -> Result<()
         place.set(value, &mut *program.machine, &program.map)?;
     }
     Ok(())
-}
-
-fn devices<'a>(
-    streams: Streams<'a>,
-    paths: Vec<(u8, PathBuf)>,
-    inputs: &Inputs,
-) -> HostDevices<'a> {
-    let paths = BTreeMap::from_iter(paths);
-    let mut devices = HostDevices::new(streams, paths.clone());
-    for (device, _) in paths.into_iter().filter(|(_, path)| inputs.contains(path)) {
-        devices.protect(device);
-    }
-    devices
 }
 
 /// Lets the first Ctrl-C end the run with its results. A second ends a program that is waiting for

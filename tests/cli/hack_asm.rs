@@ -155,5 +155,6 @@ fn a_damaged_hack_file_names_its_line() {
     check("0000000000000001\r\n\r\n 1110110000010000 ").clean();
     check("0000000000000001\n111011000001000\n").says(1, &["a.hack:2:1", "has 15"]);
     check("0000000000000001\n1110110020010000\n").says(1, &["a.hack:2:9", "0 and 1"]);
+    check("").says(0, &["a.hack has no instructions"]);
     check(&"0000000000000001\n".repeat(32769)).says(1, &["32,769 instructions"]);
 }

@@ -72,6 +72,7 @@ fn a_fault_names_its_line_and_leaves_the_state_to_see() {
     let outcome = run("(L) @p AM=M+1 D=M @L 0;JMP", "--set p=100 --show PC");
     let phrases = ["M is outside RAM: A is 24577", "a.asm:4:1", "after 122,382 steps"];
     assert_eq!(outcome.says(1, &phrases).stdout, "PC = 2\n");
+    run("@SP AM=M-1 D=M", "").says(1, &["A is -1", "--set SP=256"]);
     run("A=-1 0;JMP", "").says(1, &["outside ROM: A is -1", "a.asm:2:1"]);
 }
 

@@ -185,3 +185,43 @@ impl<'a> Lister<'a> {
         self.open.last_mut().expect("the main file stays open to the end")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use tenon_object::Architecture;
+    use tenon_source::{Diagnostics, Text};
+
+    use super::*;
+    use crate::{Builder, SectionOptions};
+
+    #[test]
+    fn included_lines_and_long_statements_stand_in_reading_order() {
+        let mut sources = Sources::default();
+        let main =
+            sources.add("main", Text::exact("a; b\ninclude\nc\n# end\n"), Origin::Input).unwrap();
+        let include = Origin::Include(main.span(5..12));
+        let inner = sources.add("inner", Text::exact("# top\nd\n# foot"), include).unwrap();
+        let mut builder = Builder::new(SectionOptions::named(b"text"));
+        let statements = [(&main, 0, 1), (&main, 3, 1), (&inner, 6, 2), (&main, 13, 3)];
+        for (byte, (file, at, length)) in (0xA0..).zip(statements) {
+            builder.statement(file.span(at..at + 1));
+            builder.emit(&vec![byte; length]);
+        }
+        let sections = builder.finish(&mut Diagnostics::default()).unwrap().sections;
+        let module = Module { architecture: Architecture::X86, sections, symbols: Vec::new() };
+        let style = ListingStyle { units_per_row: 2, ..ListingStyle::BYTES };
+        let expected = "
+     1  00000000  a0     a; b
+        00000001  a1
+     2                   include
+    >1                   # top
+    >2  00000002  a2 a2  d
+    >3                   # foot
+     3  00000004  a3 a3  c
+        00000006  a3
+     4                   # end
+";
+        let listed = listing(&module, &main, &sources, &style);
+        assert_eq!(String::from_utf8_lossy(&listed), expected[1..]);
+    }
+}

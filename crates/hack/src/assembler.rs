@@ -5,7 +5,7 @@ use std::fmt::Write;
 use tenon_core::{
     Assembly, Builder, Definition, Expr, Field, ListingStyle, Range, SectionOptions, SymbolId,
 };
-use tenon_object::hack::{ROM_WORDS, too_long};
+use tenon_object::hack::{ROM_WORDS, empty, too_long};
 use tenon_object::{Architecture, Home, Module, Symbol};
 use tenon_source::{Diagnostic, Diagnostics, SourceFile, Span, nearest, shown};
 
@@ -91,8 +91,7 @@ impl<'a> Reader<'a> {
         }
         let words = self.builder.bytes().len() / 2;
         if words == 0 && !self.diagnostics.has_errors() {
-            let name = &self.file.name;
-            self.diagnostics.push(Diagnostic::warning(format!("{name} has no instructions")));
+            self.diagnostics.push(empty(self.file));
         }
         if let Some(span) = self.overflow.filter(|_| !self.diagnostics.is_full()) {
             self.diagnostics.push(too_long(words).at(span));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// How much output to a file may wait to be written.
 const MOST_PENDING: usize = 1 << 16;
@@ -42,6 +42,7 @@ pub struct HostDevices<'a> {
     error: &'a mut dyn Write,
     paths: BTreeMap<u8, PathBuf>,
     files: BTreeMap<u8, DeviceFile>,
+    is_input: &'a dyn Fn(&Path) -> bool,
 }
 
 impl<'a> HostDevices<'a> {
@@ -53,12 +54,13 @@ impl<'a> HostDevices<'a> {
             error: streams.error,
             paths,
             files: BTreeMap::new(),
+            is_input: &|_| false,
         }
     }
 
-    /// Makes a write to this device an error, because its file is one of the program's own.
-    pub fn protect(&mut self, device: u8) {
-        self.file(device).protected = true;
+    /// Makes it an error to write to the files that `is_input` knows as the program's own.
+    pub fn sparing(self, is_input: &'a dyn Fn(&Path) -> bool) -> HostDevices<'a> {
+        HostDevices { is_input, ..self }
     }
 
     fn is_stream(&self, device: u8) -> bool {
@@ -104,8 +106,9 @@ impl Devices for HostDevices<'_> {
     }
 
     fn write(&mut self, device: u8, byte: u8) -> Result<(), DeviceError> {
+        let is_input = self.is_input;
         let written = match device {
-            _ if !self.is_stream(device) => self.file(device).write(byte),
+            _ if !self.is_stream(device) => self.file(device).write(byte, is_input),
             1 => self.output.write_all(&[byte]),
             2 => self.output.flush().and_then(|()| self.error.write_all(&[byte])),
             _ => Err(io::Error::other("it is for input")),
@@ -134,7 +137,6 @@ fn next_byte(reader: &mut impl BufRead) -> io::Result<Option<u8>> {
 #[derive(Default)]
 struct DeviceFile {
     path: PathBuf,
-    protected: bool,
     position: u64,
     reader: Option<BufReader<File>>,
     writer: Option<io::BufWriter<File>>,
@@ -156,10 +158,12 @@ impl DeviceFile {
         Ok(byte)
     }
 
-    fn write(&mut self, byte: u8) -> io::Result<()> {
+    fn write(&mut self, byte: u8, is_input: &dyn Fn(&Path) -> bool) -> io::Result<()> {
         let writer = match &mut self.writer {
             Some(writer) => writer,
-            None if self.protected => return Err(io::Error::other("it holds the program itself")),
+            None if is_input(&self.path) => {
+                return Err(io::Error::other("it holds the program itself"));
+            }
             None => {
                 self.reader = None;
                 let file =

@@ -43,6 +43,9 @@ pub fn read(file: &SourceFile, diagnostics: &mut Diagnostics) -> Option<Module> 
     if let Some(piece) = section.pieces.get(ROM_WORDS) {
         diagnostics.push(too_long(section.pieces.len()).at(piece.span));
     }
+    if section.pieces.is_empty() {
+        diagnostics.push(empty(file));
+    }
     section.size = section.data.len() as u64;
     let (sections, symbols) = (vec![section], Vec::new());
     (!diagnostics.has_errors()).then_some(Module {
@@ -56,6 +59,11 @@ pub fn read(file: &SourceFile, diagnostics: &mut Diagnostics) -> Option<Module> 
 pub fn is_recognised(text: &[u8]) -> bool {
     let text = text.trim_ascii_start();
     text.iter().take_while(|byte| matches!(byte, b'0' | b'1')).take(DIGITS + 1).count() == DIGITS
+}
+
+/// The warning for a program of no words.
+pub fn empty(file: &SourceFile) -> Diagnostic {
+    Diagnostic::warning(format!("{} has no instructions", file.name))
 }
 
 /// The error for a program that ROM cannot hold.

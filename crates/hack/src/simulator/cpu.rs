@@ -48,8 +48,7 @@ impl Cpu {
             return Ok(None);
         }
         if a > KEYBOARD && (word.reads_m() || word.writes_m()) {
-            let help = format!("RAM has addresses 0 to {KEYBOARD}");
-            return Err(self.fault("M is outside RAM", help));
+            return Err(self.outside_ram());
         }
         if a == KEYBOARD && word.writes_m() && !self.has_written_keyboard {
             return Err(self.keyboard_warning());
@@ -108,6 +107,16 @@ impl Cpu {
         self.has_written_keyboard = true;
         let incident = Incident::new(self.pc.into(), "a write to KBD does nothing");
         Stop::Warning(incident.help(format!("the screen's last word is at {}", KEYBOARD - 1)))
+    }
+
+    #[cold]
+    fn outside_ram(&self) -> Stop {
+        let mut help = format!("RAM has addresses 0 to {KEYBOARD}");
+        // Popping an unset stack, or returning from an unset frame, comes to just below 0.
+        if (-8..0).contains(&(self.a as i16)) {
+            help += "\nif this is translated VM code, set its pointers, as with --set SP=256";
+        }
+        self.fault("M is outside RAM", help)
     }
 
     #[cold]
