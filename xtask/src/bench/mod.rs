@@ -133,11 +133,12 @@ fn print_row(contestant: &Contestant, sorted: &[Sample], first: f64) {
     let (median, fastest) = (median(sorted), sorted[0].wall.as_secs_f64());
     let peak = sorted.iter().map(|sample| sample.peak_bytes).max().unwrap_or(0) as f64 / 1e6;
     let rate = match contestant.work {
+        // The time of a small file is all start-up.
+        Some(Work::Lines(..1000)) | None => String::new(),
         Some(Work::Lines(lines)) => format!("   {:.0} ns a line", median * 1e9 / lines as f64),
         Some(Work::Instructions(count)) => {
             format!("   {:.0} million instructions a second", count as f64 / median / 1e6)
         }
-        None => String::new(),
     };
     let (name, ratio) = (&contestant.name, median / first);
     let (median, fastest) = (median * 1e3, fastest * 1e3);
