@@ -120,7 +120,12 @@ pub mod register {
     /// The register of this name, in either letter case.
     #[inline]
     pub fn named(name: &[u8]) -> Option<u8> {
-        ALL.iter().find(|(known, _)| known.as_bytes().eq_ignore_ascii_case(name)).map(|row| row.1)
+        let capitals = match *name {
+            [only] => &[only.to_ascii_uppercase()][..],
+            [first, second] => &[first.to_ascii_uppercase(), second.to_ascii_uppercase()],
+            _ => return None,
+        };
+        ALL.iter().find(|(known, _)| known.as_bytes() == capitals).map(|row| row.1)
     }
 
     pub fn exists(number: u8) -> bool {

@@ -97,7 +97,7 @@ impl Writer<'_> {
         self.out.push(b'T');
         self.hex(address, 6);
         self.hex(bytes.len() as u64, 2);
-        bytes.drain(..).for_each(|byte| self.hex(byte.into(), 2));
+        self.out.extend(bytes.drain(..).flat_map(|byte| [byte >> 4, byte & 15].map(digit)));
         self.out.push(b'\n');
     }
 
@@ -134,7 +134,12 @@ impl Writer<'_> {
 
     #[inline]
     fn hex(&mut self, value: u64, digits: u32) {
-        let digit = |place: u32| b"0123456789ABCDEF"[(value >> (4 * place)) as usize & 15];
-        self.out.extend((0..digits).rev().map(digit));
+        self.out.extend((0..digits).rev().map(|place| digit((value >> (4 * place)) as u8)));
     }
+}
+
+/// The digit for the low four bits.
+#[inline]
+fn digit(bits: u8) -> u8 {
+    b"0123456789ABCDEF"[usize::from(bits & 15)]
 }

@@ -10,7 +10,7 @@ use crate::Model;
 use crate::table::{self, flag};
 
 const FORWARD: std::ops::Range<i64> = 0..4096;
-const AROUND: std::ops::Range<i64> = -2048..2048;
+pub(super) const AROUND: std::ops::Range<i64> = -2048..2048;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {

@@ -85,11 +85,12 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn take_quote(&mut self) -> bool {
-        self.take(b'\'') || (self.is_past_ascii() && self.take_any(&CURLY_QUOTES))
+        self.take(b'\'')
+            || after_any(self.rest, &CURLY_QUOTES).map(|rest| self.rest = rest).is_some()
     }
 
     /// Takes a comma and the blanks around it, or nothing at all.
-    #[inline]
+    #[inline(always)]
     pub fn take_comma(&mut self) -> bool {
         let mut ahead = self.after_blanks();
         let found = ahead.take(b',');
@@ -100,26 +101,27 @@ impl<'a> Cursor<'a> {
     }
 
     /// Says whether there were any. Control characters count as blanks.
-    #[inline]
+    #[inline(always)]
     pub fn skip_blanks(&mut self) -> bool {
         let before = self.rest.len();
         loop {
             while let [..=b' ', rest @ ..] = self.rest {
                 self.rest = rest;
             }
-            if !(self.is_past_ascii() && self.take_any(&WIDE_BLANKS)) {
-                return self.rest.len() < before;
+            match self.is_past_ascii().then(|| after_any(self.rest, &WIDE_BLANKS)).flatten() {
+                Some(rest) => self.rest = rest,
+                None => return self.rest.len() < before,
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn after_blanks(mut self) -> Cursor<'a> {
         self.skip_blanks();
         self
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn word(&mut self) -> Word<'a> {
         let (start, text) = (self.offset(), self.rest);
         loop {
@@ -128,7 +130,7 @@ impl<'a> Cursor<'a> {
             {
                 self.rest = rest;
             }
-            if !(self.is_past_ascii() && self.is_in_letter()) {
+            if !(self.is_past_ascii() && starts_with_letter(self.rest)) {
                 let text = &text[..text.len() - self.rest.len()];
                 return Word { text, span: self.since(start) };
             }
@@ -143,14 +145,14 @@ impl<'a> Cursor<'a> {
     }
 
     /// Whether a field may end here.
-    #[inline]
+    #[inline(always)]
     pub fn is_at_gap(&self) -> bool {
         self.is_done() || { *self }.skip_blanks()
     }
 
     /// The error for finding something other than `wanted` here.
     #[cold]
-    pub fn expected(&self, wanted: &str) -> Diagnostic {
+    pub fn expected(self, wanted: &str) -> Diagnostic {
         let length = self.rest.iter().take_while(|&&byte| byte > b' ').count();
         let span = Span { start: self.offset(), end: self.offset() + length as u32 };
         Diagnostic::error(match length {
@@ -164,14 +166,15 @@ impl<'a> Cursor<'a> {
     fn is_past_ascii(&self) -> bool {
         matches!(self.rest, [0x80..=0xFF, ..])
     }
+}
 
-    #[cold]
-    fn is_in_letter(mut self) -> bool {
-        !self.take_any(&WIDE_BLANKS) && !self.take_any(&CURLY_QUOTES)
-    }
+/// Any character past ASCII counts as a letter, but for blanks and quotes.
+#[cold]
+fn starts_with_letter(text: &[u8]) -> bool {
+    after_any(text, &WIDE_BLANKS).or_else(|| after_any(text, &CURLY_QUOTES)).is_none()
+}
 
-    #[cold]
-    fn take_any(&mut self, texts: &[&str]) -> bool {
-        texts.iter().any(|text| self.take_text(text))
-    }
+#[cold]
+fn after_any<'a>(text: &'a [u8], prefixes: &[&str]) -> Option<&'a [u8]> {
+    prefixes.iter().find_map(|prefix| text.strip_prefix(prefix.as_bytes()))
 }

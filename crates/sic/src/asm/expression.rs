@@ -3,7 +3,7 @@
 //! A comment needs no mark, so the hard part is to tell where an operand with blanks in it ends.
 
 use tenon_core::{BinaryOp, Expr, UnaryOp};
-use tenon_source::{Diagnostic, shown};
+use tenon_source::{Diagnostic, Span, shown};
 
 use super::Dialect;
 use super::cursor::{Cursor, Word};
@@ -23,9 +23,16 @@ struct Context {
     depth: u32,
 }
 
+/// A word after a blank and an operator, which was taken for the start of a comment.
+pub(super) struct Doubt {
+    word: Vec<u8>,
+    span: Span,
+    scope: u32,
+}
+
 impl Reader<'_> {
     /// The operand of an instruction, or a value in data.
-    #[inline]
+    #[inline(always)]
     pub fn expression(&mut self, cursor: &mut Cursor) -> Result<Expr, Diagnostic> {
         self.sum(cursor, Context::default())
     }
@@ -35,13 +42,22 @@ impl Reader<'_> {
     }
 
     /// sum = product {("+" | "-") product}
-    #[inline]
+    #[inline(always)]
     fn sum(&mut self, cursor: &mut Cursor, context: Context) -> Result<Expr, Diagnostic> {
-        let start = cursor.offset();
-        let mut left = self.term(cursor, context)?;
-        if cursor.rest().is_empty() {
-            return Ok(left);
+        let first = self.term(cursor, context)?;
+        match cursor.after_blanks().peek() {
+            Some(b'+' | b'-' | b'*' | b'/' | b'%') => self.rest_of_sum(first, cursor, context),
+            _ => Ok(first),
         }
+    }
+
+    fn rest_of_sum(
+        &mut self,
+        mut left: Expr,
+        cursor: &mut Cursor,
+        context: Context,
+    ) -> Result<Expr, Diagnostic> {
+        let start = cursor.offset();
         left = self.rest_of_product(left, cursor, context)?;
         while let Some(op) = self.operator(cursor, context, false) {
             let first = self.term(cursor, context)?;
@@ -91,22 +107,22 @@ impl Reader<'_> {
         ahead.skip_blanks();
         let goes_on = gap.is_empty()
             || context.is_in_parentheses
-            || self.looks_like_a_term(ahead, gap == b" ")
-            || (context.is_in_directive
-                && !{ ahead }.word().text.is_empty()
-                && self.evidence.assume() == Dialect::SicTools);
+            || self.goes_on_after_blank(ahead, gap == b" ", context);
         goes_on.then(|| {
             *cursor = ahead;
             op
         })
     }
 
-    /// Whether what follows a blank and an operator is more of the operand. There are three signs:
+    /// Whether what follows blanks and an operator is more of the operand. There are three signs:
     /// the operator is near, the word is a number or a known name, and no prose follows the word.
     #[cold]
-    fn looks_like_a_term(&self, mut cursor: Cursor, is_near: bool) -> bool {
+    fn goes_on_after_blank(&mut self, mut cursor: Cursor, is_near: bool, context: Context) -> bool {
         while cursor.take(b'(') {
             cursor.skip_blanks();
+        }
+        if let [b'-', b'0'..=b'9', ..] = cursor.rest() {
+            cursor.advance(1);
         }
         let word = cursor.word();
         if word.text.is_empty() {
@@ -114,11 +130,35 @@ impl Reader<'_> {
         }
         let is_known = !word.is_name() || self.builder.symbols.find(word.text).is_some();
         let is_last = cursor.after_blanks().word().text.is_empty();
-        u8::from(is_near) + u8::from(is_known) + u8::from(is_last) >= 2
+        if is_last && (is_near || is_known) {
+            return true;
+        }
+        let may_go_on = context.is_in_directive || (is_near && is_known);
+        if may_go_on && self.evidence.assume() == Dialect::SicTools {
+            return true;
+        }
+        if is_near {
+            let scope = self.builder.section().index() as u32;
+            self.doubts.push(Doubt { word: word.text.to_vec(), span: word.span, scope });
+        }
+        false
+    }
+
+    /// Refuses to guess where a comment began with an operator and what proves to be a value.
+    pub fn check_doubts(&mut self) {
+        for Doubt { word, span, scope } in std::mem::take(&mut self.doubts) {
+            self.builder.symbols.enter_scope(scope);
+            if word[0].is_ascii_digit() || self.builder.symbols.find(&word).is_some() {
+                let message =
+                    format!("{} may be part of the operand or of a comment", shown(&word));
+                let help = "write the operand without blanks, or start the comment with a dot";
+                self.diagnostics.push(Diagnostic::error(message).at(span).help(help));
+            }
+        }
     }
 
     /// term = number | name | "*" | quoted | "(" sum ")" | ("+" | "-") term
-    #[inline]
+    #[inline(always)]
     fn term(&mut self, cursor: &mut Cursor, context: Context) -> Result<Expr, Diagnostic> {
         if let Some(quoted) = self.quoted(cursor)? {
             return quoted.as_number().map(Expr::constant);

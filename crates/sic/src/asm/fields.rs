@@ -45,7 +45,7 @@ pub fn evidence(text: &[u8]) -> usize {
 /// line = [number] [label [":"]] [["+"] mnemonic] rest
 ///
 /// `may_be_lower_case` says whether a lower-case word in column 1 is likely to be a mnemonic.
-#[inline]
+#[inline(always)]
 pub(super) fn split<'a>(
     cursor: &mut Cursor<'a>,
     may_be_lower_case: bool,
@@ -99,7 +99,7 @@ pub(super) fn split<'a>(
     Ok(fields)
 }
 
-#[inline]
+#[inline(always)]
 fn mnemonic<'a>(cursor: &mut Cursor<'a>) -> Mnemonic<'a> {
     let mut is_extended = cursor.take(b'+');
     if is_extended && cursor.is_at_gap() {
@@ -138,22 +138,22 @@ fn after_punctuation<'a>(
     cursor.advance(marks);
     cursor.skip_blanks();
     let next = mnemonic(cursor);
+    let after_next = mnemonic(&mut cursor.after_blanks());
     match mark {
         _ if is_indented => Ok(None),
         b"-" | b"--" | b"**" | b"***" | b"~" if next.keyword.is_some() => Ok(Some(next)),
-        [b'*' | b'#' | b'-' | b'=', ..] if next.keyword.is_none() && is_prose(*cursor) => Ok(None),
+        [b'*' | b'#' | b'-' | b'=', ..] if is_prose(next) && is_prose(after_next) => Ok(None),
         _ => Err(start.expected("a label or a mnemonic").help("a comment starts with a dot")),
     }
 }
 
-/// Whether the next word is anything but a mnemonic in capitals.
-fn is_prose(cursor: Cursor) -> bool {
-    let next = mnemonic(&mut cursor.after_blanks());
-    next.keyword.is_none() || next.word.has_lower_case()
+/// Whether a word is anything but a mnemonic in capitals.
+fn is_prose(candidate: Mnemonic) -> bool {
+    candidate.keyword.is_none() || candidate.word.has_lower_case()
 }
 
 /// Whether what follows an indented mnemonic, as in `SUB RESW 1`, makes a label of it.
-#[inline]
+#[inline(always)]
 fn defines_a_name(mut rest: Cursor) -> bool {
     if !matches!(rest.rest(), [b'R', b'E', b'S', ..] | [b'E', b'Q', b'U', ..]) {
         return false;

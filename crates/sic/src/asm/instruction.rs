@@ -3,6 +3,7 @@
 use tenon_core::{Definition, Expr, Field, Fixup, Range, SymbolId, Symbols};
 use tenon_source::{Diagnostic, Span, shown};
 
+use super::addressing::AROUND;
 use super::cursor::Cursor;
 use super::reader::{Reader, Statement};
 use super::resolve::{Hole, Nibble};
@@ -24,7 +25,7 @@ struct Operand {
 }
 
 impl<'a> Reader<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn instruction(
         &mut self,
         instruction: &Instruction,
@@ -74,7 +75,7 @@ impl<'a> Reader<'a> {
     }
 
     /// operand = (literal | ["#" | "@"] expression) ["," "X"]
-    #[inline]
+    #[inline(always)]
     fn operand(&mut self, user: &Instruction, cursor: &mut Cursor) -> Result<Operand, Diagnostic> {
         let start = cursor.offset();
         let (mode, what) = match cursor.peek() {
@@ -120,7 +121,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn emit_memory(&mut self, opcode: u8, is_extended: bool, operand: &Operand) {
         let index = if operand.is_indexed { flag::INDEXED } else { 0 };
         let Operand { value, span, is_number, .. } = *operand;
@@ -133,6 +134,9 @@ impl<'a> Reader<'a> {
             self.builder.emit(&[first, index | flag::EXTENDED, 0, 0]);
         } else if let Some(value @ 0..=0xFFF) = value.as_constant() {
             self.builder.emit(&[first, index | (value >> 8) as u8, value as u8]);
+        } else if let Some(displacement) = self.near_label(value) {
+            let [high, low] = (displacement as u16 & 0xFFF).to_be_bytes();
+            self.builder.emit(&[first, index | flag::PC | high, low]);
         } else {
             let base = self.section().base;
             self.defer(Hole::Format3 { base, is_number }, 0, value, span);
@@ -140,8 +144,18 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// How far a label that is already defined lies from the end of the next format 3 instruction,
+    /// if PC-relative addressing reaches it. That is the first choice in both dialects.
+    #[inline(always)]
+    fn near_label(&self, value: Expr) -> Option<i64> {
+        let (symbol, addend) = value.as_symbol()?;
+        let Definition::Label(label) = self.builder.symbols[symbol].definition else { return None };
+        let distance = self.builder.distance(self.builder.position(), label)?;
+        addend.checked_add(distance - 3).filter(|displacement| AROUND.contains(displacement))
+    }
+
     /// Leaves to the second pass a field that is `offset` bytes into the next instruction.
-    #[inline]
+    #[inline(always)]
     fn defer(&mut self, hole: Hole, offset: usize, value: Expr, span: Span) {
         let position = self.builder.position().plus(offset);
         // The kind of hole says what the field is.

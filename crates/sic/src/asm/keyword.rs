@@ -75,7 +75,7 @@ static TABLE: ([u64; 256], [u8; 256]) = {
 
 impl Keyword {
     /// The keyword that `word` spells, in either letter case.
-    #[inline]
+    #[inline(always)]
     pub fn find(word: &[u8]) -> Option<Keyword> {
         if word.len() > LONGEST {
             return None;

@@ -10,6 +10,7 @@ use tenon_source::{Diagnostic, Diagnostics, SourceFile, Span, lines};
 use super::Options;
 use super::cursor::{Cursor, Word};
 use super::dialect::{Dialect, Evidence};
+use super::expression::Doubt;
 use super::fields::{self, Fields, Mnemonic, unknown_mnemonic};
 use super::keyword::Keyword;
 use super::literal::Pool;
@@ -30,6 +31,7 @@ pub(super) struct Reader<'a> {
     pub evidence: Evidence,
     pub diagnostics: Diagnostics,
     pub pool: Pool,
+    pub doubts: Vec<Doubt>,
     /// The sections that have names, by as much of the name as the object file holds.
     pub section_names: HashMap<Vec<u8>, Span>,
     /// Whether the rest of the source cannot be understood.
@@ -108,6 +110,7 @@ impl<'a> Reader<'a> {
             definitions: options.definitions,
             evidence,
             diagnostics: Diagnostics::default(),
+            doubts: Vec::new(),
             pool: Pool::default(),
             section_names: HashMap::default(),
             gave_up: false,
@@ -130,7 +133,7 @@ impl<'a> Reader<'a> {
         reader
     }
 
-    #[inline]
+    #[inline(always)]
     fn line(&mut self, text: &'a [u8], span: Span) {
         let mut cursor = Cursor::new(text, span);
         let result = match fields::split(&mut cursor, self.may_be_lower_case) {
@@ -142,7 +145,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn statement(
         &mut self,
         fields: Fields<'a>,
@@ -192,6 +195,7 @@ impl<'a> Reader<'a> {
     fn finish(&mut self) {
         self.place_literals();
         self.define_labels(None);
+        self.check_doubts();
         let origin = self.set_origin();
         self.diagnostics.report(origin);
         for section in &self.notes.sections {
@@ -234,7 +238,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Begins a piece at the current address, and gives its order.
-    #[inline]
+    #[inline(always)]
     pub fn begin_piece(&mut self, span: Span) -> u32 {
         self.builder.statement(span);
         self.statements += 1;
@@ -242,7 +246,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Gives the current address to the labels that wait, and to `label`.
-    #[inline]
+    #[inline(always)]
     pub fn define_labels(&mut self, label: Option<Word<'a>>) {
         if !self.waiting.is_empty() {
             std::mem::take(&mut self.waiting).into_iter().for_each(|word| self.define_label(word));
@@ -277,7 +281,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Whatever follows an operand and a blank is a comment.
-    #[inline]
+    #[inline(always)]
     pub fn end_of_operand(&self, cursor: &Cursor) -> Result<(), Diagnostic> {
         match cursor.rest() {
             [b'.', b'0'..=b'9', ..] => Err(cursor

@@ -135,7 +135,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The value of `expr`, all of whose names must be defined or imported.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, expr: Expr) -> Result<Value, Diagnostic> {
         let value = self.assembly.value(expr)?;
         let is_missing = |symbol: SymbolId| self.assembly.symbols[symbol].marks & IMPORTED == 0;
@@ -146,7 +146,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The value of an expression that code or data may hold.
-    #[inline]
+    #[inline(always)]
     pub fn address(&mut self, expr: Expr) -> Result<Value, Diagnostic> {
         let value = self.value(expr)?;
         if value.class() == Class::Illegal { Err(illegal()) } else { Ok(value) }

@@ -12,6 +12,7 @@ use std::ops::Range;
 use super::cpu::Cpu;
 use super::decode::{Mode, Op, decode};
 use super::memory::{SIZE, zeroed};
+use crate::table::register::A;
 use crate::table::{Action, condition};
 
 /// The most instructions in a block.
@@ -44,6 +45,13 @@ impl Blocks {
         }
         let start = (entry >> LENGTH_BITS) as usize - 1;
         &self.ops[start..start + (entry % (1 << LENGTH_BITS)) as usize]
+    }
+
+    /// The address of the latest instruction to be decoded that is more than empty memory.
+    pub fn last_code(&self) -> Option<u32> {
+        let is_empty =
+            |op: &&Op| op.action == Action::Load(A) && op.mode == Mode::Direct && op.value == 0;
+        self.ops.iter().rfind(|op| !is_empty(op)).map(|op| op.address)
     }
 
     /// Takes note that the bytes of decoded code at `written` have changed.

@@ -32,7 +32,10 @@ impl Fault {
             incident(&format!("{what} {target:06X}, outside memory, which ends at {last:06X}"))
         };
         match self {
-            Fault::EndOfMemory => incident("the program ran off the end of memory").help(NO_HALT),
+            Fault::EndOfMemory => {
+                incident("some time after this, the program ran off the end of memory")
+                    .help(NO_HALT)
+            }
             Fault::UnknownOpcode(byte) => {
                 incident(&format!("unknown opcode {byte:02X}")).help(NO_HALT)
             }

@@ -18,6 +18,7 @@ use crate::table::register::{self, F, PC, SW};
 use blocks::{Blocks, MAX_STEPS};
 use cpu::{Cpu, EXIT, Flow, Interruption, wrap};
 use decode::{Op, decode};
+use fault::Fault;
 
 pub struct Simulator {
     cpu: Cpu,
@@ -77,7 +78,12 @@ impl Simulator {
     fn step(&mut self, devices: &mut dyn Devices) -> Option<Stop> {
         let op = match decode(self.cpu.bytes(), self.pc, self.cpu.model) {
             Ok(op) => op,
-            Err(fault) => return Some(Stop::Fault(fault.incident(self.pc, self.cpu.model))),
+            Err(fault) => {
+                // Zeros run as LDA, so the end of memory is far from the mistake.
+                let last_code = self.blocks.last_code().filter(|_| fault == Fault::EndOfMemory);
+                let blamed = last_code.unwrap_or(self.pc);
+                return Some(Stop::Fault(fault.incident(blamed, self.cpu.model)));
+            }
         };
         let flow = match op.names_special_register() {
             true => self.cpu.execute_special(&op, devices),
