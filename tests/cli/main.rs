@@ -9,3 +9,4 @@ mod hack_asm;
 mod hack_run;
 mod outputs;
 mod sandbox;
+mod sic;

@@ -129,7 +129,7 @@ impl Builder {
         &mut self.subsections[self.current.index()].bytes
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn emit(&mut self, bytes: &[u8]) {
         self.bytes().extend_from_slice(bytes);
     }
@@ -167,11 +167,13 @@ impl Builder {
 
     /// Credits what is emitted from here to the next statement, or change of section, to `span`.
     /// Each statement becomes a piece of its section. A build that needs none leaves this uncalled.
+    #[inline]
     pub fn statement(&mut self, span: Span) {
         self.end_statement();
         self.open_statement = Some((span, self.position()));
     }
 
+    #[inline]
     pub fn end_statement(&mut self) {
         if let Some((span, start)) = self.open_statement.take() {
             self.statements.push(Statement { span, start, end: self.position() });

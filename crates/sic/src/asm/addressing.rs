@@ -37,7 +37,6 @@ impl Reach {
     #[inline]
     fn displacement(&self, mode: Mode) -> Option<i64> {
         let (from, range) = match mode {
-            Mode::Direct if self.is_relative && self.access == flag::IMMEDIATE => (0, AROUND),
             Mode::Direct => (0, FORWARD),
             Mode::PcRelative => (self.pc, AROUND),
             Mode::BaseRelative => (self.base?.0, FORWARD),
