@@ -40,6 +40,9 @@ pub(crate) fn load(
         copy(placed, &mut image);
         report_undefined(placed, sections, externals, diagnostics);
         for field in placed.section.relocations.chunk_by(|a, b| a.address == b.address) {
+            if diagnostics.is_full() {
+                return None;
+            }
             for relocation in field {
                 let is_alone = field.len() == 1;
                 diagnostics.report(relocate(placed, relocation, is_alone, externals, &mut image));

@@ -70,7 +70,7 @@ pub struct SicSection {
     pub entry: Option<u64>,
     pub exports: Vec<Declaration>,
     pub imports: Vec<Declaration>,
-    /// The `order` of each piece that ends the T record before it, from the lowest up.
+    /// For each forced end of a T record, the lowest `order` of the pieces after it. Sorted.
     pub breaks: Vec<u32>,
     /// Whether it holds addresses that no relocation mends, and so works only at its origin.
     pub fixed: bool,

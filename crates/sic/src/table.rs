@@ -29,6 +29,17 @@ pub enum Shape {
     NoMemory,
 }
 
+impl Shape {
+    /// How many bytes it takes. Format 4 takes one more.
+    pub const fn size(self) -> usize {
+        match self {
+            Shape::Bare => 1,
+            Shape::Memory | Shape::NoMemory => 3,
+            _ => 2,
+        }
+    }
+}
+
 /// What an instruction does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]

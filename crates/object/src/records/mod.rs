@@ -13,6 +13,9 @@ pub use write::write;
 /// How many characters the name of a section or an external symbol has at most.
 pub const NAME_LENGTH: usize = 6;
 
+/// The most bytes that are written in one T record.
+pub const BYTES_PER_TEXT: usize = 30;
+
 /// The name of a section that was given none. Any number of sections may bear it.
 pub const UNNAMED: &[u8] = b"null";
 

@@ -1,9 +1,8 @@
 //! Writes a module as records, split as the textbook splits them.
 
-use super::{BECK_FLOAT_NOTE, FIXED_NOTE, NAME_LENGTH, character_starts, clipped};
+use super::{BECK_FLOAT_NOTE, BYTES_PER_TEXT, FIXED_NOTE, NAME_LENGTH, character_starts, clipped};
 use crate::{FloatEncoding, Module, RelocationKind, Section, Target};
 
-const BYTES_PER_TEXT: usize = 30;
 const EXPORTS_PER_RECORD: usize = 6;
 const IMPORTS_PER_RECORD: usize = 12;
 
@@ -70,7 +69,10 @@ impl Writer<'_> {
         let mut breaks = section.sic.breaks.iter().peekable();
         let (mut address, mut open) = (0, Vec::with_capacity(BYTES_PER_TEXT));
         for piece in &section.pieces {
-            let mut must_break = breaks.next_if_eq(&&piece.order).is_some();
+            let mut must_break = false;
+            while breaks.next_if(|&&order| order <= piece.order).is_some() {
+                must_break = true;
+            }
             must_break |= !piece.data.is_empty() && piece.address != address + open.len() as u64;
             if must_break {
                 self.text(address, &mut open);

@@ -23,7 +23,7 @@ pub(super) struct Word<'a> {
 impl Word<'_> {
     #[inline]
     pub fn is_name(&self) -> bool {
-        self.text.first().is_some_and(|byte| !byte.is_ascii_digit())
+        !matches!(self.text, [] | [b'0'..=b'9', ..] | [b'$', b'0'..=b'9', ..])
     }
 
     #[inline]

@@ -90,6 +90,7 @@ impl<'a> Reader<'a> {
         self.evidence.only_sictools |= unit == Unit::Float;
         let (count, span) = self.sole_expression(cursor)?;
         let size = self.builder.binary(BinaryOp::Multiply, count, Expr::constant(unit as i64))?;
+        self.break_record();
         self.builder.tail(Tail::Space { size, fill: Fill::ZERO }, span);
         Ok(())
     }
@@ -106,7 +107,7 @@ impl<'a> Reader<'a> {
         let definition = Definition::Equate(value.clone().unwrap_or(Expr::constant(1)));
         let symbol = self.builder.symbols.intern(label.text, label.span);
         self.builder.symbols.define(symbol, definition, label.span)?;
-        self.notes.equates.push((self.statements - 1, symbol));
+        self.notes.equates.push((self.pieces.count - 1, symbol));
         value.map(drop)
     }
 
@@ -139,9 +140,10 @@ impl<'a> Reader<'a> {
             }
             None => (before.take().unwrap_or(here), span),
         };
+        self.break_record();
         self.builder.end_statement();
         self.builder.tail(Tail::Origin { address, fill: Fill::ZERO }, operand);
-        self.break_record(span);
+        self.begin_piece(span);
         Ok(())
     }
 
@@ -155,20 +157,16 @@ impl<'a> Reader<'a> {
             let start = self.builder.position();
             self.section().blocks.push(Block { name: name.to_vec(), start, before_origin: None });
         }
-        self.break_record(span);
+        self.begin_piece(span);
         if name.is_empty() { Ok(()) } else { self.end_of_operand(cursor) }
     }
 
     /// Goes on at the end of a block.
     fn enter(&mut self, section: usize, block: usize) {
+        self.break_record();
         self.builder.switch_to(self.notes.sections[section].id, block as i64);
         self.builder.symbols.enter_scope(section as u32);
         self.section().block = block;
-    }
-
-    fn break_record(&mut self, span: Span) {
-        let order = self.begin_piece(span);
-        self.section().breaks.push(order);
     }
 
     /// EXTDEF or EXTREF, by the `mark` that it gives.
@@ -253,7 +251,8 @@ impl<'a> Reader<'a> {
         self.place_literals();
         self.define_labels(None);
         // A file may open with CSECT in place of START.
-        if self.statements > 0 {
+        if self.pieces.count > 0 {
+            self.break_record();
             let section = self.builder.add_section(section_options(b""));
             self.builder.switch_to(section, 0);
             self.builder.symbols.enter_scope(section.index() as u32);

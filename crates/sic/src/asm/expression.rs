@@ -197,11 +197,11 @@ impl Reader<'_> {
         Ok(if mark == b'-' { self.builder.unary(UnaryOp::Negate, operand) } else { operand })
     }
 
-    /// number = digits | ("0x" | "0o" | "0b") digits | digits "H"
+    /// number = digits | ("0x" | "0o" | "0b" | "$") digits | digits "H"
     #[inline]
     pub fn number(&mut self, word: Word) -> Result<i64, Diagnostic> {
         let (digits, radix) = match word.text {
-            [digits @ .., b'H' | b'h'] => (digits, 16),
+            [digits @ .., b'H' | b'h'] | [b'$', digits @ ..] => (digits, 16),
             [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
             [b'0', b'o', digits @ ..] => (digits, 8),
             [b'0', b'b', digits @ ..] => (digits, 2),

@@ -35,7 +35,7 @@ impl<'a> Reader<'a> {
         let Instruction { name, opcode, shape, action, model } = *instruction;
         let mnemonic = statement.mnemonic;
         self.define_labels(statement.label);
-        self.begin_piece(statement.span);
+        self.begin_instruction(shape.size() + usize::from(mnemonic.is_extended), statement.span);
         if model == Model::Xe {
             self.needs_xe(name, mnemonic.word.span)?;
             self.section().uses_float |= action.uses_float();

@@ -16,6 +16,7 @@ mod keyword;
 mod listing;
 mod literal;
 mod module;
+mod pieces;
 mod reader;
 mod resolve;
 
@@ -37,7 +38,7 @@ pub struct Options<'a> {
     /// Constants that every section knows.
     pub definitions: &'a [(&'a str, i32)],
     pub listing: bool,
-    /// Whether the module names its local symbols too.
+    /// Whether the module has its local symbols too, and a piece for every statement.
     pub keep_symbols: bool,
 }
 

@@ -36,6 +36,9 @@ impl Resolver<'_> {
         };
         let mut numbers = HashMap::default();
         for &(id, span) in &notes.exports {
+            if self.diagnostics.is_full() {
+                return;
+            }
             let export = declare(self.export(id, index, span), span);
             self.assembly.sections[index].sic.exports.extend(self.diagnostics.report(export));
         }
@@ -58,9 +61,6 @@ impl Resolver<'_> {
     }
 
     fn export(&mut self, id: SymbolId, section: usize, span: Span) -> Result<Symbol, Diagnostic> {
-        if self.diagnostics.is_full() {
-            return Err(Diagnostic::error("too many errors"));
-        }
         let value = self.address(Expr::symbol(id))?;
         let name = shown(self.assembly.symbols.name(id));
         let holder = &mut self.assembly.sections[section];

@@ -14,6 +14,7 @@ use super::expression::Doubt;
 use super::fields::{self, Fields, Mnemonic, unknown_mnemonic};
 use super::keyword::Keyword;
 use super::literal::Pool;
+use super::pieces::Pieces;
 use crate::Model;
 
 /// A bit of `Symbol::marks`: the symbol is named by EXTREF.
@@ -39,8 +40,7 @@ pub(super) struct Reader<'a> {
     /// The operand of START.
     pub origin: Option<(Expr, Span)>,
     pub has_ended: bool,
-    /// How many pieces have been begun.
-    pub statements: u32,
+    pub pieces: Pieces,
     /// Labels that stood alone on their lines, and wait for a statement.
     pub waiting: Vec<Word<'a>>,
     /// Whether a lower-case word in column 1 is likely to be a mnemonic.
@@ -77,7 +77,7 @@ pub(super) struct ControlSection {
     pub base: Option<usize>,
     pub exports: Vec<(SymbolId, Span)>,
     pub imports: Vec<(SymbolId, Span)>,
-    /// The order of each USE and ORG.
+    /// For each break, the order of the next piece, which may be in another section.
     pub breaks: Vec<u32>,
     pub uses_float: bool,
 }
@@ -116,7 +116,7 @@ impl<'a> Reader<'a> {
             gave_up: false,
             origin: None,
             has_ended: false,
-            statements: 0,
+            pieces: Pieces::new(!options.listing && !options.keep_symbols),
             waiting: Vec::new(),
             may_be_lower_case: true,
         };
@@ -235,14 +235,6 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn section(&mut self) -> &mut ControlSection {
         &mut self.notes.sections[self.builder.section().index()]
-    }
-
-    /// Begins a piece at the current address, and gives its order.
-    #[inline(always)]
-    pub fn begin_piece(&mut self, span: Span) -> u32 {
-        self.builder.statement(span);
-        self.statements += 1;
-        self.statements - 1
     }
 
     /// Gives the current address to the labels that wait, and to `label`.

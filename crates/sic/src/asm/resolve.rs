@@ -90,6 +90,9 @@ impl<'a> Resolver<'a> {
         self.check_sizes();
         self.check_equates();
         for &(base, span) in &self.notes.bases {
+            if self.diagnostics.is_full() {
+                return;
+            }
             let value = self.address(base).map_err(|error| error.at(span));
             self.bases.push(self.diagnostics.report(value));
         }

@@ -60,6 +60,7 @@ THERE   WORD    HERE
         WORD    2+3*(4-1)/2     .= 000006
         WORD    -7/2            .= FFFFFD
         WORD    0FFH            .= 0000FF
+        WORD    $1F             .= 00001F
         WORD    LATER*2         .= 000014
         WORD    X'05'           .= 050000  .? added on the right
 LATER   EQU     10

@@ -2,18 +2,19 @@
 CUT     START   100
         BYTE    C'twenty-eight characters here'
        +J       CUT
-        RESB    0
+        EXTDEF  CUT
         FIX
         RESW    1
         BYTE    C'a constant that needs two records'
         FIX
         END
 .> HCUT   000100000046
+.> DCUT   000000
 .> T0001001C7477656E74792D656967687420636861726163746572732068657265
 .> T00011C053F100100C4
 .> T0001241E6120636F6E7374616E742074686174206E656564732074776F207265636F
 .> T00014204726473C4
-.> E000100
+.> E
 .> . float beck
 
 .- literals

@@ -1,6 +1,6 @@
 //! Reading other tools' object files, and linking.
 
-use tenon_sic::Options;
+use tenon_sic::{Dialect, Options};
 
 use crate::cases;
 use crate::support::{Job, object_text};
@@ -70,6 +70,42 @@ fn an_object_reads_back_as_it_was_written() {
         let Some(made) = job.assemble(&source, cases::options(&source)) else { continue };
         let object = object_text(&made.module);
         assert_eq!(job.read(&object).map(|module| object_text(&module)), Some(object), "{name}");
+    }
+}
+
+/// A plain build joins statements into fewer pieces.
+#[test]
+fn records_are_cut_alike_with_and_without_a_piece_for_each_statement() {
+    const RARE: &[&str] = &[
+        " RESB 0",
+        " RESW 1",
+        " USE B",
+        " USE",
+        " ORG *+3",
+        " ORG",
+        " LTORG",
+        " NOBASE",
+        " END",
+        " +LDA =C'a literal'",
+        " BYTE C''",
+        " WORD 1,2,3",
+        " BYTE C'just thirty characters in here'",
+        " BYTE C'a constant that is too long for any record'",
+    ];
+    const USUAL: &[&str] = &[" FIX", " CLEAR A", " LDA #1", " +J *", " RSUB"];
+    for seed in 0..300 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let line = |_| {
+            let lines = if rng.u8(..6) == 0 { RARE } else { USUAL };
+            format!("{}\n", lines[rng.usize(..lines.len())])
+        };
+        let source: String = (0..80).map(line).collect();
+        let [plain, full] = [false, true].map(|keep_symbols| {
+            let options =
+                Options { keep_symbols, dialect: Some(Dialect::Beck), ..Options::default() };
+            object_text(&Job::default().assemble(&source, options).unwrap().module)
+        });
+        assert_eq!(plain, full, "{source}");
     }
 }
 
