@@ -3,7 +3,7 @@ import sic.sim.vm.Machine;
 import sic.sim.vm.Registers;
 
 /**
- * Steps SicTools' machine in a bare loop, which is faster than any setting of its own programs,
+ * Steps SicTools' machine in a bare loop, with none of the timers of its own programs,
  * and prints the registers as `tenon run --show` does. Arguments: an object file, and how many
  * instructions to run.
  */
