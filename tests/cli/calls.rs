@@ -93,3 +93,10 @@ fn source_text_does_not_steer_the_terminal() {
     let outcome = Sandbox::with(&[("a.asm", "@5\nD=\x1b[2J\n")]).run("tenon check a.asm");
     assert!(!outcome.says(1, &["U+001B"]).stderr.contains('\x1b'));
 }
+
+#[test]
+fn an_error_far_into_a_line_has_its_column_and_a_short_excerpt() {
+    let source = format!("@1\n/*{}*/ D=D*A //{0}\n", "é".repeat(100_000));
+    let outcome = Sandbox::with(&[("a.asm", source)]).run("tenon check a.asm");
+    assert!(outcome.says(1, &["a.asm:2:100008", "*/ D=D*A //"]).stderr.len() < 1000);
+}

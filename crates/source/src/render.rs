@@ -5,10 +5,14 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Element, Level, Renderer, Snippet};
 use serde_json::json;
 
-use crate::{Diagnostic, Label, Severity, Sources, Span};
+use crate::{Diagnostic, Label, Location, Severity, Sources, Span};
 
 /// How many macro calls are shown at each end of a long chain.
 const CALLS_AT_EACH_END: usize = 4;
+
+/// How many bytes of a line go to the renderer from before a mark, from under it and from after it.
+/// It shows fewer still, but takes time for all that it is given.
+const MOST_CONTEXT: usize = 500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -37,9 +41,14 @@ impl Diagnostic {
         let others = self.other_places(sources).into_iter().filter_map(|label| {
             snippet(sources, label.span, AnnotationKind::Context, Some(label.message))
         });
+        let (snippets, places): (Vec<_>, Vec<_>) = primary.into_iter().chain(others).unzip();
         let helps = self.helps().iter().map(|help| Level::HELP.message(printable(help)));
         let title = level.primary_title(self.message());
-        renderer.render(&[title.elements(primary).elements(others).elements(helps)])
+        let text = renderer.render(&[title.elements(snippets).elements(helps)]);
+        (places.into_iter().filter(|[counted, real]| counted != real))
+            .fold(text, |text, [counted, real]| {
+                text.replacen(&format!("{counted}\n"), &format!("{real}\n"), 1)
+            })
     }
 
     fn for_programs(&self, sources: &Sources) -> String {
@@ -76,24 +85,26 @@ impl Diagnostic {
     }
 }
 
-/// The line on which `span` starts, with a mark under the span.
+/// The line on which `span` starts, with a mark under the span. A long line is cut, and the
+/// renderer counts columns from the cut, so its idea of the place comes too, and then the real one.
 fn snippet(
     sources: &Sources,
     span: Span,
     kind: AnnotationKind,
     label: Option<String>,
-) -> Option<Element<'_>> {
-    let (path, line_number) = sources.line_of(span)?;
-    let file = sources.file(span)?;
+) -> Option<(Element<'_>, [Location<'_>; 2])> {
+    let (at, file) = (sources.locate(span)?, sources.file(span)?);
     let Range { start, end } = file.range(span);
     let line = file.line_range(file.line_index(start));
-    let (start, end) = (start.min(line.end), end.min(line.end));
+    let (start, end) = (start.min(line.end), end.min(line.end).min(start + MOST_CONTEXT));
+    let first = line.start.max(start.saturating_sub(MOST_CONTEXT));
     // Decoded in three parts, because a stray byte changes length and the mark must follow.
-    let [before, marked, after] = [line.start..start, start..end, end..line.end]
+    let [before, marked, after] = [first..start, start..end, end..line.end.min(end + MOST_CONTEXT)]
         .map(|part| String::from_utf8_lossy(&file.text[part]));
     let mark = kind.span(before.len()..before.len() + marked.len()).label(label);
-    let text = [before, marked, after].concat();
-    Some(Snippet::source(text).path(path).line_start(line_number).annotation(mark).into())
+    let counted = Location { column: before.chars().count() + 1, ..at };
+    let snippet = Snippet::source([before, marked, after].concat()).path(at.file);
+    Some((snippet.line_start(at.line).annotation(mark).into(), [counted, at]))
 }
 
 /// The renderer passes help text through as it is, and a user's name must not steer the terminal.

@@ -137,7 +137,10 @@ impl Sources {
         let file = self.file(span)?;
         let offset = file.range(span).start;
         let before = &file.text[file.line_range(file.line_index(offset)).start..offset];
-        let column = String::from_utf8_lossy(before).chars().count() + 1;
+        // Strict decoding is many times quicker, which tells on a very long line.
+        let before =
+            str::from_utf8(before).map_or_else(|_| String::from_utf8_lossy(before), Into::into);
+        let column = before.chars().count() + 1;
         Some(Location { file: name, line, column })
     }
 
