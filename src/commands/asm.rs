@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tenon_driver::{Format, Request, Session};
 
@@ -24,18 +24,25 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     listing: Option<PathBuf>,
 
+    /// Also print how each line became its bytes, and a cross-reference
+    #[arg(long)]
+    explain: bool,
+
     #[command(flatten)]
     source: SourceFlags,
 }
 
 pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
-    let Arguments { file, output, format, listing, source } = arguments;
+    let Arguments { file, output, format, listing, explain, source } = arguments;
     let (options, mut inputs) = (source.into_options(), Inputs::default());
     let mut session = Session::new(&options, &mut inputs);
     let request = Request { format, listing: listing.is_some() };
-    let product = session.open(&file).and_then(|input| session.assemble(&input, request));
+    let results = session.open(&file).and_then(|input| {
+        let product = session.assemble(&input, request)?;
+        Some((product, if explain { Some(session.explain(&input)?) } else { None }))
+    });
     console.report(&mut session);
-    let product = product?;
+    let (product, explanation) = results?;
 
     let output = output.unwrap_or_else(|| match file == *"-" {
         true => file,
@@ -43,5 +50,6 @@ pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
     });
     let mut files = vec![(output.as_path(), product.bytes.as_slice())];
     files.extend(listing.as_deref().zip(product.listing.as_deref()));
+    files.extend(explanation.as_deref().map(|text| (Path::new("-"), text)));
     console.check(outputs::write(&files, &inputs))
 }

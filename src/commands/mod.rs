@@ -2,6 +2,7 @@
 
 mod asm;
 mod check;
+mod dis;
 mod link;
 mod run;
 
@@ -31,6 +32,8 @@ enum Command {
     Link(link::Arguments),
     /// Assemble, link, load and run a program, leaving no files behind
     Run(run::Arguments),
+    /// Print source that assembles to the same bytes as an object file
+    Dis(dis::Arguments),
     /// Report errors and write nothing
     Check(check::Arguments),
 }
@@ -42,6 +45,7 @@ pub fn main() -> ExitCode {
         Command::Asm(arguments) => asm::main(arguments, &mut console),
         Command::Link(arguments) => link::main(arguments, &mut console),
         Command::Run(arguments) => run::main(arguments, &mut console),
+        Command::Dis(arguments) => dis::main(arguments, &mut console),
         Command::Check(arguments) => check::main(arguments, &mut console),
     };
     console.status()

@@ -158,3 +158,10 @@ fn a_damaged_hack_file_names_its_line() {
     check("").says(0, &["a.hack has no instructions"]);
     check(&"0000000000000001\n".repeat(32769)).says(1, &["32,769 instructions"]);
 }
+
+#[test]
+fn an_empty_file_needs_no_flag() {
+    let sandbox = Sandbox::with(&[("a.asm", "")]);
+    sandbox.run("tenon asm a.asm").says(0, &["has no instructions"]);
+    assert_eq!(sandbox.read("a.hack"), "");
+}

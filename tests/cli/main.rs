@@ -7,6 +7,7 @@ mod devices;
 mod docs;
 mod hack_asm;
 mod hack_run;
+mod hack_text;
 mod outputs;
 mod sandbox;
 mod sic;

@@ -7,6 +7,7 @@
 
 mod assembly;
 mod builder;
+mod cross_reference;
 mod emit;
 mod evaluate;
 mod expr;
@@ -24,6 +25,7 @@ mod value;
 
 pub use assembly::Assembly;
 pub use builder::Builder;
+pub use cross_reference::CrossReference;
 pub use emit::MAX_OUTPUT_BYTES;
 pub use expr::{BinaryOp, Expr, UnaryOp};
 pub use fixup::{Endian, Field, Fixup, Range, Site};

@@ -19,6 +19,8 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     evidence: tenon_hack::evidence,
     assemble,
     check: |session, input| drop(module(session, input, false)),
+    explain: Some(explain),
+    disassemble: Some(disassemble),
     link: None,
     load: Some(load),
 };
@@ -28,6 +30,15 @@ fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Pr
     let listing =
         request.listing.then(|| listing(&module, &input.file, &session.sources, &LISTING_STYLE));
     Some(Product { format: Format::Hack, bytes: hack::write(&module), listing })
+}
+
+fn explain(session: &mut Session, input: &Input) -> Option<Vec<u8>> {
+    let module = module(session, input, false)?;
+    Some(tenon_hack::explain(&input.file, &module, &session.sources).into_bytes())
+}
+
+fn disassemble(session: &mut Session, input: &Input) -> Option<Vec<u8>> {
+    Some(tenon_hack::disassemble(&module(session, input, false)?).into_bytes())
 }
 
 fn load(session: &mut Session, inputs: &[Input]) -> Option<Program> {

@@ -13,7 +13,8 @@ mod toolchain;
 
 pub use files::Files;
 pub use options::{Cpu, Format, Options, Syntax};
-pub use session::{Input, Linked, Product, Program, Request, Session};
+pub use session::{Input, Linked, Product, Request, Session};
+pub use tenon_machine::Program;
 
 use toolchain::Toolchain;
 

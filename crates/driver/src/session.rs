@@ -1,8 +1,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use tenon_machine::{Incident, Machine, SourceMap};
-use tenon_source::{Diagnostic, Diagnostics, Origin, Severity, SourceFile, Sources, Text};
+use tenon_machine::Program;
+use tenon_source::{Diagnostic, Diagnostics, Origin, SourceFile, Sources, Text};
 
 use crate::files::unreadable;
 use crate::identify::identify;
@@ -44,12 +44,6 @@ pub struct Linked {
     pub map: String,
 }
 
-/// A machine that stands before the first instruction of its program.
-pub struct Program {
-    pub machine: Box<dyn Machine>,
-    pub map: SourceMap,
-}
-
 impl<'a> Session<'a> {
     pub fn new(options: &'a Options, files: &'a mut dyn Files) -> Session<'a> {
         Session { options, files, sources: Sources::default(), diagnostics: Diagnostics::default() }
@@ -81,6 +75,35 @@ impl<'a> Session<'a> {
             return self.fail(error.help(format!("use {}", known.join(" or "))));
         }
         assemble(self, input, request).filter(|_| !self.diagnostics.has_errors())
+    }
+
+    /// Tells how each line of a source became its bytes. The source has been assembled, so all
+    /// that is wrong with it has been said.
+    pub fn explain(&mut self, input: &Input) -> Option<Vec<u8>> {
+        let Toolchain { name, explain, .. } = input.toolchain;
+        let (Some(explain), false) = (explain, input.is_object) else {
+            let kind = if input.is_object { "object code" } else { "source" };
+            return self.fail(Diagnostic::error(format!("tenon cannot explain {name} {kind}")));
+        };
+        let said = std::mem::take(&mut self.diagnostics);
+        let explanation = explain(self, input);
+        if explanation.is_some() {
+            self.diagnostics = said;
+        }
+        explanation
+    }
+
+    /// Makes source that assembles to the same bytes as an object file.
+    pub fn disassemble(&mut self, input: &Input) -> Option<Vec<u8>> {
+        let (Toolchain { name, disassemble, .. }, file) = (input.toolchain, &input.file.name);
+        let Some(disassemble) = disassemble else {
+            return self.fail(Diagnostic::error(format!("tenon has no disassembler for {name}")));
+        };
+        if !input.is_object {
+            let error = Diagnostic::error(format!("{file} is {name} source, not object code"));
+            return self.fail(error.help("assemble it first, with `tenon asm`"));
+        }
+        disassemble(self, input).filter(|_| !self.diagnostics.has_errors())
     }
 
     /// Reports what is wrong with a file, and makes nothing.
@@ -131,12 +154,5 @@ impl<'a> Session<'a> {
         let file = self.sources.add(path.to_string_lossy(), text, Origin::Input)?;
         let (toolchain, is_object) = identify(path, &file.text, self.options)?;
         Ok(Input { file, is_object, toolchain })
-    }
-}
-
-impl Program {
-    /// Tells of a fault or a warning at the source line of its instruction.
-    pub fn explain(&self, severity: Severity, incident: Incident) -> Diagnostic {
-        self.map.explain(severity, incident, self.machine.description(), self.machine.steps())
     }
 }

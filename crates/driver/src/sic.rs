@@ -19,6 +19,8 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     evidence: tenon_sic::evidence,
     assemble,
     check: |session, input| drop(module(session, input)),
+    explain: None,
+    disassemble: None,
     link: Some(link),
     load: Some(load),
 };

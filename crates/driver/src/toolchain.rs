@@ -21,11 +21,16 @@ pub(crate) struct Toolchain {
     pub assemble: fn(&mut Session, &Input, Request) -> Option<Product>,
     /// Reports what is wrong with a source or an object file, taken by itself.
     pub check: fn(&mut Session, &Input),
+    /// Tells how each line of a source became its bytes, and ends with its tables.
+    pub explain: Option<Describe>,
+    /// Makes source of an object file.
+    pub disassemble: Option<Describe>,
     /// Joins sources and object files at a load address, if the family has a linker.
     pub link: Option<Link>,
     /// Makes one program of one or more sources and object files, if the family has a simulator.
     pub load: Option<Load>,
 }
 
+type Describe = fn(&mut Session, &Input) -> Option<Vec<u8>>;
 type Link = fn(&mut Session, &[Input], Option<u64>) -> Option<Linked>;
 type Load = fn(&mut Session, &[Input]) -> Option<Program>;

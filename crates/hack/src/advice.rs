@@ -37,6 +37,9 @@ pub fn explain(item: &Item) -> Advice {
         _ if let Some(advice) = foreign_character(text) => advice,
         [b'@', ..] => constant(item),
         [b'(', ..] => label(item),
+        _ if text.starts_with(b".word") => {
+            advice(0..text.len(), ".word takes 16 binary digits", "write .word 0b1110000001010000")
+        }
         _ if let Some(name) = intended_label(text) => advice(
             0..text.len(),
             "a label stands in parentheses",

@@ -43,7 +43,7 @@ pub fn assemble(
 }
 
 /// How many of the first statements of a text look like Hack, right or wrong. A text of nothing
-/// but Hack's comments counts as one.
+/// but blanks and Hack's comments counts as one, since only Hack allows an empty program.
 pub fn evidence(text: &[u8]) -> usize {
     let (mut scanner, mut item) = (Scanner::new(text), Item::default());
     let (mut seen, mut likely) = (0, 0);
@@ -52,11 +52,12 @@ pub fn evidence(text: &[u8]) -> usize {
         likely += usize::from(match (&item.text[..], split_at_mark(&item.text, b'=')) {
             ([b'@', b'@', ..], _) => false,
             ([b'@', ..] | [b'(', .., b')'] | [b'0' | b'D', b';', ..], _) => true,
+            ([b'.', ..], _) => Word::parse_raw(&item.text).is_some(),
             (_, (left, Some(_))) => destination(&left.to_ascii_uppercase()).is_some(),
             (text, _) => text.len() > 1 && Word::parse(text).is_some(),
         });
     }
-    if seen == 0 { usize::from(text.contains(&b'/')) } else { likely }
+    if seen == 0 { 1 } else { likely }
 }
 
 struct Reader<'a> {
@@ -99,7 +100,7 @@ impl<'a> Reader<'a> {
         (self.overflow.is_none() && !self.diagnostics.is_full()).then_some(())
     }
 
-    /// item = "(" symbol ")" | "@" (number | symbol) | compute
+    /// item = "(" symbol ")" | "@" (number | symbol) | raw | compute
     fn item(&mut self, item: &Item) {
         let span = self.file.span(item.range());
         if self.keep_statements {
@@ -111,6 +112,7 @@ impl<'a> Reader<'a> {
                 return self.label(name, span);
             }
             [b'@', operand @ ..] if is_whole(1..operand.len() + 1) => self.constant(operand, span),
+            [b'.', ..] => Word::parse_raw(&item.text),
             text => Word::parse(text).inspect(|&word| self.check_compute(word, span)),
         };
         if word.is_none() {
@@ -214,7 +216,7 @@ fn warn_of_jumps_to(variables: &[SymbolId], assembly: &Assembly, diagnostics: &m
         let Some(next) = next.first_chunk().map(|&next| Word(u16::from_be_bytes(next))) else {
             continue;
         };
-        let jumps = next.constant().is_none() && next.condition() != 0 && !next.writes_a();
+        let jumps = next.is_jump() && !next.writes_a();
         if !jumps || is_told[index] || diagnostics.has_enough_warnings() {
             continue;
         }

@@ -3,6 +3,10 @@
 //! `@v` is a word with its top bit clear. Any other word is `111 a cccccc ddd jjj`, or a shift,
 //! which begins `101`.
 
+use std::fmt;
+
+use tenon_object::Module;
+
 pub const SCREEN: u16 = 16384;
 pub const KEYBOARD: u16 = 24576;
 
@@ -32,6 +36,9 @@ const COMPUTATIONS: [(&str, u16); 22] = [
 
 /// In the order of their bits, from 1.
 pub const JUMPS: [&[u8; 3]; 7] = [b"JGT", b"JEQ", b"JGE", b"JLT", b"JNE", b"JLE", b"JMP"];
+
+/// In the order of their bits, and spelt as both official assemblers take them.
+const DESTINATIONS: [&str; 8] = ["", "M", "D", "MD", "A", "AM", "AD", "AMD"];
 
 const READS_M: u16 = 1 << 12;
 const WRITES_A: u16 = 1 << 5;
@@ -70,6 +77,11 @@ impl Word {
     /// The v of `@v`.
     pub const fn constant(self) -> Option<u16> {
         if self.0 >> 15 == 0 { Some(self.0) } else { None }
+    }
+
+    /// Whether it is an instruction that may jump.
+    pub const fn is_jump(self) -> bool {
+        self.constant().is_none() && self.condition() != 0
     }
 
     pub const fn reads_m(self) -> bool {
@@ -128,6 +140,67 @@ impl Word {
 
     const fn mask(self, index: u32) -> u16 {
         (self.0 >> index & 1).wrapping_neg()
+    }
+}
+
+/// The words of a program.
+pub fn words(module: &Module) -> Vec<Word> {
+    let words = module.sections[0].data.as_chunks().0.iter();
+    words.map(|&word| Word(u16::from_be_bytes(word))).collect()
+}
+
+/// Whether the instruction at `at` is a call, as translators of VM code write one: a jump, shortly
+/// after the address that follows it has been put in D.
+pub fn is_call(rom: &[Word], at: usize) -> bool {
+    const LONGEST_CALL: usize = 128;
+    let saving = [Word(at as u16 + 1), const { Word::parse(b"D=A").unwrap() }];
+    let before = rom[at.saturating_sub(LONGEST_CALL)..at].windows(2).rev();
+    let is_sure_jump = |word: Word| word.is_jump() && word.condition() == ALWAYS;
+    is_sure_jump(rom[at])
+        && before.take_while(|pair| !is_sure_jump(pair[1])).any(|pair| pair == saving)
+}
+
+/// The parts of an instruction as the book spells them. Those that it leaves out are empty.
+pub struct Parts {
+    pub destination: &'static str,
+    pub computation: String,
+    pub jump: &'static str,
+}
+
+impl Word {
+    /// Gives nothing for an `@`, or for a word whose computation has no name.
+    pub fn parts(self) -> Option<Parts> {
+        let (letters, _) = (0..NAMED).map(named).find(|&(_, bits)| bits == self.0 & !0b111_111)?;
+        let jump = self.condition().checked_sub(1).map_or(&[][..], |at| JUMPS[usize::from(at)]);
+        Some(Parts {
+            destination: DESTINATIONS[usize::from(self.0 >> 3 & 0b111)],
+            computation: letters.trim_ascii_end().escape_ascii().to_string(),
+            jump: str::from_utf8(jump).ok()?,
+        })
+    }
+
+    /// raw = ".word" "0b" 16 binary digits
+    ///
+    /// The text holds no blanks.
+    pub fn parse_raw(text: &[u8]) -> Option<Word> {
+        let digits: &[u8; 16] = text.strip_prefix(b".word0b")?.try_into().ok()?;
+        let append = |word: u16, &digit| Some(word << 1 | char::from(digit).to_digit(2)? as u16);
+        digits.iter().try_fold(0, append).map(Word)
+    }
+}
+
+/// Source that assembles to the word.
+impl fmt::Display for Word {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.constant(), self.parts()) {
+            (Some(constant), _) => write!(f, "@{constant}"),
+            (None, None) => write!(f, ".word 0b{:016b}", self.0),
+            (None, Some(Parts { destination, computation, jump })) => {
+                let equals = if destination.is_empty() { "" } else { "=" };
+                let semicolon = if jump.is_empty() { "" } else { ";" };
+                write!(f, "{destination}{equals}{computation}{semicolon}{jump}")
+            }
+        }
     }
 }
 

@@ -2,9 +2,13 @@
 
 mod advice;
 mod assembler;
+mod disassembler;
+mod explanation;
 mod instruction;
 mod scanner;
 mod simulator;
 
 pub use assembler::{LISTING_STYLE, assemble, evidence};
+pub use disassembler::disassemble;
+pub use explanation::explain;
 pub use simulator::{Hack, source_map};

@@ -7,6 +7,7 @@ mod description;
 mod devices;
 mod machine;
 mod place;
+mod program;
 mod screen;
 mod source_map;
 
@@ -14,5 +15,6 @@ pub use description::{Description, Notation, Register, Space};
 pub use devices::{DeviceError, Devices, HostDevices, Streams};
 pub use machine::{Incident, Machine, Stop};
 pub use place::{Cells, Place, parse_number};
+pub use program::Program;
 pub use screen::Screen;
 pub use source_map::SourceMap;

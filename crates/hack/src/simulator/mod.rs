@@ -19,7 +19,7 @@ use tenon_object::{Home, Module};
 
 use self::cpu::Cpu;
 use self::trace::Trace;
-use crate::instruction::{KEYBOARD, PREDEFINED, SCREEN, Word};
+use crate::instruction::{KEYBOARD, PREDEFINED, SCREEN, Word, words};
 
 const ROM: usize = 0;
 const RAM: usize = 1;
@@ -59,8 +59,7 @@ pub struct Hack {
 impl Hack {
     /// A machine with `module` in its ROM, and zero in all else.
     pub fn new(module: &Module) -> Hack {
-        let words = module.sections[0].data.as_chunks().0.iter();
-        Hack::with_rom(words.map(|&word| Word(u16::from_be_bytes(word))).collect())
+        Hack::with_rom(words(module))
     }
 
     fn with_rom(rom: Vec<Word>) -> Hack {
