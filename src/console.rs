@@ -34,6 +34,8 @@ impl Console {
 
     /// Shows all that a session has to say so far.
     pub fn report(&mut self, session: &mut Session) {
+        // As with standard error, there is nowhere to report that this is closed.
+        _ = io::stdout().write_all(&std::mem::take(&mut session.printed));
         for diagnostic in session.diagnostics.take() {
             self.show(&diagnostic, &session.sources);
         }

@@ -1,8 +1,9 @@
 //! Reads files, and remembers which, so that no output replaces one.
 
+use std::env;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use memmap2::Mmap;
 use tenon_driver::Files;
@@ -14,9 +15,15 @@ const SMALLEST_MAPPED: u64 = 128 << 10;
 #[derive(Default)]
 pub struct Inputs {
     read: Vec<Identity>,
+    paths: Vec<PathBuf>,
 }
 
 impl Inputs {
+    /// The files that were read, each once, less standard input.
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
     /// Whether `path` leads to a file that was read, by whatever name or link.
     pub fn contains(&self, path: &Path) -> bool {
         fs::metadata(path).is_ok_and(|metadata| self.contains_file(path, &metadata))
@@ -34,6 +41,16 @@ impl Inputs {
 }
 
 impl Files for Inputs {
+    /// The shell's name for it, if that is right, since a user knows it by the links on the way.
+    fn working_folder(&self) -> PathBuf {
+        let identity =
+            |path: &Path| fs::metadata(path).ok().map(|found| Identity::of(path, &found));
+        let named = env::var_os("PWD").map(PathBuf::from);
+        let named =
+            named.filter(|path| path.is_absolute() && identity(path) == identity(Path::new(".")));
+        named.or_else(|| env::current_dir().ok()).unwrap_or_else(|| ".".into())
+    }
+
     /// `-` is standard input.
     fn read(&mut self, path: &Path) -> io::Result<Text> {
         if path == "-" {
@@ -43,7 +60,10 @@ impl Files for Inputs {
         }
         let file = File::open(path)?;
         let metadata = file.metadata()?;
-        self.remember(path, &metadata);
+        if !self.contains_file(path, &metadata) {
+            self.paths.push(path.into());
+            self.remember(path, &metadata);
+        }
         if metadata.is_file() && metadata.len() >= SMALLEST_MAPPED {
             return map(&file).map(Text::exact);
         }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod console;
+mod drop_in;
 mod flags;
 mod inputs;
 mod outputs;
@@ -9,5 +10,5 @@ mod outputs;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    commands::main()
+    drop_in::main().unwrap_or_else(commands::main)
 }

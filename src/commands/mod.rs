@@ -14,7 +14,7 @@ use crate::console::{Console, MessageFormat};
 
 /// Assembles, links and runs programs for SIC/XE, Hack and x86-64
 #[derive(Parser)]
-#[command(name = "tenon", version)]
+#[command(name = "tenon", version, after_help = "`tenon as` takes the arguments of GNU as.")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,

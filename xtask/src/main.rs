@@ -3,6 +3,7 @@
 mod bench;
 mod conform;
 mod corpus;
+mod elf_diff;
 mod project;
 
 use anyhow::Result;

@@ -3,7 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fs};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 
@@ -52,4 +53,19 @@ pub fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     paths.sort();
     ensure!(!paths.is_empty(), "{} has no .{extension} files", folder.display());
     Ok(paths)
+}
+
+/// The results of `work` on each item, in their order, worked out on every core.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < items.len());
+    let worker =
+        || std::iter::from_fn(take).map(|index| (index, work(&items[index]))).collect::<Vec<_>>();
+    let mut results: Vec<_> = thread::scope(|scope| {
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(worker)).collect();
+        workers.into_iter().flat_map(|worker| worker.join().expect("a worker panicked")).collect()
+    });
+    results.sort_by_key(|result| result.0);
+    results.into_iter().map(|result| result.1).collect()
 }

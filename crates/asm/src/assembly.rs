@@ -25,6 +25,12 @@ impl Assembly {
         self.evaluator.value(Context { symbols, program, stage: Stage::Placed }, expr)
     }
 
+    /// The two sides of an expression that is no more than one less the other.
+    #[inline]
+    pub fn as_difference(&self, expr: Expr) -> Option<(Expr, Expr)> {
+        self.program.as_difference(expr)
+    }
+
     /// The value of an expression that must be absolute.
     pub fn number(&mut self, expr: Expr) -> Result<i64, Diagnostic> {
         let value = self.value(expr)?;

@@ -11,7 +11,7 @@ use crate::ids::{FragmentId, NodeId, SubsectionId};
 use crate::layout::{self, MAX_SIZE};
 use crate::program::{Program, SectionState};
 use crate::{
-    Assembly, BinaryOp, Definition, Expr, Field, Fixup, Position, SectionId, SectionOptions,
+    Assembly, BinaryOp, Definition, Expr, Field, Fill, Fixup, Position, SectionId, SectionOptions,
     SymbolId, Symbols, Tail, UnaryOp, Value, emit,
 };
 
@@ -25,8 +25,6 @@ pub struct Builder {
     open_statement: Option<(Span, Position)>,
     current: SubsectionId,
     evaluator: Evaluator,
-    /// Why layout gave up, if it did.
-    layout_error: Option<Diagnostic>,
 }
 
 pub(crate) struct Statement {
@@ -48,7 +46,6 @@ impl Builder {
             open_statement: None,
             current: SubsectionId(0),
             evaluator: Evaluator::default(),
-            layout_error: None,
         };
         let section = builder.add_section(first);
         builder.switch_to(section, 0);
@@ -83,7 +80,14 @@ impl Builder {
         if self.current == unused {
             let first = self.push_fragment(section, 0, None);
             let (bytes, items) = (Vec::new(), Vec::new());
-            self.subsections.push(Subsection { section, bytes, first, last: first, items });
+            self.subsections.push(Subsection {
+                section,
+                number: subsection,
+                bytes,
+                first,
+                last: first,
+                items,
+            });
         }
     }
 
@@ -92,8 +96,23 @@ impl Builder {
         self.subsections[self.current.index()].section
     }
 
+    /// The number of the current subsection.
+    pub fn subsection(&self) -> i64 {
+        self.subsections[self.current.index()].number
+    }
+
     pub fn section_of(&self, position: Position) -> SectionId {
         self.program.fragment(position).section
+    }
+
+    /// Whether nothing has been put in `section`.
+    pub fn is_empty(&self, section: SectionId) -> bool {
+        let mut subsections = self.program.sections[section.index()].subsections.values();
+        let adds_nothing = |item: &Item| matches!(item.tail, Tail::Align { .. });
+        subsections.all(|id| {
+            let Subsection { bytes, items, .. } = &self.subsections[id.index()];
+            bytes.is_empty() && items.iter().all(adds_nothing)
+        })
     }
 
     /// Where each subsection of `section` ends so far, in their order.
@@ -165,6 +184,15 @@ impl Builder {
         subsection.last = next;
     }
 
+    /// Lets `change` alter every fill so far.
+    pub fn refill(&mut self, change: impl Fn(&mut Fill)) {
+        for item in self.subsections.iter_mut().flat_map(|subsection| &mut subsection.items) {
+            if let Tail::Align { fill, .. } | Tail::Space { fill, .. } = &mut item.tail {
+                change(fill);
+            }
+        }
+    }
+
     /// Credits what is emitted from here to the next statement, or change of section, to `span`.
     /// Each statement becomes a piece of its section. A build that needs none leaves this uncalled.
     #[inline]
@@ -229,6 +257,16 @@ impl Builder {
         })
     }
 
+    /// `left - right`, kept as that even if the distance is known.
+    pub fn difference(&mut self, left: Expr, right: Expr) -> Expr {
+        self.push_node(Node::Binary(BinaryOp::Subtract, left, right))
+    }
+
+    /// The two sides of an expression that is no more than one less the other.
+    pub fn as_difference(&self, expr: Expr) -> Option<(Expr, Expr)> {
+        self.program.as_difference(expr)
+    }
+
     /// The value of `expr` from what has been read so far. Terms stand for what is not known yet.
     pub fn value_so_far(&mut self, expr: Expr) -> Result<Value, Diagnostic> {
         self.evaluate(expr, Stage::Reading)
@@ -246,6 +284,20 @@ impl Builder {
         let program = &self.program;
         (program.fragment(from).run == program.fragment(to).run)
             .then(|| program.offset(to) - program.offset(from))
+    }
+
+    /// Whether at least one byte is sure to lie between `from`, in this subsection, and here.
+    #[inline]
+    pub fn has_output_since(&self, from: Position) -> bool {
+        let subsection = &self.subsections[self.current.index()];
+        let since = subsection.items.iter().rev().take_while(|item| item.next > from.fragment);
+        let is_never_empty = |tail: Tail| match tail {
+            Tail::Space { size, .. } => size.as_constant().is_some_and(|size| size > 0),
+            Tail::Branch(_) | Tail::Leb128 { .. } => true,
+            Tail::Align { .. } | Tail::Origin { .. } | Tail::Encoded { .. } => false,
+        };
+        subsection.bytes.len() > from.offset as usize
+            || since.map(|item| item.tail).any(is_never_empty)
     }
 
     /// `to - from`, where these are one symbol, or two labels a known distance apart.
@@ -282,11 +334,13 @@ impl Builder {
 impl Builder {
     /// Lays some sections out early, so that what describes them can be written with plain numbers.
     /// They stay as they are unless [`switch_to`](Self::switch_to) enters them again.
-    pub fn lay_out(&mut self, sections: impl IntoIterator<Item = SectionId>) {
+    pub fn lay_out(
+        &mut self,
+        sections: impl IntoIterator<Item = SectionId>,
+    ) -> Result<(), Diagnostic> {
         let unsettled = |section: &SectionId| !self.program.sections[section.index()].settled;
         let sections = sections.into_iter().filter(unsettled).collect();
-        let result = layout::lay_out(sections, &self.symbols, &self.subsections, &mut self.program);
-        self.layout_error = self.layout_error.take().or(result.err());
+        layout::lay_out(sections, &self.symbols, &self.subsections, &mut self.program)
     }
 
     /// The address of a place in a section that has been laid out.
@@ -306,8 +360,7 @@ impl Builder {
     /// Gives nothing if there is no layout at all.
     pub fn finish(mut self, diagnostics: &mut Diagnostics) -> Option<Assembly> {
         self.end_statement();
-        self.lay_out(self.sections());
-        diagnostics.report(self.layout_error.take().map_or(Ok(()), Err))?;
+        diagnostics.report(self.lay_out(self.sections()))?;
         emit::finish(self, diagnostics)
     }
 

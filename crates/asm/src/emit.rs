@@ -145,8 +145,17 @@ impl Writer<'_> {
                 }
                 leb128::write_padded(data, value, signed, size as usize);
             }
+            Tail::Encoded { value, write } => {
+                let end = data.len() + size as usize;
+                write(data, number(context, &self.evaluator.value(context, value)?)?);
+                if data.len() != end {
+                    return Err(unsettled());
+                }
+            }
             Tail::Align { fill, .. } | Tail::Space { fill, .. } | Tail::Origin { fill, .. } => {
-                if wanted_size(&item.tail, spot, &mut self.evaluator, context)? != size {
+                let is_align = matches!(item.tail, Tail::Align { .. });
+                if !is_align && wanted_size(&item.tail, spot, &mut self.evaluator, context)? != size
+                {
                     return Err(unsettled());
                 }
                 if program.options(spot.section).contents == Contents::Dense {

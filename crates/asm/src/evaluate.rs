@@ -20,9 +20,18 @@ const LINKS_SHOWN: usize = 12;
 pub(crate) enum Stage<'a> {
     /// Only distances within a stretch of known size.
     Reading,
-    /// This section's slots have grown by so much since its fragments were given offsets.
-    Moving(SectionId, &'a PrefixSums),
+    /// A sweep of layout is under way in this section.
+    Moving(SectionId, Sweep<'a>),
     Placed,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Sweep<'a> {
+    /// How much each slot has grown since the section's fragments were given offsets.
+    pub growth: &'a PrefixSums,
+    /// Fragments past this slot are taken not to have moved by `lag` yet.
+    pub slot: u32,
+    pub lag: i64,
 }
 
 #[derive(Clone, Copy)]
@@ -102,10 +111,7 @@ impl Evaluator {
     /// The value of one label less another, which is most of what debug information holds.
     #[inline]
     fn distance(&mut self, context: Context, expr: Expr) -> Option<i64> {
-        let Root::Node(node) = expr.root else { return None };
-        let Node::Binary(BinaryOp::Subtract, to, from) = context.program.nodes[node.index()] else {
-            return None;
-        };
+        let (to, from) = context.program.as_difference(expr)?;
         let mut place = |expr: Expr| {
             let (symbol, addend) = expr.as_symbol()?;
             let Definition::Label(position) = context.symbols[symbol].definition else {
@@ -115,7 +121,7 @@ impl Evaluator {
             Some((anchor, address.wrapping_add(addend)))
         };
         let (to, from) = (place(to)?, place(from)?);
-        (to.0 == from.0).then(|| to.1.wrapping_sub(from.1).wrapping_add(expr.addend))
+        (to.0 == from.0).then(|| to.1.wrapping_sub(from.1))
     }
 
     #[inline]
@@ -126,9 +132,10 @@ impl Evaluator {
         let mut anchor = Anchor::Section(fragment.section);
         match context.stage {
             Stage::Reading => anchor = Anchor::Run(fragment.run),
-            Stage::Moving(moving, growth) if moving == fragment.section => {
+            Stage::Moving(moving, Sweep { growth, slot, lag }) if moving == fragment.section => {
                 self.read_moving = true;
-                offset += growth.before(fragment.rank as usize);
+                offset += growth.before(fragment.rank as usize)
+                    - if fragment.rank > slot { lag } else { 0 };
             }
             Stage::Moving(..) => self.read_unsettled |= !section.settled,
             Stage::Placed => {}

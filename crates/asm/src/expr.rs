@@ -7,13 +7,13 @@ use tenon_source::Diagnostic;
 
 use crate::ids::{NodeId, SymbolId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Expr {
     pub(crate) root: Root,
     pub(crate) addend: i64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Root {
     None,
     Symbol(SymbolId),

@@ -45,6 +45,11 @@ pub enum Tail {
         value: Expr,
         signed: bool,
     },
+    /// A number in some other form whose length depends on its value.
+    Encoded {
+        value: Expr,
+        write: fn(&mut Vec<u8>, i64),
+    },
     Branch(Branch),
 }
 
@@ -53,8 +58,8 @@ pub enum Tail {
 pub enum Fill {
     /// The first `length` of these bytes, over and over.
     Pattern { bytes: [u8; 8], length: u8 },
-    /// Instructions that do nothing. The function fills its whole argument.
-    Code(fn(&mut [u8])),
+    /// Instructions that do nothing. The function fills its slice with ones of at most `limit` bytes.
+    Code { write: fn(&mut [u8], u8), limit: u8 },
 }
 
 impl Fill {
@@ -71,7 +76,7 @@ impl Fill {
                 let pattern = bytes[..length.into()].iter().cycle();
                 padding.iter_mut().zip(pattern).for_each(|(byte, &value)| *byte = value);
             }
-            Fill::Code(write) => write(padding),
+            Fill::Code { write, limit } => write(padding, limit),
         }
     }
 }
@@ -132,6 +137,7 @@ pub(crate) struct Item {
 /// A part of a section with its own location counter.
 pub(crate) struct Subsection {
     pub section: SectionId,
+    pub number: i64,
     pub bytes: Vec<u8>,
     pub first: FragmentId,
     pub last: FragmentId,

@@ -57,6 +57,11 @@ pub(crate) fn wanted_size(
         Tail::Leb128 { value, signed } => {
             leb128::size(number(context, &evaluator.value(context, value)?)?, signed) as i64
         }
+        Tail::Encoded { value, write } => {
+            let mut bytes = Vec::new();
+            write(&mut bytes, number(context, &evaluator.value(context, value)?)?);
+            bytes.len() as i64
+        }
         Tail::Space { size, .. } => match number(context, &evaluator.value(context, size)?)? {
             size @ 0.. => size,
             size => return Err(Diagnostic::error(format!("cannot reserve {size} bytes"))),

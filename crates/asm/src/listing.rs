@@ -174,7 +174,7 @@ impl<'a> Lister<'a> {
                 }
                 Home::Undefined => "undefined".into(),
                 Home::Absolute => "absolute".into(),
-                Home::Common | Home::LargeCommon => "common".into(),
+                Home::Common | Home::LargeCommon | Home::Group => "common".into(),
             };
             let columns = format!("{} {home}", self.style.columns(symbol.value, &[]));
             self.row("", &columns, &symbol.name);

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::expr::Node;
+use crate::expr::{Node, Root};
 use crate::fragment::Fragment;
 use crate::ids::SubsectionId;
-use crate::{Position, SectionId};
+use crate::{BinaryOp, Expr, Position, SectionId};
 
 #[derive(Clone, Debug)]
 pub struct SectionOptions {
@@ -61,6 +61,19 @@ pub(crate) struct Program {
 }
 
 impl Program {
+    /// The two sides of an expression that is no more than one less the other.
+    #[inline]
+    pub fn as_difference(&self, expr: Expr) -> Option<(Expr, Expr)> {
+        match expr.root {
+            Root::Node(node)
+                if let Node::Binary(BinaryOp::Subtract, left, right) = self.nodes[node.index()] =>
+            {
+                Some((left.plus(expr.addend), right))
+            }
+            _ => None,
+        }
+    }
+
     #[inline]
     pub fn fragment(&self, position: Position) -> &Fragment {
         &self.fragments[position.fragment.index()]

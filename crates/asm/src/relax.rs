@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use tenon_source::Diagnostic;
 
-use crate::evaluate::{Context, Evaluator, Stage};
+use crate::evaluate::{Context, Evaluator, Stage, Sweep};
 use crate::fragment::{Item, Subsection};
 use crate::ids::FragmentId;
 use crate::layout::{MAX_SIZE, Spot, local_target, padding, wanted_size};
@@ -118,7 +118,7 @@ impl<'a> Plan<'a> {
                 self.region += 1;
                 padding(start, power, most)
             }
-            Some(Tail::Leb128 { .. }) => 1,
+            Some(Tail::Leb128 { .. } | Tail::Encoded { .. }) => 1,
             Some(Tail::Space { size, .. }) => {
                 let fits = |size: &i64| (0..MAX_SIZE - start).contains(size);
                 size.as_constant().filter(fits).unwrap_or(0)
@@ -172,6 +172,39 @@ impl Agenda {
     }
 }
 
+/// Notices a LEB128 whose growth an alignment after it absorbs, which makes it shrink again, and so
+/// on without end. Tables of exception handlers do this.
+#[derive(Default)]
+struct Bounce {
+    /// How many LEB128s, and alignments that undid them, have changed in a row in this sweep.
+    changes: u32,
+    /// How many sweeps in a row have changed only such pairs.
+    sweeps: u32,
+}
+
+impl Bounce {
+    fn is_open(&self) -> bool {
+        self.changes % 2 == 1
+    }
+
+    fn is_stuck(&self) -> bool {
+        self.is_open() && self.sweeps >= 2
+    }
+
+    fn note(&mut self, changed: Option<&Tail>, stretch: i64) {
+        match changed {
+            Some(Tail::Leb128 { .. }) => self.changes += 1,
+            Some(Tail::Align { .. }) if self.is_open() && stretch == 0 => self.changes += 1,
+            _ => *self = Bounce::default(),
+        }
+    }
+
+    fn end_sweep(&mut self, stretch: i64) {
+        let has_bounced = stretch == 0 && !self.is_open() && self.changes > 0;
+        *self = Bounce { changes: 0, sweeps: if has_bounced { self.sweeps + 1 } else { 0 } };
+    }
+}
+
 struct Sweeper<'a, 'b> {
     section: SectionId,
     symbols: &'a Symbols,
@@ -187,6 +220,7 @@ struct Sweeper<'a, 'b> {
     /// How much this sweep has grown the section so far.
     stretch: i64,
     goes_back: bool,
+    bounce: Bounce,
 }
 
 impl<'a, 'b> Sweeper<'a, 'b> {
@@ -199,7 +233,7 @@ impl<'a, 'b> Sweeper<'a, 'b> {
         let mut agenda = Agenda::default();
         agenda.later.extend((0..plan.slots.len() as u32).rev());
         let growth = PrefixSums::zeros(plan.slots.len());
-        let (evaluator, watched) = Default::default();
+        let (evaluator, watched, bounce) = Default::default();
         let (first_sweep, stretch, goes_back) = (true, 0, false);
         Sweeper {
             section,
@@ -213,6 +247,7 @@ impl<'a, 'b> Sweeper<'a, 'b> {
             first_sweep,
             stretch,
             goes_back,
+            bounce,
         }
     }
 
@@ -232,6 +267,7 @@ impl<'a, 'b> Sweeper<'a, 'b> {
                 }
             }
             self.first_sweep = false;
+            self.bounce.end_sweep(self.stretch);
             restless_sweeps += usize::from(restless);
             let Some(item) = changed else { continue };
             if restless_sweeps > MAX_RESTLESS_SWEEPS || visits_left == 0 {
@@ -263,19 +299,30 @@ impl<'a, 'b> Sweeper<'a, 'b> {
         let tail = self.plan.slots[at].item.map(|item| &item.tail);
         let size = match tail {
             Some(Tail::Branch(branch)) => self.branch_size(index, branch),
-            Some(&Tail::Align { power, most, .. }) => padding(self.offset(at), power, most),
+            Some(&Tail::Align { power, most, .. }) => self.align_size(at, power, most),
             Some(tail) => self.computed_size(index, tail),
             None => self.way_to_highest(index),
         };
         let growth = self.resize(at, size);
         self.stretch += growth;
         if growth != 0 {
+            self.bounce.note(tail, self.stretch);
             self.wake_branches_across(index);
         }
         if !self.first_sweep && (growth != 0 || matches!(tail, Some(Tail::Align { .. }))) {
             self.wake_next_align(index);
         }
         growth != 0
+    }
+
+    /// Padding that keeps giving back what a LEB128 takes gets one more whole step, for good.
+    fn align_size(&mut self, index: usize, power: u8, most: u32) -> i64 {
+        let padding = padding(self.offset(index), power, most);
+        let size = self.plan.slots[index].size;
+        let extra = size >> power.min(47) << power.min(47);
+        padding
+            + extra
+            + if padding + extra < size && self.bounce.is_stuck() { 1 << power } else { 0 }
     }
 
     fn resize(&mut self, index: usize, size: i64) -> i64 {
@@ -297,7 +344,7 @@ impl<'a, 'b> Sweeper<'a, 'b> {
     }
 
     fn target_offset(&mut self, branch: &Branch) -> Option<i64> {
-        let stage = Stage::Moving(self.section, &self.growth);
+        let stage = Stage::Moving(self.section, Sweep { growth: &self.growth, slot: 0, lag: 0 });
         let context = Context { symbols: self.symbols, program: self.program, stage };
         local_target(branch, self.section, &mut self.evaluator, context)
     }
@@ -350,7 +397,8 @@ impl<'a, 'b> Sweeper<'a, 'b> {
     fn computed_size(&mut self, index: u32, tail: &Tail) -> i64 {
         let is_origin = matches!(tail, Tail::Origin { .. });
         let offset = self.offset(index as usize);
-        let stage = Stage::Moving(self.section, &self.growth);
+        let sweep = Sweep { growth: &self.growth, slot: index, lag: self.stretch };
+        let stage = Stage::Moving(self.section, sweep);
         let context = Context { symbols: self.symbols, program: self.program, stage };
         let spot = Spot { section: self.section, offset };
         // A remembered equate may rest on labels that were read for an earlier slot.

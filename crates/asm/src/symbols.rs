@@ -25,7 +25,7 @@ pub struct Symbol {
     pub span: Span,
     pub attributes: SymbolAttributes,
     /// Bits for the front end's own use.
-    pub marks: u8,
+    pub marks: u16,
     scope: u32,
     name_start: u32,
     name_end: u32,

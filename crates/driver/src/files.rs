@@ -8,6 +8,11 @@ pub trait Files {
     /// The bytes of a file, as they were saved. [`Text::decode`] makes source of them.
     fn read(&mut self, path: &Path) -> io::Result<Text>;
 
+    /// The folder that relative paths start from, for debug information to record.
+    fn working_folder(&self) -> PathBuf {
+        PathBuf::from(".")
+    }
+
     /// Reads an included file from the first of `folders` that has it. The empty path stands for
     /// the current folder.
     fn search(&mut self, name: &Path, folders: &[PathBuf]) -> Result<(PathBuf, Text), Diagnostic> {

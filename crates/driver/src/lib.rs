@@ -10,13 +10,18 @@ mod options;
 mod session;
 mod sic;
 mod toolchain;
+mod x86;
 
 pub use files::Files;
 pub use options::{Cpu, Format, Options, Syntax};
 pub use session::{Input, Linked, Product, Request, Session};
+pub use tenon_gas::{Options as GnuOptions, Stack};
 pub use tenon_machine::Program;
+pub use tenon_object::Architecture;
+pub use tenon_object::elf::Compression;
+pub use x86::GnuRequest;
 
 use toolchain::Toolchain;
 
 /// Every machine that tenon knows.
-static TOOLCHAINS: &[&Toolchain] = &[&sic::TOOLCHAIN, &hack::TOOLCHAIN];
+static TOOLCHAINS: &[&Toolchain] = &[&sic::TOOLCHAIN, &hack::TOOLCHAIN, &x86::TOOLCHAIN];

@@ -15,6 +15,8 @@ pub struct Session<'a> {
     pub files: &'a mut dyn Files,
     pub sources: Sources,
     pub diagnostics: Diagnostics,
+    /// What the sources have asked to have printed.
+    pub printed: Vec<u8>,
 }
 
 /// A file that the user named, read and identified.
@@ -46,12 +48,19 @@ pub struct Linked {
 
 impl<'a> Session<'a> {
     pub fn new(options: &'a Options, files: &'a mut dyn Files) -> Session<'a> {
-        Session { options, files, sources: Sources::default(), diagnostics: Diagnostics::default() }
+        let (sources, diagnostics, printed) = Default::default();
+        Session { options, files, sources, diagnostics, printed }
     }
 
     pub fn open(&mut self, path: &Path) -> Option<Input> {
         let input = self.read(path);
         self.diagnostics.report(input)
+    }
+
+    /// Reads a file whose language the caller knows.
+    pub fn open_source(&mut self, path: &Path) -> Option<Arc<SourceFile>> {
+        let file = self.read_source(path);
+        self.diagnostics.report(file)
     }
 
     /// Opens every file, so that each one's error is reported.
@@ -149,10 +158,14 @@ impl<'a> Session<'a> {
     }
 
     fn read(&mut self, path: &Path) -> Result<Input, Diagnostic> {
+        let file = self.read_source(path)?;
+        let (toolchain, is_object) = identify(Path::new(&file.name), &file.text, self.options)?;
+        Ok(Input { file, is_object, toolchain })
+    }
+
+    fn read_source(&mut self, path: &Path) -> Result<Arc<SourceFile>, Diagnostic> {
         let text = Text::decode(self.files.read(path).map_err(|error| unreadable(path, &error))?);
         let path = if path == "-" { Path::new("<stdin>") } else { path };
-        let file = self.sources.add(path.to_string_lossy(), text, Origin::Input)?;
-        let (toolchain, is_object) = identify(path, &file.text, self.options)?;
-        Ok(Input { file, is_object, toolchain })
+        self.sources.add(path.to_string_lossy(), text, Origin::Input)
     }
 }

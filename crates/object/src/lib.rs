@@ -1,5 +1,6 @@
 //! What an assembler makes and a loader takes, and the file formats that hold them.
 
+pub mod elf;
 pub mod hack;
 mod image;
 mod module;

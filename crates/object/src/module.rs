@@ -145,6 +145,8 @@ pub enum Home {
     Common,
     /// Common, in x86-64's large data model.
     LargeCommon,
+    /// Only the name of a group, and at home in that group's own section.
+    Group,
     Section(u32),
 }
 
@@ -172,7 +174,6 @@ pub enum SymbolKind {
     Function,
     IndirectFunction,
     ThreadLocal,
-    Common,
     File,
 }
 

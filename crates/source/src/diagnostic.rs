@@ -142,6 +142,13 @@ impl Diagnostics {
         result.map_err(|diagnostic| self.push(diagnostic)).ok()
     }
 
+    /// Drops the diagnostics that are not wanted.
+    pub fn retain(&mut self, is_wanted: impl Fn(&Diagnostic) -> bool) {
+        self.kept.retain(is_wanted);
+        self.warnings =
+            self.kept.iter().filter(|kept| kept.severity() == Severity::Warning).count();
+    }
+
     pub fn has_errors(&self) -> bool {
         self.errors > 0
     }

@@ -1,5 +1,6 @@
 //! The files and macro expansions of one run, and the way from a span back to a line.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -82,7 +83,7 @@ struct LineMarker {
 pub struct Sources {
     /// In order of their offsets. Shared, so that a parser can read one while it adds another.
     files: Vec<Arc<SourceFile>>,
-    markers: std::collections::BTreeMap<u32, LineMarker>,
+    markers: BTreeMap<u32, Option<LineMarker>>,
 }
 
 impl Sources {
@@ -105,9 +106,9 @@ impl Sources {
         Ok(file)
     }
 
-    /// Says that the line after `marker` is line `line` of `file`.
-    pub fn mark_line(&mut self, marker: Span, file: String, line: usize) {
-        self.markers.insert(marker.start, LineMarker { file, line });
+    /// Says which line of which file the line after `marker` is, or that it is itself again.
+    pub fn mark_line(&mut self, marker: Span, origin: Option<(String, usize)>) {
+        self.markers.insert(marker.start, origin.map(|(file, line)| LineMarker { file, line }));
     }
 
     /// Every file and expansion, in the order of reading.
@@ -156,11 +157,11 @@ impl Sources {
             }
             let line_start = file.span(file.line_range(index)).start;
             return Some(match self.markers.range(file.base..line_start).next_back() {
-                Some((&at, marker)) => {
+                Some((&at, Some(marker))) => {
                     let marker_index = file.line_index((at - file.base) as usize);
                     (&marker.file, marker.line + index.saturating_sub(marker_index + 1))
                 }
-                None => (&file.name, index + 1),
+                _ => (&file.name, index + 1),
             });
         }
     }

@@ -1,5 +1,6 @@
 //! Checks that need a peer or outside files. Each suite is a file, and a row of [`SUITES`].
 
+mod gas;
 mod hack;
 mod sic;
 
@@ -18,6 +19,12 @@ const SUITES: &[(&str, Suite)] = &[
     ("sic-textbook", sic::textbook),
     ("sic-sictools", sic::sictools),
     ("sic-run", sic::run),
+    ("gas-compiled", gas::compiled),
+    ("gas-hand-written", gas::hand_written),
+    ("gas-gnu-suite", gas::gnu_suite),
+    ("gas-forms", gas::forms),
+    ("gas-jumps", gas::jumps),
+    ("gas-through-gcc", gas::through_gcc),
 ];
 
 #[derive(clap::Args)]
@@ -46,9 +53,24 @@ pub struct Setup<'a> {
 pub struct Tally {
     passed: usize,
     counted: usize,
+    refused: usize,
+    /// How many of the refusals are no failure.
+    excused: usize,
 }
 
 impl Tally {
+    /// Counts a case that tenon answered with an error.
+    pub fn refused(&mut self, name: impl Display) {
+        self.counted += 1;
+        self.refused += 1;
+        eprintln!("refused {name}");
+    }
+
+    /// Lets up to this share of the cases so far be refusals.
+    pub fn allow_refusals(&mut self, share: f64) {
+        self.excused = self.refused.min((self.counted as f64 * share) as usize);
+    }
+
     /// Counts one case, and says what went wrong if it failed.
     pub fn case(&mut self, name: impl Display, check: impl FnOnce() -> Result<()>) {
         self.counted += 1;
@@ -72,8 +94,10 @@ pub fn main(Arguments { folder, filters, tenon }: Arguments) -> Result<()> {
         if let Err(error) = suite(&setup, &mut tally) {
             tally.case(name, || Err(error));
         }
-        println!("{name:<24} {:>6} of {} passed", tally.passed, tally.counted);
-        if tally.passed < tally.counted || tally.counted == 0 {
+        let refused =
+            if tally.refused > 0 { format!(", {} refused", tally.refused) } else { String::new() };
+        println!("{name:<24} {:>6} of {} passed{refused}", tally.passed, tally.counted);
+        if tally.passed + tally.excused < tally.counted || tally.counted == 0 {
             failed.push(name);
         }
     }

@@ -1,7 +1,9 @@
 //! Inputs that are too large to keep, or are not ours to keep, made on demand in `target/corpus`.
 
+pub mod crates;
 pub mod hack;
 pub mod sic;
+pub mod x86;
 
 use std::path::PathBuf;
 
@@ -9,7 +11,7 @@ use anyhow::Result;
 
 /// Each makes its files unless they are there already, and says where they are.
 const MAKERS: &[fn() -> Result<PathBuf>] =
-    &[hack::plain_interpreter, hack::full_rom, sic::full_memory];
+    &[hack::plain_interpreter, hack::full_rom, sic::full_memory, x86::all];
 
 pub fn main() -> Result<()> {
     for make in MAKERS {

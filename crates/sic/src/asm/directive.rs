@@ -170,7 +170,7 @@ impl<'a> Reader<'a> {
     }
 
     /// EXTDEF or EXTREF, by the `mark` that it gives.
-    fn externals(&mut self, mark: u8, cursor: &mut Cursor) -> Outcome {
+    fn externals(&mut self, mark: u16, cursor: &mut Cursor) -> Outcome {
         loop {
             let (start, name) = (*cursor, cursor.word());
             if !name.is_name() {

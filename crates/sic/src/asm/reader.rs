@@ -18,11 +18,11 @@ use super::pieces::Pieces;
 use crate::Model;
 
 /// A bit of `Symbol::marks`: the symbol is named by EXTREF.
-pub(super) const IMPORTED: u8 = 1;
+pub(super) const IMPORTED: u16 = 1;
 /// A bit of `Symbol::marks`: the symbol is named by EXTDEF.
-pub(super) const EXPORTED: u8 = 2;
+pub(super) const EXPORTED: u16 = 2;
 /// A bit of `Symbol::marks`: the symbol stands for `*` or a literal, and is in no table.
-pub(super) const ANONYMOUS: u8 = 4;
+pub(super) const ANONYMOUS: u16 = 4;
 
 pub(super) struct Reader<'a> {
     pub builder: Builder,

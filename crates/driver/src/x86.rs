@@ -1,0 +1,105 @@
+//! x86 in the syntax of GNU as, to ELF objects.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tenon_core::{ListingStyle, listing};
+use tenon_gas::Host;
+use tenon_object::elf::{self, Compression};
+use tenon_object::{Architecture, Module};
+use tenon_source::{Diagnostic, SourceFile, Text};
+
+use crate::toolchain::Toolchain;
+use crate::{Cpu, Files, Format, Input, Product, Request, Session, Syntax};
+
+pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
+    name: "x86",
+    cpus: &[Cpu::X86_64, Cpu::X86],
+    syntaxes: &[Syntax::Gas],
+    formats: &[Format::Elf64, Format::Elf32],
+    source_extensions: &["s"],
+    object_extensions: &[],
+    is_object: |_| false,
+    evidence: tenon_gas::evidence,
+    assemble,
+    check: |session, input| drop(assemble(session, input, Request::default())),
+    disassemble: None,
+    explain: None,
+    link: None,
+    load: None,
+};
+
+/// What the command line of GNU as can ask for.
+#[derive(Clone, Debug)]
+pub struct GnuRequest {
+    pub source: tenon_gas::Options,
+    pub compression: Compression,
+}
+
+fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Product> {
+    let architecture = match (session.options.cpu, request.format) {
+        (Some(Cpu::X86), Some(Format::Elf64)) => {
+            let error = Diagnostic::error("-m x86 makes 32-bit objects, not elf64");
+            return session.fail(error.help("for 32-bit code in a 64-bit object, use .code32"));
+        }
+        (Some(Cpu::X86_64), Some(Format::Elf32)) => Architecture::X32,
+        (Some(Cpu::X86), _) | (_, Some(Format::Elf32)) => Architecture::X86,
+        _ => Architecture::X86_64,
+    };
+    let source = tenon_gas::Options {
+        definitions: session.options.definitions.clone(),
+        debug_info: session.options.debug_info,
+        dwarf_version: if session.options.debug_info { 5 } else { 3 },
+        keep_statements: request.listing,
+        ..tenon_gas::Options::new(architecture)
+    };
+    let request = GnuRequest { source, compression: Compression::None };
+    session.assemble_gnu(std::slice::from_ref(&input.file), &request)
+}
+
+impl Session<'_> {
+    /// Assembles the files as one source. There is a listing if statements are kept.
+    pub fn assemble_gnu(
+        &mut self,
+        files: &[Arc<SourceFile>],
+        request: &GnuRequest,
+    ) -> Option<Product> {
+        let module = self.gnu_module(files, &request.source)?;
+        let main = files.first().filter(|_| request.source.keep_statements);
+        let listing = main.map(|main| listing(&module, main, &self.sources, &ListingStyle::BYTES));
+        let format =
+            if module.architecture == Architecture::X86_64 { Format::Elf64 } else { Format::Elf32 };
+        Some(Product { format, bytes: elf::write(&module, request.compression), listing })
+    }
+
+    fn gnu_module(
+        &mut self,
+        files: &[Arc<SourceFile>],
+        options: &tenon_gas::Options,
+    ) -> Option<Module> {
+        let folders = [&[PathBuf::new()][..], &self.options.include_folders].concat();
+        let mut host = GnuHost { files: self.files, folders, printed: &mut self.printed };
+        tenon_gas::assemble(files, options, &mut host, &mut self.sources, &mut self.diagnostics)
+    }
+}
+
+struct GnuHost<'a> {
+    files: &'a mut dyn Files,
+    folders: Vec<PathBuf>,
+    printed: &'a mut Vec<u8>,
+}
+
+impl Host for GnuHost<'_> {
+    fn include(&mut self, name: &Path) -> Result<(PathBuf, Text), Diagnostic> {
+        self.files.search(name, &self.folders)
+    }
+
+    fn print(&mut self, text: &[u8]) {
+        self.printed.extend_from_slice(text);
+        self.printed.push(b'\n');
+    }
+
+    fn working_folder(&self) -> Vec<u8> {
+        self.files.working_folder().into_os_string().into_encoded_bytes()
+    }
+}

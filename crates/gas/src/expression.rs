@@ -1,0 +1,445 @@
+//! Expressions, with the precedence that GNU as gives their operators.
+//!
+//! An operand in Intel syntax is an expression too, with registers and sizes among its terms.
+//! Those are gathered on the side, and count as 0 in the value.
+
+use tenon_core::{BinaryOp, Expr, SymbolId, UnaryOp};
+use tenon_source::{Diagnostic, shown};
+use tenon_x86::{Operator, Value};
+
+use crate::assembler::{Assembler, Outcome};
+use crate::cursor::{Cursor, is_end, is_in_name, is_name_start};
+use crate::instruction::Gathered;
+use crate::literals::Number;
+use crate::symbols::{GOT, Special, is_indirect};
+
+/// How deep parentheses and prefix operators may nest.
+const MAX_NESTING: usize = 200;
+
+const LOWEST: u8 = 0;
+const HIGHEST: u8 = 7;
+
+#[derive(Clone, Copy)]
+enum Infix {
+    Plain(BinaryOp),
+    /// `a ! b`, which is `a | ~b`.
+    OrNot,
+}
+
+/// The operators that Intel syntax spells as words.
+#[rustfmt::skip]
+const WORD_OPERATORS: &[(&str, BinaryOp)] = {
+    use BinaryOp::*;
+    &[
+        ("and", And), ("or", Or), ("xor", Xor), ("mod", Remainder), ("shl", ShiftLeft),
+        ("shr", ShiftRight), ("eq", Equal), ("ne", NotEqual), ("lt", Less), ("le", LessOrEqual),
+        ("gt", Greater), ("ge", GreaterOrEqual),
+    ]
+};
+
+impl Infix {
+    /// Unlike in C, the bitwise operators bind more tightly than `+`.
+    fn precedence(self) -> u8 {
+        use BinaryOp::*;
+        match self {
+            Infix::Plain(LogicalOr) => 1,
+            Infix::Plain(LogicalAnd) => 2,
+            Infix::Plain(Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual) => 3,
+            Infix::Plain(Add | Subtract) => 4,
+            Infix::Plain(And | Or | Xor) | Infix::OrNot => 5,
+            Infix::Plain(Multiply | Divide | Remainder | ShiftLeft | ShiftRight) => 6,
+        }
+    }
+}
+
+/// Part of an expression, with a bit for each of the gathered registers that lies within it.
+#[derive(Clone, Copy)]
+pub(crate) struct Part {
+    pub expr: Expr,
+    pub registers: u8,
+}
+
+impl From<Expr> for Part {
+    #[inline]
+    fn from(expr: Expr) -> Part {
+        Part { expr, registers: 0 }
+    }
+}
+
+pub(crate) struct Parser<'p, 'a> {
+    pub assembler: &'p mut Assembler<'a>,
+    /// Present in an operand in Intel syntax.
+    pub gathered: Option<&'p mut Gathered>,
+    operator: Operator,
+    /// Whether the whole is `_GLOBAL_OFFSET_TABLE_` plus something that is not yet known.
+    adds_to_got: bool,
+    depth: usize,
+}
+
+impl Assembler<'_> {
+    /// An expression that may carry a relocation operator.
+    #[inline(always)]
+    pub fn value(&mut self, cursor: &mut Cursor) -> Outcome<Value> {
+        match self.plain_number(cursor) {
+            Some(number) => Ok(Value::constant(number)),
+            None => Parser::new(self, None).whole(cursor),
+        }
+    }
+
+    /// A number with no operator after it, which is what most expressions are.
+    #[inline(always)]
+    fn plain_number(&mut self, cursor: &mut Cursor) -> Option<i64> {
+        let is_negative = cursor.peek() == b'-';
+        let mut after = Cursor { at: cursor.at + usize::from(is_negative), ..*cursor };
+        let number = after.short_number()?;
+        let next = after.ahead(0);
+        (is_end(next) || matches!(next, b',' | b'(' | b')')).then(|| {
+            cursor.at = after.at;
+            if is_negative { -number } else { number }
+        })
+    }
+
+    #[inline]
+    pub fn expression(&mut self, cursor: &mut Cursor) -> Outcome<Expr> {
+        let value = self.value(cursor)?;
+        match value.operator {
+            Operator::None | Operator::GotPc => Ok(value.expr),
+            operator => Err(Diagnostic::error(format!("@{} cannot be used here", operator.name()))),
+        }
+    }
+
+    /// An expression whose value must be known at this line.
+    #[inline]
+    pub fn absolute(&mut self, cursor: &mut Cursor) -> Outcome<i64> {
+        cursor.peek();
+        let start = cursor.at;
+        let expr = self.expression(cursor)?;
+        self.builder.fold(expr).ok_or_else(|| self.not_known(expr).at(cursor.span_from(start)))
+    }
+
+    #[cold]
+    pub fn not_known(&mut self, expr: Expr) -> Diagnostic {
+        let error = Diagnostic::error("this must be a number that is known at this line");
+        let terms = self.builder.value_so_far(expr).map(|value| value.terms).unwrap_or_default();
+        let symbols = &self.builder.symbols;
+        match terms.iter().find(|term| !symbols[term.symbol].is_defined()) {
+            Some(term) => error
+                .help(format!("{} has no value yet", shown(symbols.name(term.symbol))))
+                .did_you_mean(symbols.nearest_defined(term.symbol)),
+            None => error,
+        }
+    }
+
+    /// After a comma, an [`absolute`](Self::absolute) expression that may be left out.
+    pub fn optional_absolute(&mut self, cursor: &mut Cursor) -> Outcome<Option<i64>> {
+        if !cursor.eat(b',') || cursor.peek() == b',' || cursor.at_end() {
+            return Ok(None);
+        }
+        self.absolute(cursor).map(Some)
+    }
+}
+
+impl<'p, 'a> Parser<'p, 'a> {
+    #[inline]
+    pub fn new(assembler: &'p mut Assembler<'a>, gathered: Option<&'p mut Gathered>) -> Self {
+        Parser { assembler, gathered, operator: Operator::None, adds_to_got: false, depth: 0 }
+    }
+
+    pub fn whole(&mut self, cursor: &mut Cursor) -> Outcome<Value> {
+        let expr = self.above(LOWEST, cursor)?.expr;
+        if self.operator == Operator::None && (self.adds_to_got || self.is_got(expr)) {
+            self.operator = Operator::GotPc;
+        }
+        Ok(Value { expr, operator: self.operator })
+    }
+
+    #[inline]
+    fn is_got(&self, expr: Expr) -> bool {
+        self.assembler
+            .extras
+            .got
+            .is_some_and(|got| expr.as_symbol().is_some_and(|(symbol, _)| symbol == got))
+    }
+
+    /// expression = term {operator term}, of the operators that bind more tightly than `floor`
+    fn above(&mut self, floor: u8, cursor: &mut Cursor) -> Outcome<Part> {
+        let mut left = self.term(cursor)?;
+        loop {
+            let next = cursor.peek();
+            let start = cursor.at;
+            if next == b'[' && self.gathered.is_some() && floor < HIGHEST {
+                let right = self.term(cursor)?;
+                left = self.combine(Infix::Plain(BinaryOp::Add), left, right)?;
+                continue;
+            }
+            let Some(infix) = self.infix(next, cursor).filter(|infix| infix.precedence() > floor)
+            else {
+                cursor.at = start;
+                return Ok(left);
+            };
+            let right = self.above(infix.precedence(), cursor)?;
+            left = self
+                .combine(infix, left, right)
+                .map_err(|error| error.at(cursor.span_from(start)))?;
+        }
+    }
+
+    #[inline]
+    fn infix(&self, next: u8, cursor: &mut Cursor) -> Option<Infix> {
+        use BinaryOp::*;
+        let (op, length) = match (next, cursor.ahead(1)) {
+            (b'+', _) => (Add, 1),
+            (b'-', _) => (Subtract, 1),
+            (b'*', _) => (Multiply, 1),
+            (b'/', c) if c != b'/' => (Divide, 1),
+            (b'%', _) => (Remainder, 1),
+            (b'<', b'<') => (ShiftLeft, 2),
+            (b'>', b'>') => (ShiftRight, 2),
+            (b'<', b'=') => (LessOrEqual, 2),
+            (b'>', b'=') => (GreaterOrEqual, 2),
+            (b'<', b'>') | (b'!', b'=') => (NotEqual, 2),
+            (b'=', b'=') => (Equal, 2),
+            (b'<', _) => (Less, 1),
+            (b'>', _) => (Greater, 1),
+            (b'&', b'&') => (LogicalAnd, 2),
+            (b'|', b'|') => (LogicalOr, 2),
+            (b'&', _) => (And, 1),
+            (b'|', _) => (Or, 1),
+            (b'^', _) => (Xor, 1),
+            (b'!', b'!') => (Xor, 2),
+            (b'!', _) => {
+                cursor.at += 1;
+                return Some(Infix::OrNot);
+            }
+            _ if self.assembler.dialect.is_intel && is_name_start(next) => {
+                let word = cursor.word();
+                let operator =
+                    WORD_OPERATORS.iter().find(|row| word.eq_ignore_ascii_case(row.0.as_bytes()));
+                (operator?.1, 0)
+            }
+            _ => return None,
+        };
+        cursor.at += length;
+        Some(Infix::Plain(op))
+    }
+
+    #[inline]
+    fn combine(&mut self, infix: Infix, left: Part, mut right: Part) -> Outcome<Part> {
+        let op = match infix {
+            Infix::Plain(op) => op,
+            Infix::OrNot => {
+                right.expr = self.assembler.builder.unary(UnaryOp::Complement, right.expr);
+                BinaryOp::Or
+            }
+        };
+        let registers = left.registers | right.registers;
+        if let Some(gathered) = self.gathered.as_mut().filter(|_| registers != 0) {
+            gathered.combine(op, left, right, &mut self.assembler.builder)?;
+        }
+        match (op, right.expr.as_constant()) {
+            (BinaryOp::Divide | BinaryOp::Remainder, Some(0)) => {
+                self.assembler
+                    .warn(Default::default(), "division by zero is taken as division by 1");
+                right.expr = Expr::constant(1);
+            }
+            (BinaryOp::ShiftLeft | BinaryOp::ShiftRight, Some(count @ (..0 | 64..))) => {
+                self.assembler.warn(Default::default(), format!("a shift by {count} gives 0"));
+            }
+            (BinaryOp::Add, None) => {
+                self.adds_to_got |= self.is_got(left.expr) && right.expr.as_symbol().is_none()
+            }
+            (BinaryOp::Subtract, None)
+                if is_indirect(&self.assembler.builder.symbols, left.expr) =>
+            {
+                return Ok(Part {
+                    expr: self.assembler.builder.difference(left.expr, right.expr),
+                    registers,
+                });
+            }
+            _ => {}
+        }
+        Ok(Part { expr: self.assembler.builder.binary(op, left.expr, right.expr)?, registers })
+    }
+
+    /// term = number | character | name ["@" operator] | prefix term | "(" expression ")"
+    #[inline]
+    fn term(&mut self, cursor: &mut Cursor) -> Outcome<Part> {
+        let first = cursor.peek();
+        let start = cursor.at;
+        let part = if first.is_ascii_digit() {
+            self.number(cursor)?.into()
+        } else if is_name_start(first) {
+            let word = cursor.take_while(is_in_name);
+            self.word(word, start, cursor)?
+        } else {
+            self.punctuated(first, cursor)?
+        };
+        if cursor.peek() == b'@' {
+            self.relocation_operator(cursor)?;
+        }
+        Ok(part)
+    }
+
+    fn punctuated(&mut self, first: u8, cursor: &mut Cursor) -> Outcome<Part> {
+        let start = cursor.at;
+        let op = match first {
+            b'\'' => return Ok(Expr::constant(cursor.character().into()).into()),
+            b'"' => {
+                let name = cursor.name()?;
+                return self.symbol(&name, start, cursor);
+            }
+            b'%' if self.gathered.is_some() => return self.prefixed_register(cursor),
+            b'(' | b'[' => return self.bracketed(first, cursor),
+            b'-' => Some(UnaryOp::Negate),
+            b'~' => Some(UnaryOp::Complement),
+            b'!' => Some(UnaryOp::Not),
+            b'+' => None,
+            _ => return Err(cursor.expected("a number or a name")),
+        };
+        cursor.at += 1;
+        let operand = self.tight(cursor)?;
+        op.map_or(Ok(operand), |op| self.apply(op, operand))
+    }
+
+    pub fn apply(&mut self, op: UnaryOp, operand: Part) -> Outcome<Part> {
+        if operand.registers != 0 {
+            return Err(Diagnostic::error("a register can only be added to an address"));
+        }
+        Ok(self.assembler.builder.unary(op, operand.expr).into())
+    }
+
+    /// What a prefix operator applies to.
+    pub fn tight(&mut self, cursor: &mut Cursor) -> Outcome<Part> {
+        self.nested(HIGHEST, cursor)
+    }
+
+    fn nested(&mut self, floor: u8, cursor: &mut Cursor) -> Outcome<Part> {
+        if self.depth == MAX_NESTING {
+            return Err(Diagnostic::error(format!(
+                "the expression nests more than {MAX_NESTING} deep"
+            )));
+        }
+        self.depth += 1;
+        let part = self.above(floor, cursor);
+        self.depth -= 1;
+        part
+    }
+
+    fn bracketed(&mut self, open: u8, cursor: &mut Cursor) -> Outcome<Part> {
+        cursor.at += 1;
+        let is_square = open == b'[';
+        self.gathered.iter_mut().for_each(|gathered| gathered.brackets += u8::from(is_square));
+        let inner = self.nested(LOWEST, cursor)?;
+        cursor.expect(if is_square { b']' } else { b')' })?;
+        if let Some(gathered) = self.gathered.as_mut().filter(|_| is_square) {
+            gathered.close_bracket(inner, cursor.at);
+        }
+        Ok(inner)
+    }
+
+    #[inline]
+    fn number(&mut self, cursor: &mut Cursor) -> Outcome<Expr> {
+        if let Some(number) = cursor.short_number() {
+            return Ok(Expr::constant(number));
+        }
+        let start = cursor.at;
+        match cursor.number()? {
+            Number::Label { number, is_ahead } => {
+                self.assembler.refer_to_numeric(number, is_ahead, cursor.span_from(start))
+            }
+            Number::Plain(number) => match u64::try_from(number) {
+                Ok(number) => Ok(Expr::constant(number as i64)),
+                Err(_) => Err(Diagnostic::error("this number has more than 64 bits")
+                    .at(cursor.span_from(start))),
+            },
+        }
+    }
+
+    #[inline]
+    fn word(&mut self, word: &[u8], start: usize, cursor: &mut Cursor) -> Outcome<Part> {
+        let is_intel = self.assembler.dialect.is_intel;
+        if word == b"." || (is_intel && word == b"$") {
+            return Ok(self.assembler.here(cursor.span_from(start)).into());
+        }
+        if is_intel && let Some(part) = self.intel_word(word, cursor)? {
+            return Ok(part);
+        }
+        if word[0] == b'.'
+            && word.get(1) == Some(&b's')
+            && let Some(part) = self.section_operator(word, cursor)?
+        {
+            return Ok(part);
+        }
+        self.symbol(word, start, cursor)
+    }
+
+    /// `.startof.(name)` and `.sizeof.(name)` are symbols that the linker defines.
+    fn section_operator(&mut self, word: &[u8], cursor: &mut Cursor) -> Outcome<Option<Part>> {
+        let start = cursor.at;
+        if !matches!(word, b".startof." | b".sizeof.") || !cursor.eat(b'(') {
+            return Ok(None);
+        }
+        let name = [word, &cursor.name()?].concat();
+        cursor.expect(b')')?;
+        self.symbol(&name, start, cursor).map(Some)
+    }
+
+    #[inline]
+    fn symbol(&mut self, name: &[u8], start: usize, cursor: &mut Cursor) -> Outcome<Part> {
+        let symbol = self.assembler.mention(name, cursor.file.span(start..cursor.at));
+        if let Some(special) = self.assembler.special(symbol) {
+            return self.special(symbol, special, cursor);
+        }
+        if name == GOT {
+            self.assembler.extras.got = Some(symbol);
+        }
+        // A relocation operator is about the symbol, whatever its value.
+        let is_kept = cursor.ahead(0) == b'@'
+            || is_indirect(&self.assembler.builder.symbols, Expr::symbol(symbol));
+        Ok(if is_kept { Expr::symbol(symbol) } else { self.assembler.builder.refer(symbol) }.into())
+    }
+
+    #[cold]
+    fn special(
+        &mut self,
+        symbol: SymbolId,
+        special: Special,
+        cursor: &mut Cursor,
+    ) -> Outcome<Part> {
+        match special {
+            Special::Register(register) if self.gathered.is_some() => {
+                self.register(register, cursor)
+            }
+            Special::Register(_) => {
+                let name = shown(self.assembler.builder.symbols.name(symbol));
+                Err(Diagnostic::error(format!(
+                    "{name} stands for a register, and a number is needed"
+                )))
+            }
+            Special::Text(file, range) => {
+                self.assembler.spend(range.len())?;
+                self.nested(LOWEST, &mut Cursor::new(&file, range))
+            }
+        }
+    }
+
+    fn relocation_operator(&mut self, cursor: &mut Cursor) -> Outcome {
+        let start = cursor.at;
+        cursor.at += 1;
+        let name = cursor.word();
+        let error = |message: String| Err(Diagnostic::error(message).at(cursor.span_from(start)));
+        let Some(operator) = Operator::named(name) else {
+            return error(format!("@{} is not a relocation operator", shown(name)));
+        };
+        if !operator.exists_on(self.assembler.options.architecture) {
+            return error(format!("@{} does not exist in objects of this width", operator.name()));
+        }
+        if std::mem::replace(&mut self.operator, operator) != Operator::None {
+            return error("an expression takes one relocation operator".into());
+        }
+        if operator.needs_got() && self.assembler.extras.got.is_none() {
+            self.assembler.extras.got = Some(self.assembler.mention(GOT, cursor.span_from(start)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,357 @@
+//! Operands in Intel syntax.
+//!
+//! An operand is read as an expression. Registers, segments and words such as `DWORD PTR` are
+//! gathered as they are met, and what was gathered then says which kind of operand it is.
+
+use smallvec::SmallVec;
+use tenon_core::{BinaryOp, Builder, Expr, UnaryOp};
+use tenon_source::Diagnostic;
+use tenon_x86::{Class, Instruction, Memory, Mode, Operand, Register, Value};
+
+use super::{make_far, narrowed};
+use crate::assembler::{Assembler, Outcome};
+use crate::cursor::{Cursor, is_end};
+use crate::expression::{Parser, Part};
+
+#[rustfmt::skip]
+const SIZES: &[(&[u8], u8)] = &[
+    (b"qword", 8), (b"dword", 4), (b"byte", 1), (b"word", 2), (b"xmmword", 16), (b"ymmword", 32),
+    (b"zmmword", 64), (b"tbyte", 10), (b"fword", 6), (b"mmword", 8), (b"oword", 16),
+];
+
+/// What stands before `PTR`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pointee {
+    Bytes(u8),
+    Near,
+    Far,
+}
+
+struct Held {
+    register: Register,
+    /// `None` if it has not been multiplied.
+    scale: Option<i64>,
+    is_in_brackets: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Gathered {
+    registers: SmallVec<[Held; 2]>,
+    segment: Option<Register>,
+    /// Whether a segment was written, if only `FLAT:`.
+    has_segment: bool,
+    pointee: Option<Pointee>,
+    is_broadcast: bool,
+    has_offset: bool,
+    /// How deep in `OFFSET` and in square brackets the parser is.
+    offsets: u8,
+    pub brackets: u8,
+    /// Where the last `]` ends.
+    bracket_end: Option<usize>,
+    has_symbol_in_brackets: bool,
+}
+
+fn misused() -> Diagnostic {
+    Diagnostic::error("a register can only be added to an address, or multiplied by 1, 2, 4 or 8")
+}
+
+impl Gathered {
+    pub fn close_bracket(&mut self, inner: Part, end: usize) {
+        self.brackets -= 1;
+        self.bracket_end = Some(end);
+        self.has_symbol_in_brackets |= self.offsets == 0 && inner.expr.as_symbol().is_some();
+    }
+
+    /// Applies an operator to the registers in its operands.
+    pub fn combine(
+        &mut self,
+        op: BinaryOp,
+        left: Part,
+        right: Part,
+        builder: &mut Builder,
+    ) -> Outcome {
+        let (scaled, factor) = match (op, left.registers, right.registers) {
+            (BinaryOp::Add, ..) | (BinaryOp::Subtract, _, 0) => return Ok(()),
+            (BinaryOp::Multiply, scaled, 0) => (scaled, right.expr),
+            (BinaryOp::Multiply, 0, scaled) => (scaled, left.expr),
+            _ => return Err(misused()),
+        };
+        let factor =
+            builder.fold(factor).filter(|_| scaled.is_power_of_two()).ok_or_else(misused)?;
+        let scale = &mut self.registers[scaled.trailing_zeros() as usize].scale;
+        *scale = Some(scale.unwrap_or(1).wrapping_mul(factor));
+        Ok(())
+    }
+
+    /// Shares the registers out as a base and an index.
+    fn memory(&self, displacement: Value) -> Outcome<Memory> {
+        let must_index = |held: &Held| {
+            held.scale.is_some()
+                || held.register.is_vector()
+                || held.register.class == Class::NoIndex
+        };
+        // The stack pointer cannot be an index, and in 16 bits neither can `bx` or `bp`.
+        let must_be_base = |held: &Held| match held.register.class {
+            Class::Word => held.register.number < 6,
+            _ => held.register.general_size() != 0 && held.register.number == 4,
+        };
+        let (base, index) = match &*self.registers {
+            [] => (None, None),
+            [only] if must_index(only) => (None, Some(only)),
+            [only] => (Some(only), None),
+            [first, second]
+                if must_index(second) || !(must_index(first) || must_be_base(second)) =>
+            {
+                (Some(first), Some(second))
+            }
+            [first, second] => (Some(second), Some(first)),
+            _ => return Err(misused()),
+        };
+        let scale = index.and_then(|index| index.scale).unwrap_or(1);
+        if base.is_some_and(must_index)
+            || !matches!(scale, 1 | 2 | 4 | 8)
+            || self.registers.iter().any(|held| !held.is_in_brackets)
+        {
+            return Err(misused());
+        }
+        Ok(Memory {
+            segment: self.segment,
+            base: base.map(|held| held.register),
+            index: index.map(|held| held.register),
+            scale: scale as u8,
+            size: if let Some(Pointee::Bytes(size)) = self.pointee { size } else { 0 },
+            broadcast: self.is_broadcast.then_some(0),
+            displacement,
+        })
+    }
+}
+
+impl Parser<'_, '_> {
+    /// Reads on from `word` if it means something in Intel syntax.
+    #[inline]
+    pub(crate) fn intel_word(&mut self, word: &[u8], cursor: &mut Cursor) -> Outcome<Option<Part>> {
+        if self.gathered.is_some()
+            && let Some(register) = self.assembler.dialect.bare_register(word, cursor)
+        {
+            return self.register(register, cursor).map(Some);
+        }
+        let mut lower = [0; 7];
+        let Some(lower) = lower.get_mut(..word.len()) else { return Ok(None) };
+        lower.iter_mut().zip(word).for_each(|(to, from)| *to = from.to_ascii_lowercase());
+        let pointee = match &*lower {
+            b"not" => {
+                return self
+                    .tight(cursor)
+                    .and_then(|operand| self.apply(UnaryOp::Complement, operand))
+                    .map(Some);
+            }
+            b"short" => return self.tight(cursor).map(Some),
+            b"offset" => return self.offset(cursor).map(Some),
+            b"flat" if cursor.eat(b':') => return self.in_segment(None, cursor).map(Some),
+            b"near" => Pointee::Near,
+            b"far" => Pointee::Far,
+            lower => match SIZES.iter().find(|row| row.0 == lower) {
+                Some(&(_, size)) => Pointee::Bytes(size),
+                None => return Ok(None),
+            },
+        };
+        self.sized(pointee, cursor).map(Some)
+    }
+
+    /// A size before `PTR` or `BCST` describes the operand. Alone it is a number.
+    fn sized(&mut self, pointee: Pointee, cursor: &mut Cursor) -> Outcome<Part> {
+        let is_broadcast = !cursor.eat_word("ptr");
+        if is_broadcast && !cursor.eat_word("bcst") {
+            let mode = self.assembler.dialect.settings.mode;
+            let number = match pointee {
+                Pointee::Bytes(size) => size.into(),
+                Pointee::Near => 0xFF00 + mode as i64,
+                Pointee::Far => 0xFF06 - i64::from(mode == Mode::Bits16),
+            };
+            return Ok(Expr::constant(number).into());
+        }
+        if let Some(gathered) = &mut self.gathered {
+            gathered.pointee.get_or_insert(pointee);
+            gathered.is_broadcast |= is_broadcast;
+        }
+        self.tight(cursor)
+    }
+
+    fn offset(&mut self, cursor: &mut Cursor) -> Outcome<Part> {
+        self.gathered.iter_mut().for_each(|gathered| {
+            (gathered.has_offset, gathered.offsets) = (true, gathered.offsets + 1)
+        });
+        let operand = self.tight(cursor)?;
+        self.gathered.iter_mut().for_each(|gathered| gathered.offsets -= 1);
+        if operand.registers != 0 { Err(misused()) } else { Ok(operand) }
+    }
+
+    fn in_segment(&mut self, segment: Option<Register>, cursor: &mut Cursor) -> Outcome<Part> {
+        if let Some(gathered) =
+            self.gathered.as_mut().filter(|gathered| gathered.offsets == 0 && !gathered.has_segment)
+        {
+            (gathered.segment, gathered.has_segment) = (segment, true);
+        }
+        self.tight(cursor)
+    }
+
+    pub(crate) fn prefixed_register(&mut self, cursor: &mut Cursor) -> Outcome<Part> {
+        let register = self.assembler.dialect.prefixed_register(cursor)?;
+        self.register(register, cursor)
+    }
+
+    #[inline]
+    pub(crate) fn register(&mut self, register: Register, cursor: &mut Cursor) -> Outcome<Part> {
+        if register.class == Class::Segment && cursor.eat(b':') {
+            return self.in_segment(Some(register), cursor);
+        }
+        let gathered = self
+            .gathered
+            .as_mut()
+            .filter(|gathered| gathered.registers.len() < 2)
+            .ok_or_else(misused)?;
+        gathered.registers.push(Held {
+            register,
+            scale: None,
+            is_in_brackets: gathered.brackets > 0,
+        });
+        Ok(Part { expr: Expr::constant(0), registers: 1 << (gathered.registers.len() - 1) })
+    }
+}
+
+impl Assembler<'_> {
+    #[inline]
+    pub(super) fn intel_operand(
+        &mut self,
+        instruction: &mut Instruction,
+        cursor: &mut Cursor,
+    ) -> Outcome {
+        let mut after = *cursor;
+        if let Some(register) = self.register(&mut after)?.filter(|_| ends_operand(after.peek())) {
+            *cursor = after;
+            instruction.operands.push(Operand::Register(register));
+            return Ok(());
+        }
+        let mut gathered = Gathered::default();
+        let mut value = Parser::new(self, Some(&mut gathered)).whole(cursor)?;
+        // What the source has defined so far counts, though GNU as would not fold it in AT&T syntax.
+        if value.expr.as_symbol().is_none() && !gathered.registers.is_empty() {
+            value.expr = self.builder.fold(value.expr).map_or(value.expr, Expr::constant);
+        }
+        let value = narrowed(value, self.dialect.settings.mode);
+        let ends_in_bracket = !gathered.has_offset
+            && gathered.bracket_end.is_some_and(|end| {
+                Cursor { at: end, ..*cursor }.peek() == cursor.peek()
+                    && cursor.text[end..cursor.at.min(cursor.text.len())].trim_ascii().is_empty()
+            });
+        if let [Held { register, scale: None, is_in_brackets: false }] = *gathered.registers {
+            if value != Value::constant(0) || gathered.pointee.is_some() || gathered.has_segment {
+                return Err(misused());
+            }
+            instruction.operands.push(Operand::Register(register));
+            return Ok(());
+        }
+        let is_indirect = ends_in_bracket
+            || gathered.has_symbol_in_brackets
+            || !gathered.registers.is_empty()
+            || gathered.has_segment;
+        if instruction.mnemonic.takes_target()
+            || matches!(instruction.mnemonic.name(), "ljmp" | "lcall")
+        {
+            return self.intel_jump_operand(instruction, &gathered, value, is_indirect, cursor);
+        }
+        let names_symbol = !gathered.has_offset && value.expr.as_symbol().is_some();
+        let operand = match is_indirect || names_symbol {
+            true => Operand::Memory(self.intel_memory(instruction, &gathered, value)?),
+            false => {
+                apply_size(instruction, gathered.pointee);
+                Operand::Immediate(value)
+            }
+        };
+        instruction.operands.push(operand);
+        Ok(())
+    }
+
+    fn intel_memory(
+        &mut self,
+        instruction: &mut Instruction,
+        gathered: &Gathered,
+        value: Value,
+    ) -> Outcome<Memory> {
+        let memory = gathered.memory(value)?;
+        match gathered.pointee {
+            Some(Pointee::Near | Pointee::Far) if instruction.mnemonic.name() != "lea" => {
+                return Err(Diagnostic::error("NEAR PTR and FAR PTR are for jumps and calls"));
+            }
+            // Six bytes hold a 32-bit address.
+            Some(Pointee::Bytes(6))
+                if instruction.suffix == 0 && instruction.mnemonic.name() != "lea" =>
+            {
+                instruction.suffix = b'l'
+            }
+            _ => {}
+        }
+        Ok(memory)
+    }
+
+    /// operand = target | segment ":" offset | memory, whose size tells a far pointer from a near one
+    fn intel_jump_operand(
+        &mut self,
+        instruction: &mut Instruction,
+        gathered: &Gathered,
+        value: Value,
+        is_indirect: bool,
+        cursor: &mut Cursor,
+    ) -> Outcome {
+        let mode = self.dialect.settings.mode;
+        if !is_indirect && instruction.operands.is_empty() && (cursor.eat(b':') || cursor.eat(b','))
+        {
+            let mut rest = Gathered::default();
+            let offset = Parser::new(self, Some(&mut rest)).whole(cursor)?;
+            if !rest.registers.is_empty() {
+                return Err(misused());
+            }
+            instruction.operands.extend([value, narrowed(offset, mode)].map(Operand::Immediate));
+            make_far(instruction);
+            return Ok(());
+        }
+        let is_far = match gathered.pointee {
+            Some(_) if !instruction.mnemonic.takes_target() => {
+                return Err(Diagnostic::error("this operand is written with no size"));
+            }
+            None if !instruction.mnemonic.takes_target() => true,
+            None | Some(Pointee::Near) if !is_indirect => {
+                instruction.operands.push(Operand::Target(value));
+                return Ok(());
+            }
+            Some(Pointee::Far) if !is_indirect => {
+                return Err(Diagnostic::error("a far target needs a segment, as in 8:label"));
+            }
+            Some(Pointee::Far | Pointee::Bytes(6 | 10)) => true,
+            Some(Pointee::Bytes(4)) => mode != Mode::Bits32,
+            _ => false,
+        };
+        if is_far {
+            make_far(instruction);
+        }
+        instruction.operands.push(Operand::Memory(gathered.memory(value)?));
+        Ok(())
+    }
+}
+
+#[inline]
+fn ends_operand(c: u8) -> bool {
+    matches!(c, b',' | b'{') || is_end(c)
+}
+
+/// A size on an immediate is that of the operation, unless a register or memory gives one.
+fn apply_size(instruction: &mut Instruction, pointee: Option<Pointee>) {
+    let is_unsized = |operand: &Operand| matches!(operand, Operand::Memory(Memory { size: 0, .. }));
+    if let Some(Pointee::Bytes(size @ (1 | 2 | 4 | 8))) = pointee
+        && instruction.suffix == 0
+        && instruction.operands.iter().all(is_unsized)
+        && instruction.mnemonic.forms().iter().any(|form| form.suffix != 0)
+    {
+        instruction.suffix = b"bwlq"[size.trailing_zeros() as usize];
+    }
+}

@@ -1,0 +1,313 @@
+//! Instructions: prefixes, the mnemonic and its suffix, and what both syntaxes' operands share.
+
+mod att;
+mod decorations;
+mod intel;
+mod prefixes;
+mod registers;
+
+pub(crate) use intel::Gathered;
+use tenon_source::{Diagnostic, Span, nearest, shown};
+use tenon_x86::form::MAX_OPERANDS;
+use tenon_x86::{
+    Class, Direction, Instruction, Memory, Mnemonic, Mode, Nops, Operand, Prefixes, Register,
+    Settings, Value, Wishes,
+};
+
+use crate::Options;
+use crate::assembler::{Assembler, Outcome};
+use crate::cursor::Cursor;
+
+/// Longer than any mnemonic with its suffix.
+const LONGEST_MNEMONIC: usize = 24;
+
+/// How instructions are read and encoded at this point of the source.
+pub(crate) struct Dialect {
+    pub settings: Settings,
+    pub is_intel: bool,
+    pub has_intel_mnemonics: bool,
+    pub has_bare_registers: bool,
+    pub has_index_registers: bool,
+    /// What pads code, unless the source ends in 16-bit mode.
+    pub nops: Nops,
+}
+
+impl Dialect {
+    pub fn new(options: &Options) -> Dialect {
+        let mode = if options.is_i386() { Mode::Bits32 } else { Mode::Bits64 };
+        let nops =
+            if options.long_nops.unwrap_or(!options.is_i386()) { Nops::Long } else { Nops::Bits32 };
+        let Options { preemptible, relax_got, .. } = *options;
+        let mut dialect = Dialect {
+            settings: Settings {
+                mode,
+                wide_stack: false,
+                guess_sizes: true,
+                swap_x87: true,
+                preemptible,
+                relax_got,
+            },
+            is_intel: options.intel_syntax,
+            has_intel_mnemonics: options.intel_mnemonics,
+            has_bare_registers: options.bare_registers,
+            has_index_registers: options.index_registers,
+            nops,
+        };
+        dialect.settle();
+        dialect
+    }
+
+    /// Brings the settings into line with the syntax, after a change.
+    pub fn settle(&mut self) {
+        self.settings.guess_sizes = !self.is_intel;
+        self.settings.swap_x87 = !self.is_intel && !self.has_intel_mnemonics;
+    }
+
+    pub fn is_64_bit(&self) -> bool {
+        self.settings.mode == Mode::Bits64
+    }
+}
+
+/// A mnemonic and the suffix that was written on it, or 0.
+type Reading = (Mnemonic, u8);
+
+/// A word in lower case.
+struct Word {
+    letters: [u8; LONGEST_MNEMONIC],
+    length: usize,
+}
+
+impl Word {
+    #[inline]
+    fn read(cursor: &mut Cursor) -> Word {
+        let mut word = Word { letters: [0; LONGEST_MNEMONIC], length: 0 };
+        while let c @ 1.. = MNEMONIC_LETTERS[usize::from(cursor.ahead(0))] {
+            word.letters[word.length.min(LONGEST_MNEMONIC - 1)] = c;
+            word.length += 1;
+            cursor.at += 1;
+            if c == b'}' {
+                break;
+            }
+        }
+        word.length = word.length.min(LONGEST_MNEMONIC);
+        word
+    }
+
+    #[inline]
+    fn text(&self) -> &[u8] {
+        &self.letters[..self.length]
+    }
+}
+
+/// The lower case of each byte that can be in a mnemonic or a prefix, and 0 for the rest.
+static MNEMONIC_LETTERS: [u8; 256] = {
+    let mut letters = [0; 256];
+    let mut c = 0u8;
+    while c < 128 {
+        if c.is_ascii_alphanumeric() || matches!(c, b'_' | b'-' | b'.' | b'{' | b'}') {
+            letters[c as usize] = c.to_ascii_lowercase();
+        }
+        c += 1;
+    }
+    letters
+};
+
+impl Assembler<'_> {
+    /// instruction = {prefix} mnemonic [operand {"," operand}]
+    #[inline]
+    pub fn instruction(&mut self, cursor: &mut Cursor) -> Outcome {
+        let start = cursor.at;
+        let (mut prefixes, mut wishes) = (Prefixes::default(), Wishes::default());
+        let (first, second) = loop {
+            let word_start = cursor.at;
+            let word = Word::read(cursor);
+            match self.readings(word.text(), &mut wishes) {
+                Some(_) if word.text() == b"wait" && !cursor.at_end() => {}
+                Some(readings) => break readings,
+                None => {}
+            }
+            let span = cursor.span_from(word_start);
+            let prefix =
+                prefixes::find(word.text()).ok_or_else(|| self.unknown_mnemonic(span, cursor))?;
+            cursor.eat(b'/');
+            if cursor.at_end() {
+                self.note_instruction();
+                return prefix.emit_alone(prefixes, self.dialect.settings.mode, &mut self.builder);
+            }
+            prefix
+                .apply(&mut prefixes, &mut wishes, self.dialect.settings.mode)
+                .map_err(|error| error.at(span))?;
+        };
+        let mut instruction =
+            Instruction { suffix: first.1, prefixes, wishes, ..Instruction::new(first.0) };
+        if cursor.ahead(0) == b',' {
+            prefixes::branch_hint(&mut instruction, cursor)?;
+        }
+        self.operands(&mut instruction, cursor)?;
+        if let Some(second) = second {
+            Self::choose_reading(&mut instruction, second);
+        }
+        self.adjust(&mut instruction);
+        self.note_instruction();
+        let (settings, span) = (&self.dialect.settings, cursor.span_from(start));
+        tenon_x86::assemble(&instruction, settings, span, &mut self.builder, self.diagnostics)
+    }
+
+    /// What a word can mean: a mnemonic as it stands, one with a suffix, or both, as `movq` does.
+    #[inline]
+    fn readings(&self, word: &[u8], wishes: &mut Wishes) -> Option<(Reading, Option<Reading>)> {
+        let is_foreign = self.dialect.is_intel && word.starts_with(b"fi") && word.ends_with(b"ll");
+        let whole = Mnemonic::find(word).filter(|_| !is_foreign).map(|mnemonic| (mnemonic, 0));
+        let suffixed = self.suffixed(word);
+        whole.or(suffixed).map(|first| (first, whole.and(suffixed))).or_else(|| {
+            let (stem, encoding) = word.split_at(word.iter().rposition(|&c| c == b'.')?);
+            match encoding {
+                b".s" => wishes.direction = Some(Direction::Swapped),
+                b".d8" => wishes.displacement = 1,
+                b".d32" => wishes.displacement = 4,
+                _ => return None,
+            }
+            self.readings(stem, wishes)
+        })
+    }
+
+    #[inline]
+    fn suffixed(&self, word: &[u8]) -> Option<Reading> {
+        let (&last, stem) = word.split_last()?;
+        let is_x87 = || stem.starts_with(b"f");
+        let is_x87_integer = || stem.starts_with(b"fi");
+        let suffix = match (last, self.dialect.is_intel) {
+            (b'w', true) if is_x87_integer() => b's',
+            (b'b' | b'w' | b'q', _) | (b'l' | b's' | b'x' | b'y' | b'z', false) => last,
+            (b'd', true) if is_x87() && !is_x87_integer() && !is_environment(stem) => b's',
+            (b'd', true) => b'l',
+            (b'd', false) if matches!(stem, b"movs" | b"cmps") => b'l',
+            _ => return None,
+        };
+        Some((Mnemonic::find(stem)?, suffix))
+    }
+
+    /// The operands tell MMX's `movq` from `mov`, and the `movsb` that extends from the one that copies.
+    #[inline]
+    fn choose_reading(instruction: &mut Instruction, (mnemonic, suffix): Reading) {
+        let is_vector = |operand: &Operand| matches!(operand, Operand::Register(r) if r.is_vector() || r.class == Class::Mm);
+        let has_register = |operand: &Operand| matches!(operand, Operand::Register(_));
+        let is_whole = match mnemonic.name() {
+            "mov" if suffix == b's' => true,
+            "mov" | "cmps" => instruction.operands.iter().any(is_vector),
+            "movs" => instruction.operands.iter().any(has_register),
+            _ => true,
+        };
+        if !is_whole {
+            (instruction.mnemonic, instruction.suffix) = (mnemonic, suffix);
+        }
+    }
+
+    /// Reads the operands, and leaves them in Intel's order.
+    #[inline]
+    fn operands(&mut self, instruction: &mut Instruction, cursor: &mut Cursor) -> Outcome {
+        let mut masked = None;
+        let mut has_more = !cursor.at_end();
+        while has_more {
+            if instruction.operands.len() > MAX_OPERANDS {
+                return Err(Diagnostic::error("no instruction has so many operands"));
+            }
+            if cursor.peek() != b'{' {
+                match self.dialect.is_intel {
+                    true => self.intel_operand(instruction, cursor)?,
+                    false => self.att_operand(instruction, cursor)?,
+                }
+            }
+            if cursor.peek() == b'{' && self.decorations(instruction, cursor)? {
+                masked = Some(instruction.operands.len());
+            }
+            has_more = cursor.eat(b',');
+        }
+        let is_reversed = !self.dialect.is_intel && !instruction.mnemonic.keeps_order();
+        if masked
+            .is_some_and(|place| place != if is_reversed { instruction.operands.len() } else { 1 })
+        {
+            return Err(Diagnostic::error("a mask goes on the destination"));
+        }
+        if is_reversed {
+            instruction.operands.reverse();
+        }
+        Ok(())
+    }
+
+    /// Spellings that GNU as turns into another instruction.
+    #[inline]
+    fn adjust(&mut self, instruction: &mut Instruction) {
+        if let Some(number) = instruction.mnemonic.immediate() {
+            instruction.operands.push(Operand::Immediate(Value::constant(number.into())));
+        }
+        match (&*instruction.operands, instruction.mnemonic.name()) {
+            ([Operand::Immediate(number)], "int") if number.as_constant() == Some(3) => {
+                instruction.mnemonic = known("int3");
+                instruction.operands.clear();
+            }
+            ([Operand::Immediate(_), Operand::Immediate(_)], "jmp" | "call") => {
+                instruction.operands.reverse();
+                make_far(instruction);
+            }
+            (_, "in" | "out" | "ins" | "outs") if !self.dialect.is_intel => {
+                instruction.operands.iter_mut().for_each(unwrap_port)
+            }
+            _ => {}
+        }
+    }
+
+    #[cold]
+    fn unknown_mnemonic(&self, span: Span, cursor: &Cursor) -> Diagnostic {
+        let word = self.sources.text(span);
+        if word.is_empty() {
+            return cursor.expected("an instruction");
+        }
+        let error = Diagnostic::error(format!("{} is not an instruction", shown(word))).at(span);
+        let mnemonics = || Mnemonic::all().map(|mnemonic| mnemonic.name().as_bytes());
+        let with_suffix = || {
+            let (suffix, stem) = word.split_last().filter(|(last, _)| b"bwlq".contains(last))?;
+            Some(format!("{}{}", nearest(stem, mnemonics())?, char::from(*suffix)))
+        };
+        match with_suffix().or_else(|| nearest(word, mnemonics().chain(self.macros.names()))) {
+            _ if matches!(word, b"section" | b"global" | b"db" | b"extern" | b"bits") => error
+                .help("this looks like NASM's syntax; the directives of GNU as start with a dot"),
+            None if { *cursor }.at_end() => error.help("a label needs a colon after it"),
+            guess => error.did_you_mean(guess),
+        }
+    }
+}
+
+/// The port in `dx` may be written as if it were an address.
+fn unwrap_port(operand: &mut Operand) {
+    let dx = Register::new(Class::Word, 2);
+    if *operand == Operand::Memory(Memory { base: Some(dx), ..Memory::at(Value::constant(0)) }) {
+        *operand = Operand::Register(dx);
+    }
+}
+
+fn is_environment(name: &[u8]) -> bool {
+    name.ends_with(b"env") || name.ends_with(b"save") || name == b"frstor"
+}
+
+fn known(name: &str) -> Mnemonic {
+    Mnemonic::find(name.as_bytes()).expect("the table has every mnemonic that this crate names")
+}
+
+/// Turns `jmp` and `call` into their kin that go to another segment.
+fn make_far(instruction: &mut Instruction) {
+    match instruction.mnemonic.name() {
+        "jmp" => instruction.mnemonic = known("ljmp"),
+        "call" => instruction.mnemonic = known("lcall"),
+        _ => {}
+    }
+}
+
+/// Outside 64-bit mode, numbers in instructions have 32 bits.
+#[inline]
+fn narrowed(value: Value, mode: Mode) -> Value {
+    match value.as_constant() {
+        Some(number) if mode != Mode::Bits64 => Value::constant((number as i32).into()),
+        _ => value,
+    }
+}

@@ -1,0 +1,62 @@
+//! The language of the GNU assembler, for x86 and ELF, in AT&T and Intel syntax.
+//!
+//! The reference is GNU as 2.40: the same source gives the same sections, symbols and relocations.
+//! The source is read once, a statement at a time, straight from its bytes.
+
+mod assembler;
+mod cursor;
+mod directives;
+mod expression;
+mod finish;
+mod instruction;
+mod literals;
+mod macros;
+mod options;
+mod sections;
+mod symbols;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use options::{Options, Stack};
+use tenon_object::Module;
+use tenon_source::{Diagnostic, Diagnostics, SourceFile, Sources, Text};
+
+/// What the assembler needs of the world outside it.
+pub trait Host {
+    /// Finds and reads the file that `.include` or `.incbin` names, as it was saved.
+    fn include(&mut self, name: &Path) -> Result<(PathBuf, Text), Diagnostic>;
+
+    /// Shows the text of a `.print`.
+    fn print(&mut self, text: &[u8]);
+
+    /// The folder that debug information is to record.
+    fn working_folder(&self) -> Vec<u8>;
+}
+
+/// Assembles the files as one, in their order.
+pub fn assemble(
+    files: &[Arc<SourceFile>],
+    options: &Options,
+    host: &mut dyn Host,
+    sources: &mut Sources,
+    diagnostics: &mut Diagnostics,
+) -> Option<Module> {
+    let mut assembler = assembler::Assembler::new(options, host, sources, diagnostics);
+    assembler.define_from_options();
+    for file in files {
+        assembler.read(file, 0..file.text.len());
+    }
+    finish::finish(assembler)
+}
+
+/// How many of a text's first statements begin with a directive that only this language has.
+pub fn evidence(text: &[u8]) -> usize {
+    const TELLING: &[&[u8]] =
+        &[b".text", b".data", b".section", b".globl", b".global", b".intel_syntax", b".code16"];
+    let first_words = tenon_source::lines(text)
+        .take(50)
+        .filter_map(|line| text[line].split(u8::is_ascii_whitespace).find(|word| !word.is_empty()));
+    // Each outweighs the few instructions that other machines spell alike.
+    10 * first_words.filter(|word| TELLING.contains(word)).count()
+}

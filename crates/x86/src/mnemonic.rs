@@ -1,0 +1,59 @@
+//! Finds a mnemonic's forms in the table that the build script made.
+
+use crate::form::Encoding::*;
+use crate::form::Place::*;
+use crate::form::{BUCKETS, Entry, Form, bucket, kind};
+
+include!(concat!(env!("OUT_DIR"), "/table.rs"));
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mnemonic(&'static Entry);
+
+impl Mnemonic {
+    /// The mnemonic with this name, which is in lower case.
+    #[inline]
+    pub fn find(name: &[u8]) -> Option<Mnemonic> {
+        let mut at = bucket(name);
+        loop {
+            let mnemonic = Mnemonic(ENTRIES.get(usize::from(BY_NAME[at]))?);
+            if mnemonic.name().as_bytes() == name {
+                return Some(mnemonic);
+            }
+            at = (at + 1) % BUCKETS;
+        }
+    }
+
+    pub fn all() -> impl Iterator<Item = Mnemonic> {
+        ENTRIES.iter().map(Mnemonic)
+    }
+
+    #[inline]
+    pub fn name(self) -> &'static str {
+        &NAMES[self.0.name_start.into()..][..self.0.name_length.into()]
+    }
+
+    /// Its forms, the preferred ones first.
+    #[inline]
+    pub fn forms(self) -> &'static [Form] {
+        &FORMS[self.0.first_form.into()..][..self.0.form_count.into()]
+    }
+
+    /// A last operand that the name stands for, as `cmpltps` is `cmpps` with 1.
+    #[inline]
+    pub fn immediate(self) -> Option<u8> {
+        self.0.immediate
+    }
+
+    /// Whether AT&T syntax writes its operands in Intel's order.
+    #[inline]
+    pub fn keeps_order(self) -> bool {
+        self.0.same_order
+    }
+
+    /// Whether a bare address after it is a place to go to, and not memory to read.
+    #[inline]
+    pub fn takes_target(self) -> bool {
+        // Such forms are the shortest but for a 16-bit `call`'s, which ties with an indirect one.
+        self.forms().iter().take(4).any(|form| form.accepts[0] == kind::TARGET)
+    }
+}

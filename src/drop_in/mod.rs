@@ -1,0 +1,35 @@
+//! The commands that take another tool's own arguments: `tenon as`, or tenon under a link named
+//! `as`. They start before the usual command line is parsed, since builds call them by the thousand.
+
+mod gnu_as;
+mod response_files;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use tenon_source::Diagnostic;
+
+use crate::console::{Console, MessageFormat};
+
+/// Does the tool's work. An error that comes back is a mistake in the arguments.
+type Tool = fn(Vec<OsString>, &mut Console) -> Result<(), Diagnostic>;
+
+const TOOLS: &[(&str, Tool)] = &[("as", gnu_as::main)];
+
+/// Runs the tool that the program's name or its first argument asks for, if either does.
+pub fn main() -> Option<ExitCode> {
+    let mut arguments = std::env::args_os();
+    let program = arguments.next()?;
+    // Cross toolchains name theirs like `x86_64-linux-gnu-as`.
+    let name = Path::new(&program).file_stem()?.to_string_lossy().rsplit('-').next()?.to_owned();
+    let find = |name: &str| TOOLS.iter().find(|tool| tool.0 == name).map(|tool| tool.1);
+    let tool = find(&name).or_else(|| find(arguments.next()?.to_str()?))?;
+    let mut console = Console::new(MessageFormat::Human);
+    if let Err(error) =
+        response_files::expand(arguments).and_then(|arguments| tool(arguments, &mut console))
+    {
+        console.wrong_call(&error);
+    }
+    Some(console.status())
+}
