@@ -5,7 +5,9 @@ mod console;
 mod drop_in;
 mod flags;
 mod inputs;
+mod launch;
 mod outputs;
+mod terminal;
 
 use std::process::ExitCode;
 

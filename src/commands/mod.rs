@@ -2,6 +2,7 @@
 
 mod asm;
 mod check;
+mod debug;
 mod dis;
 mod link;
 mod run;
@@ -32,6 +33,8 @@ enum Command {
     Link(link::Arguments),
     /// Assemble, link, load and run a program, leaving no files behind
     Run(run::Arguments),
+    /// Run a program under a debugger that can step backwards
+    Debug(debug::Arguments),
     /// Print source that assembles to the same bytes as an object file
     Dis(dis::Arguments),
     /// Report errors and write nothing
@@ -45,6 +48,7 @@ pub fn main() -> ExitCode {
         Command::Asm(arguments) => asm::main(arguments, &mut console),
         Command::Link(arguments) => link::main(arguments, &mut console),
         Command::Run(arguments) => run::main(arguments, &mut console),
+        Command::Debug(arguments) => debug::main(arguments, &mut console),
         Command::Dis(arguments) => dis::main(arguments, &mut console),
         Command::Check(arguments) => check::main(arguments, &mut console),
     };

@@ -26,6 +26,8 @@ fn a_wrong_call_exits_2() {
         ("run good.asm --show 'RAM[24577]'", "0 to 24576"),
         ("run good.asm --show 'RAM[-1]'", "0 to 24576"),
         ("run good.asm --device 100=x", "00 to FF"),
+        ("run good.asm --device F1=x", "no devices"),
+        ("run good.asm -- one two", "no arguments"),
     ] {
         assert_eq!(sandbox.run(&format!("tenon {arguments}")).says(2, &[phrase]).stdout, "");
     }

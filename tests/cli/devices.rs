@@ -11,6 +11,7 @@ fn a_device_is_a_file_named_by_its_number_and_is_not_cut_short() {
     let sandbox = Sandbox::with(&[("a.asm", COPY), ("F1.dev", "new"), ("05.dev", "old text")]);
     sandbox.run("tenon run a.asm").clean();
     assert_eq!(sandbox.read("05.dev"), "new text");
+    sandbox.run("tenon run a.asm --device 5=x --device 05=y").says(2, &["two files"]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod calls;
+mod debug;
 mod devices;
 mod docs;
 mod hack_asm;

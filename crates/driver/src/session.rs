@@ -136,7 +136,11 @@ impl<'a> Session<'a> {
             let error = Diagnostic::error(format!("tenon has no simulator for {name}"));
             return self.fail(error.help("make an object with `tenon asm`, and link it with cc"));
         };
-        load(self, inputs).filter(|_| !self.diagnostics.has_errors())
+        let mut program = load(self, inputs).filter(|_| !self.diagnostics.has_errors())?;
+        for Input { file, .. } in inputs.iter().filter(|input| input.is_object) {
+            program.map.add_object(file.span(0..file.text.len()));
+        }
+        Some(program)
     }
 
     fn common_toolchain(&mut self, inputs: &[Input]) -> Option<&'static Toolchain> {

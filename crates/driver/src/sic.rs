@@ -59,7 +59,9 @@ fn add_labels(map: &mut SourceMap, section: &LoadedSection, exported: bool) {
     let mut bounds: Vec<_> = section.labels.iter().map(|label| label.address).collect();
     bounds.push(section.address + section.size);
     bounds.sort_unstable();
-    for label in section.labels.iter().filter(|label| label.exported == exported) {
+    // The section's own name is added last, so that its first label names their address.
+    let labels = section.labels.iter().filter(|label| label.name != section.name);
+    for label in labels.filter(|label| label.exported == exported) {
         let next = bounds.get(bounds.partition_point(|&bound| bound <= label.address));
         let count = if next.is_some_and(|next| next - label.address < 3) { 1 } else { 3 };
         map.add_name(&label.name, Cells { space: 0, address: label.address, count });

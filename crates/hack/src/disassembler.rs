@@ -30,7 +30,7 @@ pub fn disassemble(module: &Module) -> String {
 }
 
 /// The constant of an `@` at `at`, and the instruction that takes it.
-fn constant_and_user(rom: &[Word], at: usize) -> Option<(u16, Word)> {
+pub fn constant_and_user(rom: &[Word], at: usize) -> Option<(u16, Word)> {
     let user = rom.get(at + 1).filter(|user| user.constant().is_none())?;
     Some((rom[at].constant()?, *user))
 }

@@ -9,6 +9,10 @@ pub struct Description {
     pub spaces: &'static [Space],
     /// The first is the one that a picture is taken of.
     pub screens: &'static [Screen],
+    /// Other names for places: `M` for `RAM[A]`.
+    pub aliases: &'static [(&'static str, &'static str)],
+    /// Whether its programs can reach [`Devices`](crate::Devices).
+    pub has_devices: bool,
     /// Whether the machine's books write addresses in hexadecimal.
     pub hexadecimal: bool,
 }
@@ -17,6 +21,16 @@ impl Description {
     /// An address as this machine's programmers write it.
     pub fn address(&self, address: u64) -> String {
         if self.hexadecimal { format!("0x{address:04X}") } else { address.to_string() }
+    }
+
+    /// The register that every machine has, and calls `PC`.
+    pub fn program_counter(&self) -> Option<usize> {
+        self.registers.iter().position(|register| register.name == "PC")
+    }
+
+    /// The space that holds the data, which may be the one that holds the code.
+    pub fn data_space(&self) -> usize {
+        self.spaces.len() - 1
     }
 }
 

@@ -18,6 +18,9 @@ pub trait Devices {
 
     /// Delivers all that was written.
     fn flush(&mut self) -> Result<(), DeviceError>;
+
+    /// Goes back to the start of each device that has one, for a new run. All has been flushed.
+    fn rewind(&mut self) {}
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -122,10 +125,25 @@ impl Devices for HostDevices<'_> {
         (results.into_iter())
             .try_for_each(|(device, result)| result.map_err(|e| self.failure("write", device, &e)))
     }
+
+    fn rewind(&mut self) {
+        self.files.clear();
+    }
+}
+
+/// A device's number as users write it: in hexadecimal, with `0x` or without.
+pub fn parse_device(text: &str) -> Result<u8, &'static str> {
+    let digits = text.strip_prefix("0x").unwrap_or(text);
+    u8::from_str_radix(digits, 16).map_err(|_| "a device is 00 to FF, in hexadecimal")
+}
+
+/// The file that stands for a device unless the user names another.
+pub(crate) fn device_file(device: u8) -> PathBuf {
+    format!("{device:02X}.dev").into()
 }
 
 fn path_of(paths: &BTreeMap<u8, PathBuf>, device: u8) -> PathBuf {
-    paths.get(&device).cloned().unwrap_or_else(|| format!("{device:02X}.dev").into())
+    paths.get(&device).cloned().unwrap_or_else(|| device_file(device))
 }
 
 fn next_byte(reader: &mut impl BufRead) -> io::Result<Option<u8>> {

@@ -3,18 +3,25 @@
 //! A [`Machine`] is plain state. All that comes from outside passes through the [`Devices`] that
 //! each call of [`Machine::run`] borrows, so the same state and input always give the same run.
 
+mod condition;
+pub mod debug;
 mod description;
 mod devices;
 mod machine;
 mod place;
+mod profile;
 mod program;
 mod screen;
 mod source_map;
+mod trace;
 
+pub use condition::{Condition, Operand};
 pub use description::{Description, Notation, Register, Space};
-pub use devices::{DeviceError, Devices, HostDevices, Streams};
-pub use machine::{Incident, Machine, Stop};
-pub use place::{Cells, Place, parse_number};
+pub use devices::{DeviceError, Devices, HostDevices, Streams, parse_device};
+pub use machine::{Incident, Instruction, Machine, Role, Snapshot, Stop, Traps};
+pub use place::{Cells, Number, Place, parse_number};
+pub use profile::Profile;
 pub use program::Program;
 pub use screen::Screen;
 pub use source_map::SourceMap;
+pub use trace::Tracer;

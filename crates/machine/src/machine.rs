@@ -1,4 +1,6 @@
-use crate::{Description, DeviceError, Devices};
+use std::any::Any;
+
+use crate::{Cells, Description, DeviceError, Devices, SourceMap};
 
 /// A computer with a program in it. Registers and spaces go by their index in its [`Description`].
 pub trait Machine {
@@ -6,6 +8,11 @@ pub trait Machine {
 
     /// Runs at most `budget` instructions. Cutting a run into several changes nothing.
     fn run(&mut self, budget: u64, devices: &mut dyn Devices) -> Stop;
+
+    /// Runs as under a test script, where a machine that has no real way to halt keeps turning.
+    fn tick(&mut self, budget: u64, devices: &mut dyn Devices) -> Stop {
+        self.run(budget, devices)
+    }
 
     /// How many instructions have run. One that faults does not count.
     fn steps(&self) -> u64;
@@ -21,12 +28,64 @@ pub trait Machine {
 
     /// Sets one cell from outside the program, be it code, ROM or a device's.
     fn write(&mut self, space: usize, address: u64, bits: u64);
+
+    /// The address of the next instruction.
+    fn program_counter(&self) -> u64;
+
+    /// The instruction that starts at an address, if one does.
+    fn instruction(&self, address: u64) -> Option<Instruction>;
+
+    /// That instruction in assembly language, with the map's names for addresses.
+    fn disassemble(&self, address: u64, map: &SourceMap) -> Option<String>;
+
+    /// The memory that the next instruction will write, if it runs. Asking changes nothing.
+    fn next_store(&mut self) -> Option<Cells>;
+
+    /// Replaces the traps.
+    fn set_traps(&mut self, traps: &Traps);
+
+    /// All that a program can change, and the count of steps.
+    fn snapshot(&self) -> Snapshot;
+
+    /// Goes back to one of this machine's own snapshots. The traps stay as they are.
+    fn restore(&mut self, snapshot: &Snapshot);
+}
+
+pub type Snapshot = Box<dyn Any>;
+
+/// Where a run has to stop. The first instruction of a run is never held back.
+#[derive(Clone, Debug, Default)]
+pub struct Traps {
+    /// Before the instruction at any of these addresses.
+    pub addresses: Vec<u64>,
+    /// After an instruction that writes any of these cells.
+    pub watched: Vec<Cells>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    /// How many addresses it takes.
+    pub length: u64,
+    pub role: Role,
+}
+
+/// The part that an instruction plays in calling routines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    /// The routine is to come back to the next instruction.
+    Call,
+    Return,
+    /// A jump to an address from a register or from memory, which may be a return.
+    ComputedJump,
 }
 
 /// Why [`Machine::run`] returned.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stop {
     BudgetSpent,
+    /// It has come to one of its [`Traps`]. Where the budget ends there too, it may say either.
+    Trapped,
     Halted,
     /// The program did something odd, and can go on. A machine says each thing once.
     Warning(Incident),

@@ -1,5 +1,8 @@
 //! Registers and memory as a user names them: `PC`, `RESULT`, `RAM[16]`.
 
+use std::fmt;
+use std::ops::Range;
+
 use tenon_source::{Diagnostic, grouped, nearest};
 
 use crate::{Description, Machine, Notation, SourceMap};
@@ -16,6 +19,28 @@ pub struct Cells {
     pub space: usize,
     pub address: u64,
     pub count: u32,
+}
+
+impl Cells {
+    pub fn range(self) -> Range<u64> {
+        self.address..self.address + u64::from(self.count)
+    }
+}
+
+/// What a place holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Number {
+    Whole(i128),
+    Real(f64),
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Number::Whole(number) => number.fmt(f),
+            Number::Real(number) => number.fmt(f),
+        }
+    }
 }
 
 impl Place {
@@ -43,14 +68,24 @@ impl Place {
         in_memory(Cells { space, address, count: machine.spaces[space].word_cells }, machine)
     }
 
-    /// What the place holds, in decimal.
-    pub fn show(self, machine: &dyn Machine) -> String {
-        let ((width, notation), bits) = (self.form(machine.description()), self.read(machine));
-        match notation {
-            Notation::Signed => ((bits << (64 - width)) as i64 >> (64 - width)).to_string(),
-            Notation::Unsigned => bits.to_string(),
-            Notation::Real { decode, .. } => decode(bits).to_string(),
+    pub fn value(self, machine: &dyn Machine) -> Number {
+        self.meaning(self.read(machine), machine.description())
+    }
+
+    /// The number that these bits would be in this place.
+    pub fn meaning(self, bits: u64, machine: &Description) -> Number {
+        match self.form(machine) {
+            (width, Notation::Signed) => {
+                Number::Whole(((bits << (64 - width)) as i64 >> (64 - width)).into())
+            }
+            (_, Notation::Unsigned) => Number::Whole(bits.into()),
+            (_, Notation::Real { decode, .. }) => Number::Real(decode(bits)),
         }
+    }
+
+    /// How many bits it has.
+    pub fn width(self, machine: &Description) -> u32 {
+        self.form(machine).0
     }
 
     /// Stores a number, or the address of a name.
@@ -70,7 +105,8 @@ impl Place {
         Ok(())
     }
 
-    fn read(self, machine: &dyn Machine) -> u64 {
+    /// Its bits, zero-extended.
+    pub fn read(self, machine: &dyn Machine) -> u64 {
         match self {
             Place::Register(index) => machine.register(index),
             Place::Memory(Cells { space, address, count }) => {
@@ -120,7 +156,7 @@ pub fn parse_number(text: &str) -> Option<i128> {
     Some(sign * i128::from(size.ok()?))
 }
 
-fn number_or_address(text: &str, map: &SourceMap) -> Result<i128, Diagnostic> {
+pub(crate) fn number_or_address(text: &str, map: &SourceMap) -> Result<i128, Diagnostic> {
     (parse_number(text).or_else(|| Some(map.find(text.as_bytes())?.address.into()))).ok_or_else(
         || {
             Diagnostic::error(format!("`{text}` is not a number or a label"))
@@ -143,12 +179,12 @@ fn mask(width: u32) -> u64 {
     u64::MAX >> (64 - width)
 }
 
-fn find_space(name: &str, machine: &Description) -> Option<usize> {
+pub(crate) fn find_space(name: &str, machine: &Description) -> Option<usize> {
     (machine.spaces.iter())
         .position(|space| space.names.iter().any(|known| known.eq_ignore_ascii_case(name)))
 }
 
-fn in_memory(cells: Cells, machine: &Description) -> Result<Place, Diagnostic> {
+pub(crate) fn in_memory(cells: Cells, machine: &Description) -> Result<Place, Diagnostic> {
     let space = &machine.spaces[cells.space];
     let last = space.size - u64::from(cells.count);
     if cells.address > last {

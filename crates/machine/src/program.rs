@@ -1,6 +1,13 @@
-use tenon_source::{Diagnostic, Severity};
+//! A loaded program, and the words that the debugger, the trace and the profile use for its parts.
 
-use crate::{Incident, Machine, SourceMap};
+use std::path::Path;
+
+use tenon_source::{Diagnostic, Severity, Sources, shown};
+
+use crate::{Cells, Incident, Machine, SourceMap};
+
+/// An address further than this from any label is shown without one.
+const FARTHEST_LABEL: u64 = 4096;
 
 /// A machine with a program in it, and the way back to that program's source.
 pub struct Program {
@@ -13,4 +20,50 @@ impl Program {
     pub fn explain(&self, severity: Severity, incident: Incident) -> Diagnostic {
         self.map.explain(severity, incident, self.machine.description(), self.machine.steps())
     }
+
+    /// An address with its label: `0x0012 <LOOP+3>`. Where data has a space of its own, each word
+    /// is a variable by itself, and takes no name from the one before.
+    pub(crate) fn address(&self, space: usize, address: u64) -> String {
+        self.machine.description().address(address) + &self.label(space, address)
+    }
+
+    /// `RAM[16] <sum>`
+    pub(crate) fn memory(&self, Cells { space, address, .. }: Cells) -> String {
+        let machine = self.machine.description();
+        let (name, number) = (machine.spaces[space].names[0], machine.address(address));
+        format!("{name}[{number}]{}", self.label(space, address))
+    }
+
+    fn label(&self, space: usize, address: u64) -> String {
+        match self.map.name_before(space, address) {
+            Some((name, 0)) => format!(" <{}>", shown(name)),
+            Some((name, offset @ ..FARTHEST_LABEL)) if space == 0 => {
+                format!(" <{}+{offset}>", shown(name))
+            }
+            _ => String::new(),
+        }
+    }
+
+    /// `main.asm:12`, if the instruction at `address` has a source line.
+    pub(crate) fn line(&self, address: u64, sources: &Sources) -> Option<String> {
+        let (path, line) = sources.line_of(self.map.source_at(address)?)?;
+        Some(format!("{}:{line}", Path::new(path).file_name()?.display()))
+    }
+
+    /// The instruction at `address` as it was written or, failing that, as it stands in memory.
+    pub(crate) fn statement(&self, address: u64, sources: &Sources) -> String {
+        let Some(span) = self.map.source_at(address) else { return self.disassembly(address) };
+        printable(&shown(sources.text(span)).split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+
+    pub(crate) fn disassembly(&self, address: u64) -> String {
+        self.machine
+            .disassemble(address, &self.map)
+            .unwrap_or_else(|| "(no instruction)".to_owned())
+    }
+}
+
+/// A user's text, which must not steer the terminal.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\t', "\u{FFFD}")
 }

@@ -1,9 +1,12 @@
 //! The way from a running program back to its source.
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use tenon_object::Section;
-use tenon_source::{Diagnostic, Severity, Span};
+use tenon_source::{Diagnostic, Severity, Span, shown};
 
 use crate::{Cells, Description, Incident};
 
@@ -12,20 +15,32 @@ use crate::{Cells, Description, Incident};
 pub struct SourceMap {
     names: Vec<(Vec<u8>, Cells)>,
     statements: Vec<(Range<u64>, Span)>,
+    /// The files whose statements are records or words, which tell a reader nothing.
+    objects: Vec<Span>,
+    /// These two are made on first use, since a plain run needs neither.
+    names_by_address: OnceCell<BTreeMap<(usize, u64), usize>>,
+    statements_by_address: OnceCell<BTreeMap<u64, (u64, Span)>>,
 }
 
 impl SourceMap {
     /// Of two equal names, the first is the one that is found.
     pub fn add_name(&mut self, name: &[u8], cells: Cells) {
+        self.names_by_address.take();
         self.names.push((name.to_vec(), cells));
     }
 
     /// Adds the pieces of a section that was loaded at `address`, with `unit` bytes to an address.
     pub fn add_section(&mut self, section: &Section, address: u64, unit: usize) {
+        self.statements_by_address.take();
         self.statements.extend(section.pieces.iter().map(|piece| {
             let start = piece.address.wrapping_sub(section.origin).wrapping_add(address);
             (start..start.saturating_add((piece.data.len() / unit) as u64), piece.span)
         }));
+    }
+
+    /// Says that all within `file` is object code.
+    pub fn add_object(&mut self, file: Span) {
+        self.objects.push(file);
     }
 
     pub fn names(&self) -> impl Iterator<Item = &[u8]> {
@@ -38,7 +53,60 @@ impl SourceMap {
 
     /// The statement whose bytes were the last to be loaded at `address`.
     pub fn statement_at(&self, address: u64) -> Option<Span> {
-        self.statements.iter().rfind(|(range, _)| range.contains(&address)).map(|&(_, span)| span)
+        let index = self.statements_by_address.get_or_init(|| self.index_statements());
+        let (_, &(end, span)) = index.range(..=address).next_back()?;
+        (address < end).then_some(span)
+    }
+
+    /// The same, if a person wrote it.
+    pub fn source_at(&self, address: u64) -> Option<Span> {
+        self.statement_at(address).filter(|&span| self.is_source(span))
+    }
+
+    /// Where each statement of the source that has bytes starts.
+    pub fn source_statements(&self) -> impl Iterator<Item = (u64, Span)> {
+        (self.statements.iter())
+            .filter(|(range, span)| !range.is_empty() && self.is_source(*span))
+            .map(|(range, span)| (range.start, *span))
+    }
+
+    /// The nearest name at or below an address, and how far below it is.
+    pub fn name_before(&self, space: usize, address: u64) -> Option<(&[u8], u64)> {
+        let index = self.names_by_address.get_or_init(|| {
+            let mut index = BTreeMap::new();
+            for (at, (_, cells)) in self.names.iter().enumerate() {
+                index.entry((cells.space, cells.address)).or_insert(at);
+            }
+            index
+        });
+        let (name, cells) = &self.names[*index.range((space, 0)..=(space, address)).next_back()?.1];
+        Some((name, address - cells.address))
+    }
+
+    /// The name of exactly this address.
+    pub fn name_at(&self, space: usize, address: u64) -> Option<Cow<'_, str>> {
+        let (name, _) = self.name_before(space, address).filter(|&(_, offset)| offset == 0)?;
+        Some(shown(name))
+    }
+
+    fn is_source(&self, span: Span) -> bool {
+        let holds = |file: &Span| (file.start..=file.end).contains(&span.start);
+        span != Span::default() && !self.objects.iter().any(holds)
+    }
+
+    /// By the address at which each starts to show: where it ends, and its span.
+    fn index_statements(&self) -> BTreeMap<u64, (u64, Span)> {
+        let mut index = BTreeMap::new();
+        for (range, span) in self.statements.iter().filter(|(range, _)| !range.is_empty()) {
+            if let Some((_, &under @ (end, _))) = index.range(..range.end).next_back()
+                && end > range.end
+            {
+                index.entry(range.end).or_insert(under);
+            }
+            index.extract_if(range.clone(), |_, _| true).for_each(drop);
+            index.insert(range.start, (range.end, *span));
+        }
+        index
     }
 
     /// Tells of an incident at its source line, after `steps` instructions.

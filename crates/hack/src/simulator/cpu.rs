@@ -18,8 +18,27 @@ pub struct Cpu {
     pub rom: Vec<Word>,
     /// The address to blame if control has left the program.
     pub previous: u16,
+    pub has_left_program: bool,
     has_written_keyboard: bool,
-    has_left_program: bool,
+}
+
+/// Where a run has to stop, by address. Both are empty while nothing is set.
+#[derive(Default)]
+pub struct Marks {
+    pub breakpoints: Vec<bool>,
+    pub watched: Vec<bool>,
+}
+
+impl Marks {
+    #[inline]
+    pub fn is_breakpoint(&self, address: u16) -> bool {
+        self.breakpoints.get(usize::from(address)) == Some(&true)
+    }
+
+    #[inline]
+    pub fn is_watched(&self, address: u16) -> bool {
+        self.watched.get(usize::from(address)) == Some(&true)
+    }
 }
 
 impl Cpu {
@@ -75,6 +94,13 @@ impl Cpu {
         Ok(jumps.then_some(a))
     }
 
+    /// The word of RAM that the next instruction is to write.
+    #[inline]
+    pub fn next_store(&self) -> Option<u16> {
+        let word = self.rom.get(usize::from(self.pc))?;
+        (word.constant().is_none() && word.writes_m() && self.a < KEYBOARD).then_some(self.a)
+    }
+
     /// Whether the jump at `at`, once taken to `target`, would be taken for ever and change nothing.
     pub fn is_halt(&self, at: u16, target: u16) -> bool {
         let is_own_load =
@@ -100,6 +126,12 @@ impl Cpu {
             (format!("control went to {}, past the end of the program", self.pc), help)
         };
         Stop::Warning(Incident { address: self.previous.into(), message, help: Some(help) })
+    }
+
+    #[cold]
+    pub fn past_rom(&self) -> Stop {
+        let incident = Incident::new(self.pc.into(), "the program ran off the end of ROM");
+        Stop::Fault(incident.help("end it with the lines (END), @END and 0;JMP"))
     }
 
     #[cold]

@@ -6,7 +6,7 @@
 
 use tenon_machine::Stop;
 
-use super::cpu::Cpu;
+use super::cpu::{Cpu, Marks};
 use super::handlers::{self, Call};
 use super::step::{Exit, Form, Step, results};
 use crate::instruction::{ALWAYS, KEYBOARD, Word};
@@ -41,10 +41,14 @@ pub fn follow(traces: &[Option<Trace>], cpu: &mut Cpu, end: u64) {
 
 impl Trace {
     /// Runs the machine for up to [`LONGEST`] instructions, and keeps the path that it took.
-    pub fn record(cpu: &mut Cpu, others: &[Option<Trace>]) -> Result<Option<Trace>, Stop> {
+    pub fn record(
+        cpu: &mut Cpu,
+        others: &[Option<Trace>],
+        marks: &Marks,
+    ) -> Result<Option<Trace>, Stop> {
         let mut recorder = Recorder { steps: Vec::new(), known_a: None, count: 0 };
         let start = cpu.pc;
-        while recorder.count < LONGEST && recorder.can_take(cpu) {
+        while recorder.count < LONGEST && recorder.can_take(cpu) && !recorder.may_trap(cpu, marks) {
             let (at, rom_length) = (cpu.pc, cpu.rom.len() as u16);
             let word = cpu.rom[usize::from(at)];
             let jumped = cpu.step()?.is_some();
@@ -80,6 +84,15 @@ impl Recorder {
         !(word.reads_m() && a > KEYBOARD
             || word.writes_m() && a >= KEYBOARD
             || word.condition() != 0 && is_odd_jump())
+    }
+
+    /// A trace holds nothing that the debugger could stop at, and so pays nothing for it.
+    fn may_trap(&self, cpu: &Cpu, marks: &Marks) -> bool {
+        let word = cpu.rom[usize::from(cpu.pc)];
+        let may_be_watched =
+            self.known_a.map_or(!marks.watched.is_empty(), |a| marks.is_watched(a));
+        marks.is_breakpoint(cpu.pc)
+            || word.constant().is_none() && word.writes_m() && may_be_watched
     }
 
     fn take(&mut self, word: Word, at: u16, jumped: bool, rom_length: u16) {

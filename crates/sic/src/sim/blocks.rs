@@ -6,12 +6,13 @@
 //! A write to decoded code drops every block. The bytes that were written are then *volatile*: an
 //! instruction that holds one is never put in a block again, but decoded each time it runs. So a
 //! loop that rewrites its own address field, as plain SIC programs do, pays for the drop only once.
+//! An instruction with a breakpoint stays out of blocks too, so that they need not look for one.
 
 use std::ops::Range;
 
 use super::cpu::Cpu;
 use super::decode::{Mode, Op, decode};
-use super::memory::{SIZE, zeroed};
+use super::memory::{CODE, SIZE, zeroed};
 use crate::table::register::A;
 use crate::table::{Action, condition};
 
@@ -29,11 +30,19 @@ pub(super) struct Blocks {
     /// The addresses that have an entry.
     starts: Vec<u32>,
     volatile: Box<[u8; SIZE]>,
+    /// The blocks have to be cleared when these change.
+    pub breakpoints: Vec<u64>,
 }
 
 impl Blocks {
     pub fn new() -> Blocks {
-        Blocks { ops: Vec::new(), entries: zeroed(), starts: Vec::new(), volatile: zeroed() }
+        Blocks {
+            ops: Vec::new(),
+            entries: zeroed(),
+            starts: Vec::new(),
+            volatile: zeroed(),
+            breakpoints: Vec::new(),
+        }
     }
 
     /// The block at an address in memory. It is empty if the first instruction must be stepped.
@@ -60,8 +69,8 @@ impl Blocks {
         self.clear(cpu);
     }
 
-    fn clear(&mut self, cpu: &mut Cpu) {
-        self.ops.drain(..).for_each(|op| cpu.memory.mark_code(op.address, op.length, false));
+    pub fn clear(&mut self, cpu: &mut Cpu) {
+        self.ops.drain(..).for_each(|op| cpu.memory.mark(op.address..op.next(), CODE, false));
         self.starts.drain(..).for_each(|address| self.entries[address as usize] = 0);
     }
 
@@ -73,7 +82,7 @@ impl Blocks {
         let (start, mut next) = (self.ops.len(), address);
         for steps in 1..=MAX_STEPS {
             let Some(op) = self.lasting(next, cpu) else { break };
-            cpu.memory.mark_code(op.address, op.length, true);
+            cpu.memory.mark(op.address..op.next(), CODE, true);
             if !self.ops[start..].last_mut().is_some_and(|last| fuse(last, &op)) {
                 self.ops.push(Op { steps, ..op });
             }
@@ -93,7 +102,8 @@ impl Blocks {
     fn lasting(&self, address: u32, cpu: &Cpu) -> Option<Op> {
         let op = decode(cpu.bytes(), address, cpu.model).ok()?;
         let is_volatile = self.volatile[address as usize..op.next() as usize].contains(&1);
-        (!is_volatile && !op.names_special_register()).then_some(op)
+        let has_breakpoint = self.breakpoints.contains(&address.into());
+        (!is_volatile && !has_breakpoint && !op.names_special_register()).then_some(op)
     }
 }
 

@@ -25,8 +25,8 @@ pub(super) struct Cpu {
     /// format 2 names them.
     pub registers: [i32; 16],
     /// F's 48 bits, at the top. SicTools keeps a whole double there, and its results depend on it.
-    float: u64,
-    condition: u8,
+    pub float: u64,
+    pub condition: u8,
     pub memory: Memory,
     pub model: Model,
     memory_size: u32,
@@ -47,8 +47,8 @@ pub(super) enum Flow {
 pub(super) enum Interruption {
     /// The instruction has run, and its jump to this address ends the program.
     Halt(u32),
-    /// The instruction has run, and has written these addresses, which hold decoded code.
-    WroteCode(Range<u32>),
+    /// The instruction has run, and has written these addresses, which hold decoded code or are watched.
+    WroteMarked(Range<u32>),
     /// The instruction has changed nothing.
     Fault(Fault),
     Device(DeviceError),
@@ -329,6 +329,18 @@ impl Cpu {
         self.inside(address, width)
     }
 
+    /// The bytes that `op` would write if it ran now.
+    pub fn store_of(&mut self, op: &Op) -> Option<Range<u32>> {
+        let width = match op.action {
+            Action::StoreByte => 1,
+            Action::Store(_) | Action::StoreStatus => 3,
+            Action::StoreFloat => 6,
+            _ => return None,
+        };
+        let address = self.place(op, width).map_err(|_| self.interruption = None).ok()?;
+        Some(address..address + width)
+    }
+
     #[inline(always)]
     fn inside(&mut self, address: i32, width: u32) -> Outcome<u32> {
         if address as u32 > self.memory_size - width {
@@ -369,21 +381,21 @@ impl Cpu {
     #[inline(always)]
     fn store<const N: usize>(&mut self, op: &Op, bytes: [u8; N]) -> Outcome<()> {
         let address = self.place(op, N as u32)?;
-        let wrote_code = self.memory.write(address, bytes);
-        self.after_store(wrote_code, address..address + N as u32)
+        let wrote_marked = self.memory.write(address, bytes);
+        self.after_store(wrote_marked, address..address + N as u32)
     }
 
     #[inline(always)]
     fn store_word(&mut self, op: &Op, word: i32) -> Outcome<()> {
         let address = self.place(op, 3)?;
-        let wrote_code = self.memory.write_word(address, word);
-        self.after_store(wrote_code, address..address + 3)
+        let wrote_marked = self.memory.write_word(address, word);
+        self.after_store(wrote_marked, address..address + 3)
     }
 
     #[inline(always)]
-    fn after_store(&mut self, wrote_code: bool, written: Range<u32>) -> Outcome<()> {
-        if wrote_code {
-            return Err(self.interrupt(Interruption::WroteCode(written)));
+    fn after_store(&mut self, wrote_marked: bool, written: Range<u32>) -> Outcome<()> {
+        if wrote_marked {
+            return Err(self.interrupt(Interruption::WroteMarked(written)));
         }
         Ok(())
     }

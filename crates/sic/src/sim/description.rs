@@ -21,6 +21,8 @@ static SIC: Description = Description {
     registers: BECK_REGISTERS.split_at(SIC_REGISTERS).0,
     spaces: &[memory(Model::Sic)],
     screens: &[],
+    aliases: &[],
+    has_devices: true,
     hexadecimal: true,
 };
 static XE_BECK: Description = xe(&BECK_REGISTERS);
@@ -39,7 +41,7 @@ const fn xe(registers: &'static [Register]) -> Description {
     const SPACES: &[Space] = &[memory(Model::Xe)];
     const SCREENS: &[Screen] =
         &[Screen { space: 0, address: 0xA000, width: 64, height: 64, pixel_bits: 8, colour }];
-    Description { registers, spaces: SPACES, screens: SCREENS, hexadecimal: true }
+    Description { registers, spaces: SPACES, screens: SCREENS, ..SIC }
 }
 
 const fn memory(model: Model) -> Space {

@@ -1,4 +1,6 @@
-//! Memory, and the marks that say which of its bytes have been decoded.
+//! Memory, and the marks that say which of its bytes have been decoded or are watched.
+
+use std::ops::Range;
 
 use crate::Model;
 
@@ -9,9 +11,19 @@ const PADDED: usize = SIZE + 8;
 /// Callers check their addresses.
 pub(super) struct Memory {
     bytes: Box<[u8; PADDED]>,
-    /// 1 for each byte of an instruction in some block.
-    is_code: Box<[u8; PADDED]>,
+    /// For each byte, [`CODE`] and [`WATCHED`] as they apply.
+    marks: Box<[u8; PADDED]>,
 }
+
+/// The byte is part of an instruction in some block.
+pub(super) const CODE: u8 = 1;
+pub(super) const WATCHED: u8 = 2;
+
+const PAGE: usize = 1 << 12;
+static EMPTY_PAGE: [u8; PAGE] = [0; PAGE];
+
+/// A copy of memory, page by page. Most pages are all zeros, and take no room.
+pub(super) struct Pages(Vec<Option<Box<[u8]>>>);
 
 /// An array that costs nothing until a page of it is touched.
 pub(super) fn zeroed<T: Clone + From<u8>, const N: usize>() -> Box<[T; N]> {
@@ -19,14 +31,14 @@ pub(super) fn zeroed<T: Clone + From<u8>, const N: usize>() -> Box<[T; N]> {
 }
 
 #[inline(always)]
-fn span(address: u32, length: usize) -> std::ops::Range<usize> {
+fn span(address: u32, length: usize) -> Range<usize> {
     let start = address as usize % SIZE;
     start..start + length
 }
 
 impl Memory {
     pub fn new() -> Memory {
-        Memory { bytes: zeroed(), is_code: zeroed() }
+        Memory { bytes: zeroed(), marks: zeroed() }
     }
 
     #[inline]
@@ -53,25 +65,51 @@ impl Memory {
         i32::from(i16::from_be_bytes([bytes[0], bytes[1]])) << 8 | i32::from(bytes[2])
     }
 
-    /// Says whether it wrote over code.
+    /// Says whether it wrote over a marked byte.
     #[inline(always)]
     pub fn write<const N: usize>(&mut self, address: u32, bytes: [u8; N]) -> bool {
         self.bytes[span(address, N)].copy_from_slice(&bytes);
-        self.is_code[span(address, N)] != [0; N]
+        self.marks[span(address, N)] != [0; N]
     }
 
-    /// Says whether it wrote over code.
+    /// Says whether it wrote over a marked byte.
     #[inline(always)]
     pub fn write_word(&mut self, address: u32, word: i32) -> bool {
         let bytes = &mut self.bytes[span(address, 3)];
         bytes[..2].copy_from_slice(&((word >> 8) as u16).to_be_bytes());
         bytes[2] = word as u8;
         let mut marks = [0; 4];
-        marks.copy_from_slice(&self.is_code[span(address, 4)]);
+        marks.copy_from_slice(&self.marks[span(address, 4)]);
         u32::from_le_bytes(marks) & 0xFF_FFFF != 0
     }
 
-    pub fn mark_code(&mut self, address: u32, length: u8, is_code: bool) {
-        self.is_code[span(address, length.into())].fill(is_code.into());
+    pub fn mark(&mut self, addresses: Range<u32>, mark: u8, is_on: bool) {
+        for marks in &mut self.marks[span(addresses.start, addresses.len())] {
+            *marks = if is_on { *marks | mark } else { *marks & !mark };
+        }
+    }
+
+    /// All the marks of these bytes.
+    pub fn marks(&self, addresses: Range<u32>) -> u8 {
+        self.marks[span(addresses.start, addresses.len())].iter().fold(0, |all, marks| all | marks)
+    }
+
+    pub fn save(&self) -> Pages {
+        Pages(
+            self.bytes()
+                .chunks(PAGE)
+                .map(|page| (page != EMPTY_PAGE).then(|| page.into()))
+                .collect(),
+        )
+    }
+
+    pub fn restore(&mut self, pages: &Pages) {
+        for (page, saved) in self.bytes_mut().chunks_mut(PAGE).zip(&pages.0) {
+            let saved = saved.as_deref().unwrap_or(&EMPTY_PAGE);
+            // A page that was never written has no room of its own yet, and should get none.
+            if page != saved {
+                page.copy_from_slice(saved);
+            }
+        }
     }
 }

@@ -8,9 +8,14 @@ mod cpu;
 mod decode;
 mod description;
 mod fault;
+mod inspect;
 mod memory;
 
-use tenon_machine::{Description, Devices, Machine, Stop};
+use std::ops::Range;
+
+use tenon_machine::{
+    Cells, Description, Devices, Instruction, Machine, Snapshot, SourceMap, Stop, Traps,
+};
 use tenon_object::Image;
 
 use crate::Model;
@@ -19,6 +24,7 @@ use blocks::{Blocks, MAX_STEPS};
 use cpu::{Cpu, EXIT, Flow, Interruption, wrap};
 use decode::{Op, decode};
 use fault::Fault;
+use memory::{CODE, Pages, WATCHED};
 
 pub struct Simulator {
     cpu: Cpu,
@@ -26,6 +32,17 @@ pub struct Simulator {
     pc: u32,
     steps: u64,
     has_halted: bool,
+    watched: Vec<Cells>,
+}
+
+struct State {
+    registers: [i32; 16],
+    float: u64,
+    condition: u8,
+    pc: u32,
+    steps: u64,
+    has_halted: bool,
+    memory: Pages,
 }
 
 impl Simulator {
@@ -35,7 +52,14 @@ impl Simulator {
         cpu.memory.bytes_mut()[image.start as usize..][..image.data.len()]
             .copy_from_slice(&image.data);
         let pc = image.entry as u32 & EXIT;
-        Simulator { cpu, blocks: Blocks::new(), pc, steps: 0, has_halted: false }
+        Simulator {
+            cpu,
+            blocks: Blocks::new(),
+            pc,
+            steps: 0,
+            has_halted: false,
+            watched: Vec::new(),
+        }
     }
 
     /// Runs blocks until fewer than [`MAX_STEPS`] are left before `limit`, or one is empty or is
@@ -108,13 +132,26 @@ impl Simulator {
                 return Some(Stop::from_device(error, op.address.into()));
             }
             Interruption::Halt(target) => (self.pc, self.has_halted) = (target, true),
-            Interruption::WroteCode(written) => {
-                self.blocks.invalidate(written, &mut self.cpu);
-                self.pc = op.next();
+            Interruption::WroteMarked(written) => {
+                (self.pc, self.steps) = (op.next(), self.steps + 1);
+                return (self.note_write(written) & WATCHED != 0).then_some(Stop::Trapped);
             }
         }
         self.steps += 1;
-        self.has_halted.then_some(Stop::Halted)
+        Some(Stop::Halted)
+    }
+
+    /// Drops what was decoded from bytes that have changed, and gives their marks.
+    fn note_write(&mut self, written: Range<u32>) -> u8 {
+        let marks = self.cpu.memory.marks(written.clone());
+        if marks & CODE != 0 {
+            self.blocks.invalidate(written, &mut self.cpu);
+        }
+        marks
+    }
+
+    fn op_at(&self, address: u64) -> Option<Op> {
+        decode(self.cpu.bytes(), address.try_into().ok()?, self.cpu.model).ok()
     }
 }
 
@@ -127,11 +164,14 @@ impl Machine for Simulator {
         if self.has_halted || self.pc == EXIT {
             return Stop::Halted;
         }
-        let limit = self.steps.saturating_add(budget);
+        let (start, limit) = (self.steps, self.steps.saturating_add(budget));
         while self.steps < limit {
             let is_in_memory = (self.pc as usize) < self.cpu.bytes().len();
             let stop = match is_in_memory.then(|| self.run_blocks(limit, devices)).flatten() {
                 Some(op) => self.handle_interruption(&op),
+                None if self.steps > start && self.blocks.breakpoints.contains(&self.pc.into()) => {
+                    Some(Stop::Trapped)
+                }
                 None if self.steps < limit => self.step(devices),
                 None => None,
             };
@@ -173,7 +213,52 @@ impl Machine for Simulator {
         self.has_halted = false;
         let address = address as u32;
         if self.cpu.memory.write(address, [bits as u8]) {
-            self.blocks.invalidate(address..address + 1, &mut self.cpu);
+            self.note_write(address..address + 1);
         }
+    }
+
+    fn program_counter(&self) -> u64 {
+        self.pc.into()
+    }
+
+    fn instruction(&self, address: u64) -> Option<Instruction> {
+        self.op_at(address).as_ref().map(inspect::instruction)
+    }
+
+    fn disassemble(&self, address: u64, map: &SourceMap) -> Option<String> {
+        inspect::text(&self.op_at(address)?, self.cpu.bytes(), map)
+    }
+
+    fn next_store(&mut self) -> Option<Cells> {
+        let bytes = self.cpu.store_of(&self.op_at(self.pc.into())?)?;
+        Some(Cells { space: 0, address: bytes.start.into(), count: bytes.len() as u32 })
+    }
+
+    fn set_traps(&mut self, traps: &Traps) {
+        self.blocks.clear(&mut self.cpu);
+        self.blocks.breakpoints.clone_from(&traps.addresses);
+        let old = std::mem::replace(&mut self.watched, traps.watched.clone());
+        for (watched, is_on) in [(&old, false), (&self.watched, true)] {
+            for Range { start, end } in watched.iter().map(|cells| cells.range()) {
+                self.cpu.memory.mark(start as u32..end as u32, WATCHED, is_on);
+            }
+        }
+    }
+
+    fn snapshot(&self) -> Snapshot {
+        let Simulator {
+            cpu: Cpu { registers, float, condition, .. }, pc, steps, has_halted, ..
+        } = *self;
+        let memory = self.cpu.memory.save();
+        Box::new(State { registers, float, condition, pc, steps, has_halted, memory })
+    }
+
+    fn restore(&mut self, snapshot: &Snapshot) {
+        let (state, cpu): (&State, _) =
+            (snapshot.downcast_ref().expect("the snapshot is this machine's"), &mut self.cpu);
+        (cpu.registers, cpu.float, cpu.condition) = (state.registers, state.float, state.condition);
+        (self.pc, self.steps, self.has_halted) = (state.pc, state.steps, state.has_halted);
+        cpu.memory.restore(&state.memory);
+        self.blocks.clear(cpu);
     }
 }

@@ -1,0 +1,164 @@
+//! The commands that show registers and memory.
+
+use std::fmt::Write;
+
+use tenon_source::{Diagnostic, Sources};
+
+use super::location::code_address;
+use crate::place::in_memory;
+use crate::{Cells, Machine, Number, Operand, Place, Program};
+
+const INSTRUCTIONS_SHOWN: u64 = 10;
+const VALUES_PER_ROW: usize = 8;
+const LONGEST_STRING: usize = 200;
+
+/// What follows the `/` of `print` and `x`.
+#[derive(Clone, Copy)]
+pub(super) struct Format {
+    count: u64,
+    style: Option<char>,
+    /// Whether a value is one cell. It is a word otherwise.
+    is_cell: bool,
+}
+
+impl Format {
+    /// Takes any format off the front of a command's arguments.
+    pub fn split(arguments: &str) -> Result<(Format, &str), Diagnostic> {
+        let mut format = Format { count: 1, style: None, is_cell: false };
+        let Some(rest) = arguments.strip_prefix('/') else { return Ok((format, arguments)) };
+        let (text, rest) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+        let letters = text.trim_start_matches(|c: char| c.is_ascii_digit());
+        if letters.len() < text.len() {
+            format.count = text[..text.len() - letters.len()].parse().unwrap_or(u64::MAX);
+        }
+        for letter in letters.chars() {
+            match letter {
+                'b' | 'w' => format.is_cell = letter == 'b',
+                'c' | 's' => (format.style, format.is_cell) = (Some(letter), true),
+                'd' | 'u' | 'x' | 't' | 'i' => format.style = Some(letter),
+                _ => {
+                    return Err(Diagnostic::error(format!("there is no format `{letter}`")).help(
+                        "d is decimal, u unsigned, x hexadecimal, t binary, c a character, s a string \
+                         and i an instruction; b takes single cells and w words",
+                    ));
+                }
+            }
+        }
+        Ok((format, rest.trim()))
+    }
+}
+
+/// `A = 72 (0x000048)`
+pub(super) fn print(text: &str, format: Format, program: &Program) -> Result<String, Diagnostic> {
+    let (operand, machine) = (Operand::parse(text, program)?, &*program.machine);
+    let value = operand.value(machine)?;
+    let other = match (operand.place(machine), value) {
+        (Ok(place), _) => styled(place, format.style.unwrap_or('x'), machine),
+        (Err(_), Number::Whole(number @ 0..)) => format!("0x{number:X}"),
+        (Err(_), _) => return Ok(format!("{text} = {value}\n")),
+    };
+    Ok(format!("{text} = {value} ({other})\n"))
+}
+
+pub(super) fn registers(program: &Program) -> String {
+    let (machine, mut text) = (&*program.machine, String::new());
+    for (index, register) in machine.description().registers.iter().enumerate() {
+        let (name, place) = (register.name, Place::Register(index));
+        _ = writeln!(text, "{name} = {} ({})", place.value(machine), styled(place, 'x', machine));
+    }
+    text + &format!("time = {}\n", machine.steps())
+}
+
+/// Shows memory from a label or a word of memory, or from the address that a number or a register is.
+pub(super) fn examine(
+    text: &str,
+    format: Format,
+    program: &Program,
+    sources: &Sources,
+) -> Result<String, Diagnostic> {
+    let (machine, description) = (&*program.machine, program.machine.description());
+    let usual = if format.style == Some('i') { 0 } else { description.data_space() };
+    let operand = Operand::parse(text.trim_start_matches('*'), program)?;
+    let (space, address) = match (operand, operand.place(machine)) {
+        (_, Ok(Place::Memory(cells))) => (cells.space, cells.address),
+        (_, Ok(Place::Register(index))) if description.program_counter() == Some(index) => {
+            (0, machine.register(index))
+        }
+        (_, Ok(Place::Register(index))) => (usual, machine.register(index)),
+        (Operand::Number(Number::Whole(address)), _) => (usual, address as u64),
+        (_, Err(error)) => return Err(error),
+    };
+    let count = if format.is_cell { 1 } else { description.spaces[space].word_cells };
+    in_memory(Cells { space, address, count }, description)?;
+    let places = ((address..=description.spaces[space].size - u64::from(count))
+        .step_by(count as usize))
+    .map(|address| (address, Place::Memory(Cells { space, address, count })));
+    Ok(match format.style {
+        Some('i') if space != 0 => return Err(Diagnostic::error(format!("{text} is not code"))),
+        Some('i') => instructions(address, format.count, program, sources),
+        Some('s') => {
+            let bytes =
+                places.map(|(_, place)| place.read(machine) as u8).take_while(|&byte| byte != 0);
+            let bytes: Vec<_> = bytes.take(LONGEST_STRING).collect();
+            format!("{}:  \"{}\"\n", program.address(space, address), bytes.escape_ascii())
+        }
+        style => {
+            let (places, mut text): (Vec<_>, _) =
+                (places.take(format.count as usize).collect(), String::new());
+            for row in places.chunks(VALUES_PER_ROW) {
+                let values =
+                    row.iter().map(|&(_, place)| styled(place, style.unwrap_or('d'), machine));
+                let values = values.collect::<Vec<_>>().join("  ");
+                _ = writeln!(text, "{}:  {values}", program.address(space, row[0].0));
+            }
+            text
+        }
+    })
+}
+
+/// Shows the code from an address, or else from the next instruction.
+pub(super) fn disassemble(
+    text: &str,
+    program: &Program,
+    sources: &Sources,
+) -> Result<String, Diagnostic> {
+    let address = match text.trim_start_matches('*') {
+        "" | "PC" | "$pc" => program.machine.program_counter(),
+        text => code_address(text, program)?,
+    };
+    Ok(instructions(address, INSTRUCTIONS_SHOWN, program, sources))
+}
+
+fn instructions(mut address: u64, count: u64, program: &Program, sources: &Sources) -> String {
+    let (machine, mut text) = (&*program.machine, String::new());
+    let code = &machine.description().spaces[0];
+    for _ in 0..count {
+        let instruction = machine.instruction(address);
+        if address >= code.size || instruction.is_none() && !text.is_empty() {
+            break;
+        }
+        let end = address + instruction.map_or(1, |instruction| instruction.length);
+        let digits = code.cell_bits.div_ceil(4) as usize;
+        let cells: String =
+            (address..end).map(|at| format!("{:0digits$X}", machine.read(0, at))).collect();
+        let mark = if address == machine.program_counter() { "=>" } else { "" };
+        let (place, line) =
+            (program.address(0, address), program.line(address, sources).unwrap_or_default());
+        let row =
+            format!("{mark:2} {place:20}  {cells:8}  {:22}  {line}", program.disassembly(address));
+        _ = writeln!(text, "{}", row.trim_end());
+        address = end;
+    }
+    text
+}
+
+fn styled(place: Place, style: char, machine: &dyn Machine) -> String {
+    let (bits, width) = (place.read(machine), place.width(machine.description()) as usize);
+    match style {
+        'u' => bits.to_string(),
+        'x' => format!("0x{bits:00$X}", width.div_ceil(4)),
+        't' => format!("{bits:0width$b}"),
+        'c' | 's' => format!("'{}'", (bits as u8).escape_ascii()),
+        _ => place.value(machine).to_string(),
+    }
+}

@@ -1,0 +1,312 @@
+//! The debugger, for any [`Machine`](crate::Machine).
+//!
+//! [`Debugger`] moves a program forwards and backwards, and [`Shell`] gives it gdb's commands.
+//! Neither prints. The machine runs at its own speed between its traps, and a step back is a replay
+//! from the last checkpoint.
+
+mod commands;
+mod history;
+mod inspect;
+mod location;
+mod points;
+mod shell;
+mod tapes;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tenon_source::{Diagnostic, Severity};
+
+pub use self::commands::completions;
+use self::history::History;
+use self::points::Points;
+pub use self::points::{Hit, Point, Target};
+pub use self::shell::{Reply, Shell};
+use crate::{Condition, DeviceError, Devices, Place, Program, Role, Snapshot, Stop};
+
+/// What a running program needs from outside.
+pub struct World<'a> {
+    pub devices: &'a mut dyn Devices,
+    /// Once this is set, a motion ends within milliseconds.
+    pub interrupted: &'a AtomicBool,
+    /// The most instructions that one motion may run forwards.
+    pub most_steps: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Motion {
+    /// From the start.
+    Run,
+    Continue,
+    Step(u64),
+    /// Counts a call as one instruction.
+    Next(u64),
+    /// Until the routine returns.
+    Finish,
+    ReverseStep(u64),
+    ReverseContinue,
+}
+
+/// Why a motion ended.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    Arrived,
+    Hits(Vec<Hit>),
+    Halted,
+    Failed(Diagnostic),
+    Interrupted,
+    OutOfSteps,
+    StartOfHistory,
+    OutputClosed,
+}
+
+/// An event is what cuts a motion short.
+type Progress = Result<(), Event>;
+
+pub struct Debugger {
+    program: Program,
+    points: Points,
+    history: History,
+    /// The machine before its first instruction, with all that the user set then.
+    start: Snapshot,
+    has_halted: bool,
+    /// The step at which the present motion gives up.
+    last_step: u64,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Debugger {
+    pub fn new(program: Program) -> Debugger {
+        Debugger {
+            points: Points::default(),
+            history: History::new(&*program.machine),
+            start: program.machine.snapshot(),
+            has_halted: false,
+            last_step: 0,
+            warnings: Vec::new(),
+            program,
+        }
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.program
+    }
+
+    pub fn points(&self) -> &[Point] {
+        &self.points.all
+    }
+
+    /// What the program has done that is odd, since this was last asked.
+    pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.warnings)
+    }
+
+    /// Gives the new point's number.
+    pub fn add_point(&mut self, target: Target, condition: Option<Condition>) -> u32 {
+        self.points.last_number += 1;
+        self.points.all.push(Point { number: self.points.last_number, target, condition });
+        self.program.machine.set_traps(&self.points.traps());
+        self.points.last_number
+    }
+
+    pub fn delete_points(&mut self, is_doomed: impl Fn(u32) -> bool) {
+        self.points.all.retain(|point| !is_doomed(point.number));
+        self.program.machine.set_traps(&self.points.traps());
+    }
+
+    /// Stores a value. Going back before this step takes it away again.
+    pub fn set(&mut self, place: Place, value: &str) -> Result<(), Diagnostic> {
+        let Program { machine, map } = &mut self.program;
+        place.set(value, &mut **machine, map)?;
+        self.history.save(&**machine);
+        self.points.breaks(&**machine);
+        self.has_halted = false;
+        if machine.steps() == 0 {
+            self.start = machine.snapshot();
+        }
+        Ok(())
+    }
+
+    pub fn go(&mut self, motion: Motion, world: &mut World) -> Event {
+        let from = if motion == Motion::Run { 0 } else { self.steps() };
+        self.last_step = from.saturating_add(world.most_steps);
+        let progress = match motion {
+            Motion::Run => self.restart(world).and_then(|()| self.run_to(u64::MAX, world)),
+            Motion::Continue => self.run_to(u64::MAX, world),
+            Motion::Step(count) => self.run_to(from.saturating_add(count), world),
+            Motion::Next(count) => (0..count).try_for_each(|_| self.step_over(world).map(drop)),
+            Motion::Finish => self.finish(world),
+            Motion::ReverseStep(count) => self.back_to(from.checked_sub(count), world),
+            Motion::ReverseContinue => self.back_to(None, world),
+        };
+        flush(world).and(progress).err().unwrap_or(Event::Arrived)
+    }
+
+    fn steps(&self) -> u64 {
+        self.program.machine.steps()
+    }
+}
+
+/// Forwards.
+impl Debugger {
+    fn restart(&mut self, world: &mut World) -> Progress {
+        let machine = &mut *self.program.machine;
+        machine.restore(&self.start);
+        world.devices.rewind();
+        (self.history, self.has_halted) = (History::new(machine), false);
+        stop_at(self.points.breaks(machine))
+    }
+
+    fn run_to(&mut self, goal: u64, world: &mut World) -> Progress {
+        let stride = self.points.stride();
+        while self.steps() < goal {
+            self.advance(stride.min(goal - self.steps()), world)?;
+        }
+        Ok(())
+    }
+
+    /// Runs no more than `budget` instructions, and no further than a trap or the next checkpoint.
+    fn advance(&mut self, budget: u64, world: &mut World) -> Progress {
+        let (steps, is_interrupted) = (self.steps(), || world.interrupted.load(Ordering::Relaxed));
+        match () {
+            () if self.has_halted => return Err(Event::Halted),
+            () if is_interrupted() => return Err(Event::Interrupted),
+            () if steps >= self.last_step => return Err(Event::OutOfSteps),
+            () => {}
+        }
+        let (machine, due) = (&mut *self.program.machine, self.history.due());
+        let stop =
+            self.history.run(machine, budget.min(due.min(self.last_step) - steps), world.devices);
+        let hits = if machine.steps() > steps { self.points.hits(machine) } else { Vec::new() };
+        let is_cut_short = is_interrupted();
+        if machine.steps() == due {
+            self.history.save(machine);
+            flush(world)?;
+        }
+        match stop {
+            Stop::BudgetSpent | Stop::Trapped => {}
+            Stop::Warning(warning) => {
+                self.warnings.push(self.program.explain(Severity::Warning, warning))
+            }
+            Stop::Halted => {
+                self.has_halted = true;
+                return Err(Event::Halted);
+            }
+            // A read that the user gave up on has failed, and can be tried again.
+            Stop::Fault(_) if is_cut_short => return Err(Event::Interrupted),
+            Stop::Fault(fault) => {
+                return Err(Event::Failed(self.program.explain(Severity::Error, fault)));
+            }
+            Stop::OutputClosed => return Err(Event::OutputClosed),
+        }
+        stop_at(hits)
+    }
+
+    /// Runs one instruction and, if that is a call, all up to its return. Gives its role.
+    fn step_over(&mut self, world: &mut World) -> Result<Role, Event> {
+        let (mut returns, mut first) = (Vec::new(), None);
+        loop {
+            let address = self.program.machine.program_counter();
+            let instruction = self.program.machine.instruction(address);
+            self.run_to(self.steps() + 1, world)?;
+            let (role, length) =
+                instruction.map_or((Role::Plain, 0), |found| (found.role, found.length));
+            match role {
+                Role::Plain => {}
+                Role::Call => push_return(&mut returns, address + length),
+                Role::Return | Role::ComputedJump => {
+                    let counter = self.program.machine.program_counter();
+                    let depth = returns.iter().rposition(|&address| address == counter);
+                    let returned = usize::from(role == Role::Return);
+                    returns.truncate(depth.unwrap_or(returns.len().saturating_sub(returned)));
+                }
+            }
+            let first = *first.get_or_insert(role);
+            if returns.is_empty() {
+                return Ok(first);
+            }
+        }
+    }
+
+    fn finish(&mut self, world: &mut World) -> Progress {
+        while matches!(self.step_over(world)?, Role::Plain | Role::Call) {}
+        Ok(())
+    }
+}
+
+/// Backwards.
+impl Debugger {
+    /// Goes back to `goal`, or as far as history does, unless a point holds on the way.
+    fn back_to(&mut self, goal: Option<u64>, world: &mut World) -> Progress {
+        let floor = goal.unwrap_or(0).max(self.history.start());
+        let (mut step, mut hits) =
+            (if self.points.all.is_empty() { floor } else { self.steps() }, Vec::new());
+        while step > floor && hits.is_empty() && !world.interrupted.load(Ordering::Relaxed) {
+            (step, hits) = self.last_hits(floor..step, world);
+        }
+        self.has_halted = false;
+        self.history.go_to(&mut *self.program.machine, step, world.devices);
+        self.points.breaks(&*self.program.machine);
+        stop_at(hits)?;
+        match step {
+            _ if step > floor => Err(Event::Interrupted),
+            _ if goal != Some(step) => Err(Event::StartOfHistory),
+            _ => Ok(()),
+        }
+    }
+
+    /// Replays the last stretch of `steps`, from its checkpoint. Gives the last step at which a
+    /// point holds or, with no hits, the first that was searched.
+    fn last_hits(&mut self, steps: std::ops::Range<u64>, world: &mut World) -> (u64, Vec<Hit>) {
+        let (machine, stride) = (&mut *self.program.machine, self.points.stride());
+        self.history.rewind(machine, steps.end - 1);
+        let mut last = (machine.steps().max(steps.start), Vec::new());
+        let mut note = |step: u64, hit: Hit| {
+            if (last.0..steps.end).contains(&step) {
+                if step > last.0 {
+                    last = (step, Vec::new());
+                }
+                last.1.push(hit);
+            }
+        };
+        self.points.breaks(machine).into_iter().for_each(|hit| note(machine.steps(), hit));
+        loop {
+            let (before, goal) =
+                (machine.steps(), steps.end.min(machine.steps().saturating_add(stride)));
+            if !self.history.replay(machine, goal, world.devices) {
+                return last;
+            }
+            let mut hits =
+                if machine.steps() > before { self.points.hits(machine) } else { Vec::new() };
+            // Going backwards, a change is met at the instruction that made it, a step earlier.
+            hits.sort_by_key(|hit| matches!(hit, Hit::Break { .. }));
+            for hit in hits {
+                match hit {
+                    Hit::Break { .. } => note(machine.steps(), hit),
+                    Hit::Watch { number, name, old, new } => {
+                        note(machine.steps() - 1, Hit::Watch { number, name, old: new, new: old });
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// A program that calls and never returns must not fill memory, so the outer calls are dropped.
+fn push_return(returns: &mut Vec<u64>, address: u64) {
+    const DEEPEST: usize = 1 << 20;
+    if returns.len() == DEEPEST {
+        returns.drain(1..DEEPEST / 2);
+    }
+    returns.push(address);
+}
+
+fn stop_at(hits: Vec<Hit>) -> Progress {
+    if hits.is_empty() { Ok(()) } else { Err(Event::Hits(hits)) }
+}
+
+fn flush(world: &mut World) -> Progress {
+    world.devices.flush().map_err(|error| match error {
+        DeviceError::Closed => Event::OutputClosed,
+        DeviceError::Failed(message) => Event::Failed(Diagnostic::error(message)),
+    })
+}

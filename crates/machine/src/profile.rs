@@ -1,0 +1,77 @@
+//! Counts how often each instruction runs, and tells of the hottest lines and labels.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use tenon_source::{Sources, grouped, shown};
+
+use crate::{Machine, Program};
+
+const HOTTEST_LINES: usize = 20;
+const HOTTEST_LABELS: usize = 10;
+
+pub struct Profile {
+    /// By address.
+    counts: Vec<u64>,
+}
+
+impl Profile {
+    pub fn new(machine: &dyn Machine) -> Profile {
+        Profile { counts: vec![0; machine.description().spaces[0].size as usize] }
+    }
+
+    /// Notes that the instruction at `address` has run.
+    #[inline]
+    pub fn count(&mut self, address: u64) {
+        self.counts[address as usize] += 1;
+    }
+
+    pub fn report(&self, program: &Program, sources: &Sources) -> String {
+        let total = self.counts.iter().sum::<u64>();
+        let figures = |count: u64| {
+            format!("{:>15}  {:5.1}%", grouped(count), 100.0 * count as f64 / total as f64)
+        };
+        let mut text = format!("{} instructions ran.\n\nHottest lines\n", grouped(total));
+        // A line of a macro's body gathers the counts of all its expansions.
+        let line_of = |address| match program.map.source_at(address) {
+            Some(span) => Some((sources.line_of(span), 0)),
+            None => Some((None, address)),
+        };
+        for (count, address) in self.hottest(line_of, HOTTEST_LINES) {
+            let (place, line) = (program.address(0, address), program.line(address, sources));
+            let (line, statement) = (line.unwrap_or_default(), program.statement(address, sources));
+            _ = writeln!(text, "{}  {place:20}  {line:14}  {statement}", figures(count));
+        }
+        let label_of = |address| {
+            program.map.name_before(0, address).map(|(name, offset)| (name, address - offset))
+        };
+        let labels = self.hottest(label_of, HOTTEST_LABELS);
+        if !labels.is_empty() {
+            text += "\nHottest labels, each counted up to the next\n";
+        }
+        for (count, address) in labels {
+            let name = label_of(address).map(|(name, _)| shown(name)).unwrap_or_default();
+            _ = writeln!(text, "{}  {name}", figures(count));
+        }
+        text
+    }
+
+    /// The count and the lowest address of each of the `most` hottest groups of instructions.
+    fn hottest<K: Eq + std::hash::Hash>(
+        &self,
+        group_of: impl Fn(u64) -> Option<K>,
+        most: usize,
+    ) -> Vec<(u64, u64)> {
+        let mut groups = HashMap::new();
+        for (address, &count) in (0..).zip(&self.counts).filter(|&(_, &count)| count > 0) {
+            if let Some(group) = group_of(address) {
+                groups.entry(group).or_insert((0, address)).0 += count;
+            }
+        }
+        let mut groups: Vec<_> = groups.into_values().collect();
+        groups.sort_by_key(|&(count, address)| (Reverse(count), address));
+        groups.truncate(most);
+        groups
+    }
+}

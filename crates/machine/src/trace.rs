@@ -1,0 +1,96 @@
+//! Runs a program an instruction at a time, and tells what each one changed.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt::Write;
+
+use tenon_source::Sources;
+
+use crate::{DeviceError, Devices, Place, Program, Stop};
+
+#[derive(Default)]
+pub struct Tracer {
+    /// By address: the columns that say where the instruction is and what it is.
+    columns: HashMap<u64, String>,
+    /// The addresses of the code's space that the program has written. Their source is out of date.
+    written: BTreeSet<u64>,
+    registers: Vec<u64>,
+}
+
+impl Tracer {
+    /// Runs one instruction and, if it did run, adds a line to `text`.
+    pub fn step(
+        &mut self,
+        program: &mut Program,
+        sources: &Sources,
+        devices: &mut dyn Devices,
+        text: &mut String,
+    ) -> Stop {
+        let (description, steps) = (program.machine.description(), program.machine.steps());
+        let start = text.len();
+        _ = write!(text, "{:>6}  {}", steps + 1, self.columns(program, sources));
+        let machine = &mut *program.machine;
+        self.registers.clear();
+        self.registers
+            .extend((0..description.registers.len()).map(|index| machine.register(index)));
+        let (store, mut tap) = (machine.next_store(), Tap { devices, transfer: None });
+        let stop = machine.run(1, &mut tap);
+        if machine.steps() == steps {
+            text.truncate(start);
+            return stop;
+        }
+        let counter = description.program_counter();
+        for (index, (register, &old)) in
+            description.registers.iter().zip(&self.registers).enumerate()
+        {
+            if machine.register(index) != old && Some(index) != counter {
+                _ = write!(text, "  {} = {}", register.name, Place::Register(index).value(machine));
+            }
+        }
+        if let Some(cells) = store {
+            let value = Place::Memory(cells).value(machine);
+            _ = write!(text, "  {} = {value}", program.memory(cells));
+            self.written.extend(cells.range().filter(|_| cells.space == 0));
+        }
+        text.extend(tap.transfer);
+        text.truncate(text.trim_end().len());
+        text.push('\n');
+        stop
+    }
+
+    fn columns(&mut self, program: &Program, sources: &Sources) -> &str {
+        let address = program.machine.program_counter();
+        let columns = |statement: String| {
+            let line = program.line(address, sources).unwrap_or_default();
+            format!("{:20}  {line:14}  {statement:18}", program.address(0, address))
+        };
+        let length = program.machine.instruction(address).map_or(1, |found| found.length);
+        if self.written.range(address..address + length).next().is_some() {
+            self.columns.insert(address, columns(program.disassembly(address)));
+        }
+        self.columns.entry(address).or_insert_with(|| columns(program.statement(address, sources)))
+    }
+}
+
+/// Notes the byte that passes.
+struct Tap<'a> {
+    devices: &'a mut dyn Devices,
+    transfer: Option<String>,
+}
+
+impl Devices for Tap<'_> {
+    fn read(&mut self, device: u8) -> Result<Option<u8>, DeviceError> {
+        let byte = self.devices.read(device)?;
+        let what = byte.map_or("its end".to_owned(), |byte| format!("'{}'", byte.escape_ascii()));
+        self.transfer = Some(format!("  device {device:02X} gives {what}"));
+        Ok(byte)
+    }
+
+    fn write(&mut self, device: u8, byte: u8) -> Result<(), DeviceError> {
+        self.transfer = Some(format!("  device {device:02X} takes '{}'", byte.escape_ascii()));
+        self.devices.write(device, byte)
+    }
+
+    fn flush(&mut self) -> Result<(), DeviceError> {
+        self.devices.flush()
+    }
+}
