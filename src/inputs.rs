@@ -33,6 +33,11 @@ impl Inputs {
         self.read.contains(&Identity::of(path, metadata))
     }
 
+    /// Takes over those of another part of the command.
+    pub fn append(&mut self, mut part: Inputs) {
+        self.read.append(&mut part.read);
+    }
+
     fn remember(&mut self, path: &Path, metadata: &Metadata) {
         if metadata.is_file() {
             self.read.push(Identity::of(path, metadata));

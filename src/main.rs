@@ -5,6 +5,7 @@ mod console;
 mod drop_in;
 mod flags;
 mod inputs;
+mod junit;
 mod launch;
 mod outputs;
 mod terminal;

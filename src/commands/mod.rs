@@ -6,6 +6,7 @@ mod debug;
 mod dis;
 mod link;
 mod run;
+mod test;
 
 use std::process::ExitCode;
 
@@ -35,6 +36,8 @@ enum Command {
     Run(run::Arguments),
     /// Run a program under a debugger that can step backwards
     Debug(debug::Arguments),
+    /// Run test scripts, in the language of nand2tetris
+    Test(test::Arguments),
     /// Print source that assembles to the same bytes as an object file
     Dis(dis::Arguments),
     /// Report errors and write nothing
@@ -49,6 +52,7 @@ pub fn main() -> ExitCode {
         Command::Link(arguments) => link::main(arguments, &mut console),
         Command::Run(arguments) => run::main(arguments, &mut console),
         Command::Debug(arguments) => debug::main(arguments, &mut console),
+        Command::Test(arguments) => test::main(arguments, &mut console),
         Command::Dis(arguments) => dis::main(arguments, &mut console),
         Command::Check(arguments) => check::main(arguments, &mut console),
     };

@@ -11,4 +11,5 @@ mod hack_run;
 mod hack_text;
 mod outputs;
 mod sandbox;
+mod scripts;
 mod sic;

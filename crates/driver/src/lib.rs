@@ -7,6 +7,7 @@ mod files;
 mod hack;
 mod identify;
 mod options;
+mod script;
 mod session;
 mod sic;
 mod toolchain;

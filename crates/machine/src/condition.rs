@@ -41,6 +41,8 @@ impl Operand {
         match text.as_bytes() {
             [] => Err(Diagnostic::error("a place or a number is missing")),
             &[b'\'', character, b'\''] => Ok(whole(character.into())),
+            // Like a register, it hides a label of its name, so that a script means one thing.
+            b"time" => Ok(Operand::Time),
             [b'&', ..] => number_or_address(text[1..].trim(), &program.map).map(whole),
             _ if let Some(number) = parse_number(text) => Ok(whole(number)),
             _ if is_numeral && let Ok(real) = text.parse() => {
@@ -60,7 +62,6 @@ impl Operand {
         };
         let alias = machine.aliases.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(text));
         match alias.map_or(text, |(_, meaning)| meaning) {
-            "time" => Some(Operand::Time),
             text if let Some(index) = register(text) => {
                 Some(Operand::Place(Place::Register(index)))
             }

@@ -12,6 +12,7 @@ mod place;
 mod profile;
 mod program;
 mod screen;
+pub mod script;
 mod source_map;
 mod trace;
 

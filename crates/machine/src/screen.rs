@@ -1,6 +1,8 @@
 //! Memory that is shown as a picture.
 
-use crate::Machine;
+use std::ops::Range;
+
+use crate::{Machine, Space};
 
 /// Pixels row by row. Where a cell holds several, its lowest bits are the leftmost.
 #[derive(Debug)]
@@ -27,6 +29,12 @@ impl Screen {
             .and_then(|mut writer| writer.write_image_data(&self.pixels(machine)))
             .expect("there is a pixel for each place, and a vector takes any write");
         file
+    }
+
+    /// Where it lies in its space.
+    pub fn addresses(&self, space: &Space) -> Range<u64> {
+        self.address
+            ..self.address + u64::from(self.width * self.height * self.pixel_bits / space.cell_bits)
     }
 
     fn pixels(&self, machine: &dyn Machine) -> Vec<u8> {
