@@ -2,6 +2,7 @@
 //!
 //! The contestants of a race take turns, so that a busy spell falls on all of them alike.
 
+mod debug;
 mod gas;
 mod hack;
 mod measure;
@@ -19,7 +20,8 @@ use crate::project;
 type Suite = fn(&Bench) -> Result<()>;
 
 /// The name of each race starts with that of its suite.
-const SUITES: &[(&str, Suite)] = &[("hack", hack::races), ("sic", sic::races), ("gas", gas::races)];
+const SUITES: &[(&str, Suite)] =
+    &[("debug", debug::races), ("hack", hack::races), ("sic", sic::races), ("gas", gas::races)];
 
 const FEWEST_ROUNDS: usize = 5;
 
