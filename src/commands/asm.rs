@@ -1,9 +1,10 @@
 use std::path::{Path, PathBuf};
 
 use tenon_driver::{Format, Request, Session};
+use tenon_source::Diagnostic;
 
 use crate::console::Console;
-use crate::flags::{SourceFlags, one_of};
+use crate::flags::{SourceFlags, number, one_of};
 use crate::inputs::Inputs;
 use crate::outputs;
 
@@ -20,6 +21,10 @@ pub struct Arguments {
     #[arg(short, long, value_parser = one_of(Format::NAMED))]
     format: Option<Format>,
 
+    /// The load address, for a format that is an image of memory [default: the program's own]
+    #[arg(long, value_name = "ADDRESS", value_parser = number)]
+    at: Option<u64>,
+
     /// Also write a listing: the source beside its addresses and code
     #[arg(short, long, value_name = "FILE")]
     listing: Option<PathBuf>,
@@ -33,10 +38,15 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
-    let Arguments { file, output, format, listing, explain, source } = arguments;
+    let Arguments { file, output, format, at, listing, explain, source } = arguments;
+    if at.is_some() && !format.is_some_and(Format::is_image) {
+        let error = Diagnostic::error("--at needs a format that is an image, such as -f bin");
+        console.wrong_call(&error.help("`tenon link --at` gives an object file for an address"));
+        return None;
+    }
     let (options, mut inputs) = (source.into_options(), Inputs::default());
     let mut session = Session::new(&options, &mut inputs);
-    let request = Request { format, listing: listing.is_some() };
+    let request = Request { format, listing: listing.is_some(), at };
     let results = session.open(&file).and_then(|input| {
         let product = session.assemble(&input, request)?;
         Some((product, if explain { Some(session.explain(&input)?) } else { None }))

@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
-use tenon_driver::Session;
+use tenon_driver::{Format, Session};
 
 use crate::console::Console;
-use crate::flags::{SourceFlags, number};
+use crate::flags::{SourceFlags, number, one_of};
 use crate::inputs::Inputs;
 use crate::outputs;
 
@@ -16,6 +16,10 @@ pub struct Arguments {
     /// Where the linked program goes, or - for standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+
+    /// An image of memory to write, such as bin or ihex [default: the machine's linked program]
+    #[arg(short, long, value_parser = one_of(Format::NAMED))]
+    format: Option<Format>,
 
     /// The load address [default: the first section's own]
     #[arg(long, value_name = "ADDRESS", value_parser = number)]
@@ -30,10 +34,13 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
-    let Arguments { files, output, at, map, source } = arguments;
+    let Arguments { files, output, format, at, map, source } = arguments;
     let (options, mut inputs) = (source.into_options(), Inputs::default());
     let mut session = Session::new(&options, &mut inputs);
-    let linked = session.open_all(&files).and_then(|opened| session.link(&opened, at));
+    let linked = session.open_all(&files).and_then(|opened| match format {
+        None | Some(Format::Obj) => session.link(&opened, at),
+        Some(format) => session.image(&opened, format, at),
+    });
     console.report(&mut session);
     let linked = linked?;
 

@@ -9,6 +9,7 @@ mod docs;
 mod hack_asm;
 mod hack_run;
 mod hack_text;
+mod images;
 mod outputs;
 mod sandbox;
 mod scripts;

@@ -2,7 +2,7 @@
 
 use tenon_core::listing;
 use tenon_hack::{Hack, LISTING_STYLE, source_map};
-use tenon_object::{Module, hack};
+use tenon_object::{Image, LoadedSection, Module, hack};
 use tenon_source::Diagnostic;
 
 use crate::toolchain::Toolchain;
@@ -22,6 +22,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     explain: Some(explain),
     disassemble: Some(disassemble),
     link: None,
+    image,
     load: Some(load),
 };
 
@@ -41,12 +42,40 @@ fn disassemble(session: &mut Session, input: &Input) -> Option<Vec<u8>> {
     Some(tenon_hack::disassemble(&module(session, input, false)?).into_bytes())
 }
 
+fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Image> {
+    if at.is_some_and(|at| at != 0) {
+        return session.fail(Diagnostic::error("a Hack program starts at address 0"));
+    }
+    let Module { architecture, mut sections, .. } = program(session, inputs)?;
+    let rom = sections.pop()?;
+    Some(Image {
+        architecture,
+        name: Vec::new(),
+        start: 0,
+        data: rom.data,
+        pieces: rom.pieces,
+        entry: 0,
+        sections: vec![LoadedSection {
+            name: b"ROM".to_vec(),
+            address: 0,
+            size: rom.size / 2,
+            labels: Vec::new(),
+        }],
+        float: None,
+        fixed: true,
+    })
+}
+
 fn load(session: &mut Session, inputs: &[Input]) -> Option<Program> {
+    let module = program(session, inputs)?;
+    Some(Program { machine: Box::new(Hack::new(&module)), map: source_map(&module) })
+}
+
+fn program(session: &mut Session, inputs: &[Input]) -> Option<Module> {
     let [input] = inputs else {
         return session.fail(Diagnostic::error("Hack has no linker, so a program is one file"));
     };
-    let module = module(session, input, true)?;
-    Some(Program { machine: Box::new(Hack::new(&module)), map: source_map(&module) })
+    module(session, input, true)
 }
 
 fn module(session: &mut Session, input: &Input, keep_statements: bool) -> Option<Module> {

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use tenon_object::hardware;
+
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// `-m`
@@ -63,6 +65,12 @@ choices! {
         Hack = "hack",
         Elf32 = "elf32",
         Elf64 = "elf64",
+        Bin = "bin",
+        IntelHex = "ihex",
+        SRecords = "srec",
+        ReadMemH = "readmemh",
+        ReadMemB = "readmemb",
+        Logisim = "logisim",
     }
 }
 
@@ -72,6 +80,29 @@ impl Format {
             Format::Obj => "obj",
             Format::Hack => "hack",
             Format::Elf32 | Format::Elf64 => "o",
+            Format::Bin => "bin",
+            Format::IntelHex => "hex",
+            Format::SRecords => "srec",
+            Format::ReadMemH => "memh",
+            Format::ReadMemB => "memb",
+            Format::Logisim => "logisim",
         }
+    }
+
+    /// Whether it holds a program as it stands in memory, for any machine.
+    pub fn is_image(self) -> bool {
+        self.writer().is_some()
+    }
+
+    pub(crate) fn writer(self) -> Option<hardware::Writer> {
+        Some(match self {
+            Format::Bin => hardware::binary,
+            Format::IntelHex => hardware::intel_hex,
+            Format::SRecords => hardware::s_records,
+            Format::ReadMemH => hardware::verilog_hexadecimal,
+            Format::ReadMemB => hardware::verilog_binary,
+            Format::Logisim => hardware::logisim,
+            _ => return None,
+        })
     }
 }

@@ -32,6 +32,8 @@ pub struct Request {
     /// The machine's usual one, if none is given.
     pub format: Option<Format>,
     pub listing: bool,
+    /// The load address, for a format that is an image.
+    pub at: Option<u64>,
 }
 
 pub struct Product {
@@ -71,6 +73,16 @@ impl<'a> Session<'a> {
 
     pub fn assemble(&mut self, input: &Input, mut request: Request) -> Option<Product> {
         let Toolchain { name, formats, assemble, .. } = input.toolchain;
+        if let Some(format) = request.format.filter(|format| format.is_image()) {
+            let Linked { bytes, .. } =
+                self.image(std::slice::from_ref(input), format, request.at)?;
+            let usual = Request { format: None, at: None, ..request };
+            let listing = match request.listing {
+                true => self.again(|session| session.assemble(input, usual))?.listing,
+                false => None,
+            };
+            return Some(Product { format, bytes, listing });
+        }
         if input.is_object {
             return self.fail(Diagnostic::error(format!(
                 "{} is {name} object code, and is assembled already",
@@ -81,7 +93,9 @@ impl<'a> Session<'a> {
         if let Some(format) = request.format.filter(|format| !formats.contains(format)) {
             let known: Vec<_> = formats.iter().map(|format| format!("-f {format}")).collect();
             let error = Diagnostic::error(format!("{name} code cannot be written as {format}"));
-            return self.fail(error.help(format!("use {}", known.join(" or "))));
+            return self.fail(
+                error.help(format!("use {}, or an image such as -f bin", known.join(" or "))),
+            );
         }
         assemble(self, input, request).filter(|_| !self.diagnostics.has_errors())
     }
@@ -94,12 +108,13 @@ impl<'a> Session<'a> {
             let kind = if input.is_object { "object code" } else { "source" };
             return self.fail(Diagnostic::error(format!("tenon cannot explain {name} {kind}")));
         };
-        let said = std::mem::take(&mut self.diagnostics);
-        let explanation = explain(self, input);
-        if explanation.is_some() {
-            self.diagnostics = said;
-        }
-        explanation
+        self.again(|session| explain(session, input))
+    }
+
+    /// Goes through a source once more. What it says is dropped, unless this time it fails.
+    fn again<T>(&mut self, job: impl FnOnce(&mut Session) -> Option<T>) -> Option<T> {
+        let said = (std::mem::take(&mut self.diagnostics), std::mem::take(&mut self.printed));
+        job(self).inspect(|_| (self.diagnostics, self.printed) = said)
     }
 
     /// Makes source that assembles to the same bytes as an object file.
@@ -127,6 +142,21 @@ impl<'a> Session<'a> {
             return self.fail(Diagnostic::error(format!("tenon has no linker for {name}")));
         };
         link(self, inputs, at).filter(|_| !self.diagnostics.has_errors())
+    }
+
+    /// Links the inputs for the load address `at`, and writes what would then stand in memory.
+    pub fn image(&mut self, inputs: &[Input], format: Format, at: Option<u64>) -> Option<Linked> {
+        let Some(write) = format.writer() else {
+            let error =
+                Diagnostic::error(format!("a linked program cannot be written as {format}"));
+            return self.fail(error.help("leave -f out, or name an image such as -f bin"));
+        };
+        let image = (self.common_toolchain(inputs)?.image)(self, inputs, at);
+        let image = image.filter(|_| !self.diagnostics.has_errors())?;
+        Some(Linked {
+            bytes: self.diagnostics.report(write(&image))?,
+            map: tenon_link::load_map(&image),
+        })
     }
 
     /// Assembles the inputs that are source, links them all and loads the result.

@@ -22,6 +22,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     explain: None,
     disassemble: None,
     link: Some(link),
+    image,
     load: Some(load),
 };
 

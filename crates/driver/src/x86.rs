@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tenon_core::{ListingStyle, listing};
 use tenon_gas::Host;
 use tenon_object::elf::{self, Compression};
-use tenon_object::{Architecture, Module};
+use tenon_object::{Architecture, Image, Module};
 use tenon_source::{Diagnostic, SourceFile, Text};
 
 use crate::toolchain::Toolchain;
@@ -26,6 +26,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     disassemble: None,
     explain: None,
     link: None,
+    image,
     load: None,
 };
 
@@ -37,6 +38,28 @@ pub struct GnuRequest {
 }
 
 fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Product> {
+    let source = source_options(session, request)?;
+    let request = GnuRequest { source, compression: Compression::None };
+    session.assemble_gnu(std::slice::from_ref(&input.file), &request)
+}
+
+fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Image> {
+    if let Some(Input { file, .. }) = inputs.iter().find(|input| input.is_object) {
+        let error = Diagnostic::error(format!("{} is an ELF file", file.name));
+        return session.fail(error.help("a flat image of x86 code is made from its sources"));
+    }
+    // Statements are kept, so that an error in a relocation can name its line.
+    let options = tenon_gas::Options {
+        keep_statements: true,
+        ..source_options(session, Request::default())?
+    };
+    let module = |input: &Input| session.gnu_module(std::slice::from_ref(&input.file), &options);
+    let modules: Vec<_> = inputs.iter().map(module).collect();
+    let modules: Vec<_> = modules.into_iter().collect::<Option<_>>()?;
+    tenon_link::flatten(&modules, at.unwrap_or(0), &mut session.diagnostics)
+}
+
+fn source_options(session: &mut Session, request: Request) -> Option<tenon_gas::Options> {
     let architecture = match (session.options.cpu, request.format) {
         (Some(Cpu::X86), Some(Format::Elf64)) => {
             let error = Diagnostic::error("-m x86 makes 32-bit objects, not elf64");
@@ -46,15 +69,13 @@ fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Pr
         (Some(Cpu::X86), _) | (_, Some(Format::Elf32)) => Architecture::X86,
         _ => Architecture::X86_64,
     };
-    let source = tenon_gas::Options {
+    Some(tenon_gas::Options {
         definitions: session.options.definitions.clone(),
         debug_info: session.options.debug_info,
         dwarf_version: if session.options.debug_info { 5 } else { 3 },
         keep_statements: request.listing,
         ..tenon_gas::Options::new(architecture)
-    };
-    let request = GnuRequest { source, compression: Compression::None };
-    session.assemble_gnu(std::slice::from_ref(&input.file), &request)
+    })
 }
 
 impl Session<'_> {

@@ -4,6 +4,7 @@
 //! copies the bytes and applies the relocations.
 
 mod externals;
+mod flat;
 mod load;
 mod map;
 mod place;
@@ -12,6 +13,7 @@ use tenon_object::{FloatEncoding, Image, Module};
 use tenon_source::{Diagnostic, Diagnostics, shown};
 
 use externals::Externals;
+pub use flat::flatten;
 pub use map::load_map;
 use place::Placed;
 

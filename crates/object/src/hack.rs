@@ -87,7 +87,7 @@ fn word(digits: &[u8], start: usize, file: &SourceFile) -> Result<u16, Diagnosti
 }
 
 /// The product lays copies of the byte nine bits apart, so each of its bytes tops out in a new bit.
-fn digits_of(byte: u8) -> [u8; 8] {
+pub(crate) fn digits_of(byte: u8) -> [u8; 8] {
     let bits = u64::from(byte).wrapping_mul(0x8040_2010_0804_0201) >> 7 & 0x0101_0101_0101_0101;
     (bits | u64::from_le_bytes([b'0'; 8])).to_le_bytes()
 }

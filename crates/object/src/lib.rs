@@ -2,6 +2,7 @@
 
 pub mod elf;
 pub mod hack;
+pub mod hardware;
 mod image;
 mod module;
 pub mod records;

@@ -14,6 +14,13 @@ pub enum Architecture {
     X32,
 }
 
+impl Architecture {
+    /// How many bytes one address holds.
+    pub fn unit(self) -> usize {
+        if self == Architecture::Hack { 2 } else { 1 }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Module {
     pub architecture: Architecture,

@@ -21,6 +21,19 @@ pub fn assemble(setup: &Setup, tally: &mut Tally) -> Result<()> {
     Ok(())
 }
 
+pub fn disassemble(setup: &Setup, tally: &mut Tally) -> Result<()> {
+    let source = setup.scratch.join("program.asm");
+    for words in files_in(&setup.outside.join("hack/06"), "hack")? {
+        tally.case(words.display(), || {
+            output_of(&mut command(setup.tenon, &[&"dis", &words, &"-o", &source]))?;
+            let again = output_of(&mut command(setup.tenon, &[&"asm", &source, &"-o", &"-"]))?;
+            ensure!(again == fs::read(&words)?, "the words differ");
+            Ok(())
+        });
+    }
+    Ok(())
+}
+
 /// Stops long runs at odd moments, where a simulator that counts in batches would be out.
 pub fn run(setup: &Setup, tally: &mut Tally) -> Result<()> {
     let interpreter = plain_interpreter()?;

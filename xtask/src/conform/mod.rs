@@ -2,6 +2,8 @@
 
 mod gas;
 mod hack;
+mod images;
+mod scripts;
 mod sic;
 
 use std::fmt::Display;
@@ -16,6 +18,11 @@ type Suite = fn(&Setup, &mut Tally) -> Result<()>;
 const SUITES: &[(&str, Suite)] = &[
     ("hack-assemble", hack::assemble),
     ("hack-run", hack::run),
+    ("hack-scripts", scripts::pass),
+    ("hack-scripts-spoiled", scripts::spoiled),
+    ("hack-disassemble", hack::disassemble),
+    ("images-read-back", images::read_back),
+    ("images-x86", images::like_gnu_ld),
     ("sic-textbook", sic::textbook),
     ("sic-sictools", sic::sictools),
     ("sic-run", sic::run),
