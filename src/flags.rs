@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use tenon_driver::{Cpu, Options, Syntax};
+use tenon_driver::{Cpu, Loader, Options, Syntax};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Source options")]
@@ -27,12 +27,53 @@ pub struct SourceFlags {
     /// Add debug information, where the format has a place for it
     #[arg(short = 'g')]
     debug_info: bool,
+
+    /// SIC: assemble in one pass, and patch each forward reference once its label is defined
+    #[arg(long)]
+    one_pass: bool,
 }
 
 impl SourceFlags {
     pub fn into_options(self) -> Options {
-        let SourceFlags { machine, syntax, include_folders, definitions, debug_info } = self;
-        Options { cpu: machine, syntax, include_folders, definitions, debug_info }
+        let SourceFlags { machine, syntax, include_folders, definitions, debug_info, one_pass } =
+            self;
+        Options {
+            cpu: machine,
+            syntax,
+            include_folders,
+            definitions,
+            debug_info,
+            one_pass,
+            ..Options::default()
+        }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Loader options (SIC)")]
+pub struct LoaderFlags {
+    /// The load address [default: the first section's own]
+    #[arg(long, value_name = "ADDRESS", value_parser = number)]
+    at: Option<u64>,
+
+    /// Search this folder's object files and sources for names that are not defined
+    #[arg(short = 'L', value_name = "DIR")]
+    library_folders: Vec<PathBuf>,
+
+    /// Load each of the libraries' routines only at its first call
+    #[arg(long)]
+    dynamic: bool,
+
+    /// Load every section at its own address, and neither relocate nor link
+    #[arg(long, conflicts_with_all = ["at", "library_folders", "dynamic"])]
+    absolute: bool,
+}
+
+impl LoaderFlags {
+    pub fn add_to(self, options: Options) -> Options {
+        let LoaderFlags { at, library_folders, dynamic, absolute } = self;
+        let loader = Loader { at, is_absolute: absolute, is_dynamic: dynamic };
+        Options { library_folders, loader, ..options }
     }
 }
 

@@ -16,9 +16,16 @@ const SMALLEST_MAPPED: u64 = 128 << 10;
 pub struct Inputs {
     read: Vec<Identity>,
     paths: Vec<PathBuf>,
+    /// An earlier result of the same command, which is no member of a library.
+    output: Option<Identity>,
 }
 
 impl Inputs {
+    pub fn for_output(path: &Path) -> Inputs {
+        let output = fs::metadata(path).ok().map(|metadata| Identity::of(path, &metadata));
+        Inputs { output, ..Inputs::default() }
+    }
+
     /// The files that were read, each once, less standard input.
     pub fn paths(&self) -> &[PathBuf] {
         &self.paths
@@ -54,6 +61,19 @@ impl Files for Inputs {
         let named =
             named.filter(|path| path.is_absolute() && identity(path) == identity(Path::new(".")));
         named.or_else(|| env::current_dir().ok()).unwrap_or_else(|| ".".into())
+    }
+
+    fn list(&mut self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        let is_new = |path: &PathBuf| {
+            let found = fs::metadata(path).ok().filter(Metadata::is_file);
+            let identity = found.map(|found| Identity::of(path, &found));
+            identity.is_some_and(|it| !self.read.contains(&it) && self.output != Some(it))
+        };
+        let mut paths: Vec<_> =
+            fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
+        paths.retain(is_new);
+        paths.sort();
+        Ok(paths)
     }
 
     /// `-` is standard input.

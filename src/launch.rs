@@ -11,7 +11,7 @@ use tenon_machine::{Operand, Screen, parse_device};
 use tenon_source::{Diagnostic, Sources};
 
 use crate::console::Console;
-use crate::flags::{SourceFlags, assignment};
+use crate::flags::{LoaderFlags, SourceFlags, assignment};
 use crate::inputs::Inputs;
 use crate::outputs;
 
@@ -43,6 +43,9 @@ pub struct LaunchFlags {
 
     #[command(flatten)]
     source: SourceFlags,
+
+    #[command(flatten)]
+    loader: LoaderFlags,
 }
 
 /// A program that is ready for its first instruction.
@@ -62,8 +65,8 @@ pub struct Results {
 
 impl LaunchFlags {
     pub fn launch(self, console: &mut Console) -> Option<Launch> {
-        let LaunchFlags { files, set, show, device, screen, arguments, source } = self;
-        let (options, mut inputs) = (source.into_options(), Inputs::default());
+        let LaunchFlags { files, set, show, device, screen, arguments, source, loader } = self;
+        let (options, mut inputs) = (loader.add_to(source.into_options()), Inputs::default());
         let mut session = Session::new(&options, &mut inputs);
         let program = session.open_all(&files).and_then(|opened| session.load(&opened));
         console.report(&mut session);

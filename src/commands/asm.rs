@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use tenon_driver::{Format, Request, Session};
+use tenon_driver::{Format, Options, Request, Session};
 use tenon_source::Diagnostic;
 
 use crate::console::Console;
@@ -33,18 +33,28 @@ pub struct Arguments {
     #[arg(long)]
     explain: bool,
 
+    /// SIC: only expand the macros, and print the source that results
+    #[arg(short = 'E', long, conflicts_with_all = ["format", "listing", "explain", "bit_masks"])]
+    expand: bool,
+
+    /// SIC: mark the words that move by a bit mask in each T record, and not by M records
+    #[arg(long, conflicts_with_all = ["one_pass", "format"])]
+    bit_masks: bool,
+
     #[command(flatten)]
     source: SourceFlags,
 }
 
 pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
-    let Arguments { file, output, format, at, listing, explain, source } = arguments;
+    let Arguments { file, output, format, at, listing, explain, expand, bit_masks, source } =
+        arguments;
     if at.is_some() && !format.is_some_and(Format::is_image) {
         let error = Diagnostic::error("--at needs a format that is an image, such as -f bin");
         console.wrong_call(&error.help("`tenon link --at` gives an object file for an address"));
         return None;
     }
-    let (options, mut inputs) = (source.into_options(), Inputs::default());
+    let options = Options { only_expands: expand, bit_masks, ..source.into_options() };
+    let mut inputs = Inputs::default();
     let mut session = Session::new(&options, &mut inputs);
     let request = Request { format, listing: listing.is_some(), at };
     let results = session.open(&file).and_then(|input| {
@@ -54,8 +64,8 @@ pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
     console.report(&mut session);
     let (product, explanation) = results?;
 
-    let output = output.unwrap_or_else(|| match file == *"-" {
-        true => file,
+    let output = output.unwrap_or_else(|| match file == *"-" || expand {
+        true => "-".into(),
         false => file.with_extension(product.format.extension()),
     });
     let mut files = vec![(output.as_path(), product.bytes.as_slice())];

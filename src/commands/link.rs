@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use tenon_driver::{Format, Session};
+use tenon_driver::{Format, Options, Session};
 
 use crate::console::Console;
 use crate::flags::{SourceFlags, number, one_of};
@@ -21,7 +21,7 @@ pub struct Arguments {
     #[arg(short, long, value_parser = one_of(Format::NAMED))]
     format: Option<Format>,
 
-    /// The load address [default: the first section's own]
+    /// The load address [default: the first section's own, and a SIC object stays relocatable]
     #[arg(long, value_name = "ADDRESS", value_parser = number)]
     at: Option<u64>,
 
@@ -29,13 +29,22 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     map: Option<PathBuf>,
 
+    /// Search this folder for what the files leave undefined
+    #[arg(short = 'L', value_name = "DIR")]
+    library_folders: Vec<PathBuf>,
+
+    /// SIC: leave undefined names to a later link
+    #[arg(short = 'r', long, conflicts_with_all = ["at", "format"])]
+    partial: bool,
+
     #[command(flatten)]
     source: SourceFlags,
 }
 
 pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
-    let Arguments { files, output, format, at, map, source } = arguments;
-    let (options, mut inputs) = (source.into_options(), Inputs::default());
+    let Arguments { files, output, format, at, map, library_folders, partial, source } = arguments;
+    let options = Options { library_folders, partial, ..source.into_options() };
+    let mut inputs = Inputs::for_output(&output);
     let mut session = Session::new(&options, &mut inputs);
     let linked = session.open_all(&files).and_then(|opened| match format {
         None | Some(Format::Obj) => session.link(&opened, at),

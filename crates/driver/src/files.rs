@@ -13,6 +13,12 @@ pub trait Files {
         PathBuf::from(".")
     }
 
+    /// The files of a library's folder in the order of their names, less any that the job has read
+    /// or is to write.
+    fn list(&mut self, _folder: &Path) -> io::Result<Vec<PathBuf>> {
+        Err(ErrorKind::Unsupported.into())
+    }
+
     /// Reads an included file from the first of `folders` that has it. The empty path stands for
     /// the current folder.
     fn search(&mut self, name: &Path, folders: &[PathBuf]) -> Result<(PathBuf, Text), Diagnostic> {

@@ -59,7 +59,7 @@ fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Ima
             name: b"ROM".to_vec(),
             address: 0,
             size: rom.size / 2,
-            labels: Vec::new(),
+            ..LoadedSection::default()
         }],
         float: None,
         fixed: true,

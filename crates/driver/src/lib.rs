@@ -14,7 +14,7 @@ mod toolchain;
 mod x86;
 
 pub use files::Files;
-pub use options::{Cpu, Format, Options, Syntax};
+pub use options::{Cpu, Format, Loader, Options, Syntax};
 pub use session::{Input, Linked, Product, Request, Session};
 pub use tenon_gas::{Options as GnuOptions, Stack};
 pub use tenon_machine::Program;

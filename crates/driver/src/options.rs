@@ -17,6 +17,28 @@ pub struct Options {
     pub definitions: Vec<(String, String)>,
     /// `-g`
     pub debug_info: bool,
+    /// `--one-pass`
+    pub one_pass: bool,
+    /// `--expand`
+    pub only_expands: bool,
+    /// `--bit-masks`
+    pub bit_masks: bool,
+    /// `-L`
+    pub library_folders: Vec<PathBuf>,
+    /// `--partial`
+    pub partial: bool,
+    pub loader: Loader,
+}
+
+/// How a program gets into a simulator's memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Loader {
+    /// `--at`
+    pub at: Option<u64>,
+    /// `--absolute`
+    pub is_absolute: bool,
+    /// `--dynamic`
+    pub is_dynamic: bool,
 }
 
 macro_rules! choices {

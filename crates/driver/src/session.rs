@@ -7,7 +7,7 @@ use tenon_source::{Diagnostic, Diagnostics, Origin, SourceFile, Sources, Text};
 use crate::files::unreadable;
 use crate::identify::identify;
 use crate::toolchain::Toolchain;
-use crate::{Files, Format, Options};
+use crate::{Files, Format, Options, sic};
 
 /// One job: the files that it has read, and what it has to say about them.
 pub struct Session<'a> {
@@ -194,6 +194,12 @@ impl<'a> Session<'a> {
     fn read(&mut self, path: &Path) -> Result<Input, Diagnostic> {
         let file = self.read_source(path)?;
         let (toolchain, is_object) = identify(Path::new(&file.name), &file.text, self.options)?;
+        if let Some(flag) = sic::own_flag(self.options)
+            && toolchain.name != sic::TOOLCHAIN.name
+        {
+            let (file, name) = (&file.name, toolchain.name);
+            return Err(Diagnostic::error(format!("{flag} is for SIC, and {file} is for {name}")));
+        }
         Ok(Input { file, is_object, toolchain })
     }
 

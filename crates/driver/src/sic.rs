@@ -1,12 +1,16 @@
 //! SIC and SIC/XE: any number of sources and object files make a program.
 
+mod library;
+
 use tenon_machine::{Cells, SourceMap, parse_number};
-use tenon_object::{Image, LoadedSection, Module, records};
-use tenon_sic::{Assembled, Dialect, Model, Simulator};
-use tenon_source::Diagnostic;
+use tenon_object::{Image, LoadedSection, Module, Relocation, RelocationKind, Target, records};
+use tenon_sic::{Assembled, Dialect, Model, Simulator, table};
+use tenon_source::{Diagnostic, Span};
 
 use crate::toolchain::Toolchain;
-use crate::{Cpu, Format, Input, Linked, Options, Product, Program, Request, Session, Syntax};
+use crate::{
+    Cpu, Format, Input, Linked, Loader, Options, Product, Program, Request, Session, Syntax,
+};
 
 pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     name: "SIC",
@@ -19,28 +23,109 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     evidence: tenon_sic::evidence,
     assemble,
     check: |session, input| drop(module(session, input)),
-    explain: None,
-    disassemble: None,
+    explain: Some(explain),
+    disassemble: Some(disassemble),
     link: Some(link),
     image,
     load: Some(load),
 };
 
-fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Product> {
-    let wanted = tenon_sic::Options { listing: request.listing, ..Default::default() };
-    let Assembled { module, listing, .. } = assemble_source(session, input, wanted)?;
-    let listing = listing.map(String::into_bytes);
-    Some(Product { format: Format::Obj, bytes: records::write(&module), listing })
+/// A flag that was given, and that only this family has a use for.
+pub(crate) fn own_flag(options: &Options) -> Option<&'static str> {
+    let flags = [
+        (options.one_pass, "--one-pass"),
+        (options.only_expands, "--expand"),
+        (options.bit_masks, "--bit-masks"),
+        (options.partial, "--partial"),
+        (options.loader.at.is_some(), "--at"),
+        (options.loader.is_absolute, "--absolute"),
+        (options.loader.is_dynamic, "--dynamic"),
+    ];
+    flags.into_iter().find(|(is_given, _)| *is_given).map(|(_, flag)| flag)
 }
 
+fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Product> {
+    if session.options.only_expands {
+        let bytes = tenon_sic::expand(&input.file, &mut session.sources, &mut session.diagnostics)?;
+        return Some(Product { format: Format::Obj, bytes, listing: None });
+    }
+    let has_masks = session.options.bit_masks;
+    let wanted = tenon_sic::Options {
+        listing: request.listing,
+        keep_symbols: has_masks,
+        ..Default::default()
+    };
+    let Assembled { module, listing, .. } = assemble_source(session, input, wanted)?;
+    let bytes = if has_masks {
+        session.diagnostics.report(check_maskable(&module))?;
+        records::write_with_masks(&module)
+    } else {
+        records::write(&module)
+    };
+    Some(Product { format: Format::Obj, bytes, listing: listing.map(String::into_bytes) })
+}
+
+fn check_maskable(module: &Module) -> Result<(), Diagnostic> {
+    let is_odd = |relocation: &&Relocation| {
+        let is_word = matches!(relocation.kind, RelocationKind::Field { bits: 16 | 24, .. });
+        !is_word && matches!(relocation.target, Target::Section(_))
+    };
+    for section in &module.sections {
+        if let Some(relocation) = section.relocations.iter().find(is_odd) {
+            return Err(Diagnostic::error(
+                "a bit mask moves whole words, and this address is in none",
+            )
+            .at(section.statement_at(relocation.address).unwrap_or_default())
+            .help("bit masks are for plain SIC: use -m sic, or leave out --bit-masks"));
+        }
+    }
+    Ok(())
+}
+
+fn explain(session: &mut Session, input: &Input) -> Option<Vec<u8>> {
+    let wanted = tenon_sic::Options { explanation: true, ..Default::default() };
+    assemble_source(session, input, wanted)?.explanation.map(String::into_bytes)
+}
+
+fn disassemble(session: &mut Session, input: &Input) -> Option<Vec<u8>> {
+    tenon_sic::disassemble(&module(session, input)?, &mut session.diagnostics)
+}
+
+/// With an address this is the linking loader, and without one the linkage editor.
 fn link(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Linked> {
-    let image = image(session, inputs, at)?;
-    let map = tenon_link::load_map(&image);
-    Some(Linked { bytes: records::write(&image.into_module()), map })
+    let (module, image) = match at {
+        Some(_) => {
+            let image = image(session, inputs, at)?;
+            (image.clone().into_module(), image)
+        }
+        None => {
+            let (modules, _) = modules(session, inputs)?;
+            let (memory, is_partial) = (model(session.options).memory(), session.options.partial);
+            tenon_link::edit(&modules, memory, is_partial, &mut session.diagnostics)?
+        }
+    };
+    Some(Linked { bytes: records::write(&module), map: tenon_link::load_map(&image) })
+}
+
+fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Image> {
+    let (modules, _) = modules(session, inputs)?;
+    let options = tenon_link::Options { at, memory: model(session.options).memory() };
+    tenon_link::link(&modules, options, &mut session.diagnostics)
 }
 
 fn load(session: &mut Session, inputs: &[Input]) -> Option<Program> {
-    let image = image(session, inputs, None)?;
+    let (modules, library_objects) = modules(session, inputs)?;
+    let Loader { at, is_absolute, is_dynamic } = session.options.loader;
+    let options = tenon_link::Options { at, memory: model(session.options).memory() };
+    let diagnostics = &mut session.diagnostics;
+    let image = if is_absolute {
+        tenon_link::load_absolute(&modules, options.memory, diagnostics)?
+    } else if is_dynamic {
+        let is_call = table::is_direct_call;
+        tenon_link::link_dynamically(modules, inputs.len(), options, is_call, diagnostics)?
+    } else {
+        tenon_link::link(&modules, options, diagnostics)?
+    };
     let machine = Box::new(Simulator::new(&image, model(session.options)));
     let mut map = SourceMap::default();
     // An export hides a local label of another section.
@@ -50,8 +135,11 @@ fn load(session: &mut Session, inputs: &[Input]) -> Option<Program> {
     for LoadedSection { name, address, .. } in &image.sections {
         map.add_name(name, Cells { space: 0, address: *address, count: 3 });
     }
-    let memory = &image.into_module().sections[0];
+    let memory = &mut image.into_module().sections[0];
+    // One pass's patches are no statements.
+    memory.pieces.retain(|piece| piece.span != Span::default());
     map.add_section(memory, memory.origin, 1);
+    library_objects.into_iter().for_each(|file| map.add_object(file));
     Some(Program { machine, map })
 }
 
@@ -69,12 +157,13 @@ fn add_labels(map: &mut SourceMap, section: &LoadedSection, exported: bool) {
     }
 }
 
-fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Image> {
+/// A module for each input, and then those from libraries. With them, the libraries' object files.
+fn modules(session: &mut Session, inputs: &[Input]) -> Option<(Vec<Module>, Vec<Span>)> {
     // Every input is read, so that each one's errors are reported.
     let modules: Vec<_> = inputs.iter().map(|input| module(session, input)).collect();
-    let modules: Vec<_> = modules.into_iter().collect::<Option<_>>()?;
-    let options = tenon_link::Options { at, memory: model(session.options).memory() };
-    tenon_link::link(&modules, options, &mut session.diagnostics)
+    let mut modules = modules.into_iter().collect::<Option<_>>()?;
+    let objects = library::search(session, &mut modules)?;
+    Some((modules, objects))
 }
 
 fn module(session: &mut Session, input: &Input) -> Option<Module> {
@@ -98,8 +187,9 @@ fn assemble_source(
         _ => None,
     };
     let model = model(session.options);
-    let options = tenon_sic::Options { model, dialect, definitions: &definitions, ..wanted };
-    tenon_sic::assemble(&input.file, options, &mut session.diagnostics)
+    let (definitions, one_pass) = (&definitions, session.options.one_pass);
+    let options = tenon_sic::Options { model, dialect, definitions, one_pass, ..wanted };
+    tenon_sic::assemble(&input.file, options, &mut session.sources, &mut session.diagnostics)
 }
 
 fn model(options: &Options) -> Model {

@@ -312,7 +312,13 @@ impl<'a> Layout<'a> {
             let mut labels = labels.remove(&(module, index)).unwrap_or_default();
             labels.sort_by_key(|label| (!label.exported, label.address));
             let address = self.addresses[module][index].filter(|_| *size > 0)?;
-            Some(LoadedSection { name: name.clone(), address, size: *size, labels })
+            Some(LoadedSection {
+                name: name.clone(),
+                address,
+                size: *size,
+                labels,
+                ..Default::default()
+            })
         };
         self.order.iter().filter_map(loaded).collect()
     }

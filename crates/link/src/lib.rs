@@ -1,10 +1,13 @@
-//! The textbook's linking loader.
+//! The textbook's loaders and its linkage editor.
 //!
-//! The first pass gives each section its address and collects the external symbols. The second
-//! copies the bytes and applies the relocations.
+//! All are made of the linking loader's two passes. The first gives each section its address and
+//! collects the external symbols. The second copies the bytes and applies the relocations.
 
+mod dynamic;
+mod edit;
 mod externals;
 mod flat;
+mod library;
 mod load;
 mod map;
 mod place;
@@ -12,8 +15,11 @@ mod place;
 use tenon_object::{FloatEncoding, Image, Module};
 use tenon_source::{Diagnostic, Diagnostics, shown};
 
+pub use dynamic::{IsCall, link_dynamically};
+pub use edit::edit;
 use externals::Externals;
 pub use flat::flatten;
+pub use library::{search, unresolved};
 pub use map::load_map;
 use place::Placed;
 
@@ -29,8 +35,40 @@ pub struct Options {
 pub fn link(modules: &[Module], options: Options, diagnostics: &mut Diagnostics) -> Option<Image> {
     let sections = diagnostics.report(place::place(modules, options))?;
     let externals = Externals::collect(&sections, diagnostics);
-    let float = diagnostics.report(float_encoding(&sections))?;
-    let image = load::load(&sections, &externals, diagnostics)?;
+    load_placed(&sections, &externals, false, diagnostics)
+}
+
+/// The absolute loader: puts each record's bytes at the address that it gives, and changes none.
+pub fn load_absolute(
+    modules: &[Module],
+    memory: u64,
+    diagnostics: &mut Diagnostics,
+) -> Option<Image> {
+    let sections = diagnostics.report(place::at_origins(modules, memory))?;
+    for placed in &sections {
+        let mut relocations = placed.section.relocations.iter();
+        if let Some(name) = relocations.find_map(|relocation| placed.import(relocation)) {
+            let (user, name) = (shown(&placed.section.name), shown(name));
+            let message = format!("{user} refers to {name}, and the absolute loader links nothing");
+            let help = "link the program first, with `tenon link --at ADDRESS`";
+            diagnostics.push(Diagnostic::error(message).at(placed.section.sic.span).help(help));
+        }
+    }
+    load_placed(&sections, &Externals::default(), true, diagnostics)
+}
+
+/// The second pass. If `is_partial`, a name that no section defines is no error, and counts as 0.
+fn load_placed(
+    sections: &[Placed],
+    externals: &Externals,
+    is_partial: bool,
+    diagnostics: &mut Diagnostics,
+) -> Option<Image> {
+    let float = diagnostics.report(float_encoding(sections))?;
+    for placed in sections.iter().filter(|_| !is_partial) {
+        externals.report_undefined(placed, sections, diagnostics);
+    }
+    let image = load::load(sections, externals, diagnostics)?;
     (!diagnostics.has_errors()).then_some(Image { float, ..image })
 }
 

@@ -1,7 +1,5 @@
 //! Copies the placed sections into one image and applies their relocations.
 
-use std::collections::HashSet;
-
 use tenon_object::{
     Binding, Home, Image, LoadedLabel, LoadedSection, Piece, Relocation, RelocationKind, Symbol,
     Target,
@@ -38,7 +36,6 @@ pub(crate) fn load(
     };
     for placed in sections {
         copy(placed, &mut image);
-        report_undefined(placed, sections, externals, diagnostics);
         for field in placed.section.relocations.chunk_by(|a, b| a.address == b.address) {
             if diagnostics.is_full() {
                 return None;
@@ -63,28 +60,6 @@ fn copy(placed: &Placed, image: &mut Image) {
     }
 }
 
-/// An import that nothing uses need not be defined.
-fn report_undefined(
-    placed: &Placed,
-    sections: &[Placed],
-    externals: &Externals,
-    diagnostics: &mut Diagnostics,
-) {
-    let name = |symbol: u32| &placed.module.symbols[symbol as usize].name;
-    let imports = placed.section.sic.imports.iter();
-    let mut missing = imports.filter(|i| externals.address(name(i.symbol)).is_none()).peekable();
-    if missing.peek().is_none() {
-        return;
-    }
-    let used: HashSet<_> = placed.section.relocations.iter().map(|r| r.target).collect();
-    for import in missing.filter(|import| used.contains(&Target::Symbol(import.symbol))) {
-        if !diagnostics.is_full() {
-            let error = externals.undefined(name(import.symbol), placed, sections);
-            diagnostics.push(error.at(import.span));
-        }
-    }
-}
-
 fn relocate(
     placed: &Placed,
     relocation: &Relocation,
@@ -95,11 +70,9 @@ fn relocate(
     let RelocationKind::Field { bits, subtract } = relocation.kind else {
         return Err(Diagnostic::error("this linker applies only SIC's relocations"));
     };
-    let amount = match relocation.target {
-        Target::Symbol(symbol) => {
-            externals.address(&placed.module.symbols[symbol as usize].name).unwrap_or(0)
-        }
-        _ => placed.moved(0),
+    let amount = match placed.import(relocation) {
+        Some(name) => externals.address(name).unwrap_or(0),
+        None => placed.moved(0),
     };
     let offset = (placed.moved(relocation.address) - image.start) as usize;
     let field = &mut image.data[offset..offset + usize::from(bits.div_ceil(8))];
@@ -134,10 +107,7 @@ fn check_reach(
     if address <= highest {
         return Ok(());
     }
-    let holds_field = |piece: &&Piece| {
-        (piece.address..piece.address + piece.data.len() as u64).contains(&relocation.address)
-    };
-    let span = placed.section.pieces.iter().rfind(holds_field).map(|piece| piece.span);
+    let span = placed.section.statement_at(relocation.address);
     let (name, at) = (shown(&placed.section.name), placed.address);
     let message = format!("{name} cannot be loaded at {at:06X}: a field that holds up to");
     Err(Diagnostic::error(format!("{message} {highest:X} would need the address {address:X}"))
@@ -159,6 +129,7 @@ fn map(sections: &[Placed]) -> Vec<LoadedSection> {
             address: placed.address,
             size: placed.section.size,
             labels: exports.map(|symbol| label(placed, symbol, true)).collect(),
+            ..LoadedSection::default()
         }
     };
     let mut map: Vec<_> = sections.iter().map(loaded).collect();

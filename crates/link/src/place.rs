@@ -1,6 +1,6 @@
 //! Gives each section its address: end to end, except for those that must stay where they are.
 
-use tenon_object::{Module, Section, Target};
+use tenon_object::{Module, Relocation, Section, Target};
 use tenon_source::{Diagnostic, grouped, shown};
 
 use crate::Options;
@@ -14,7 +14,13 @@ pub(crate) struct Placed<'a> {
     pub address: u64,
 }
 
-impl Placed<'_> {
+impl<'a> Placed<'a> {
+    /// The name that one of its relocations refers to, unless that is the section itself.
+    pub fn import(&self, relocation: &Relocation) -> Option<&'a [u8]> {
+        let Target::Symbol(symbol) = relocation.target else { return None };
+        Some(&self.module.symbols[symbol as usize].name)
+    }
+
     /// Where something that was assembled for `address` now lies.
     pub fn moved(&self, address: u64) -> u64 {
         address.wrapping_sub(self.section.origin).wrapping_add(self.address)
@@ -47,8 +53,27 @@ pub(crate) fn place(modules: &[Module], options: Options) -> Result<Vec<Placed<'
     Ok(sections)
 }
 
+pub(crate) fn at_origins<'a>(
+    modules: &'a [Module],
+    memory: u64,
+) -> Result<Vec<Placed<'a>>, Diagnostic> {
+    let mut sections = Vec::new();
+    for module in modules {
+        let placed = |(index, section): (_, &'a Section)| Placed {
+            module,
+            section,
+            index,
+            address: section.origin,
+        };
+        sections.extend(module.sections.iter().enumerate().map(placed));
+    }
+    sections.iter().try_for_each(|placed| check_fits(placed, memory))?;
+    check_overlaps(&sections)?;
+    Ok(sections)
+}
+
 /// An origin of 0 means relocatable. With any other, relocations for its own addresses say so.
-fn can_move(section: &Section) -> bool {
+pub(crate) fn can_move(section: &Section) -> bool {
     let is_local = |target| matches!(target, Target::Section(_));
     let is_relocatable =
         section.origin == 0 || section.relocations.iter().any(|r| is_local(r.target));
@@ -84,5 +109,8 @@ fn check_overlaps(sections: &[Placed]) -> Result<(), Diagnostic> {
         .at(high.section.sic.span)
         .also(low.section.sic.span, format!("{:06X} to {:06X}", low.address, low.end() - 1));
     let stays = |placed: &Placed| placed.section.origin != 0 || placed.section.sic.fixed;
-    Err(why_it_stays(error, if stays(high) { high.section } else { low.section }))
+    Err(match [high, low].into_iter().find(|placed| stays(placed)) {
+        Some(placed) => why_it_stays(error, placed.section),
+        None => error.help("the absolute loader moves nothing: give each its own START"),
+    })
 }

@@ -20,13 +20,26 @@ pub struct Image {
     pub fixed: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LoadedSection {
     pub name: Vec<u8>,
     pub address: u64,
     pub size: u64,
     /// Its exports in their order, then its other labels.
     pub labels: Vec<LoadedLabel>,
+    pub loading: Loading,
+    /// With dynamic linking, the sections that must be in memory whenever this one is.
+    pub needs: Vec<usize>,
+}
+
+/// When a section comes into memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Loading {
+    #[default]
+    AtStart,
+    AtFirstCall,
+    /// It stands in for a routine that no module has, and calling it is a fault.
+    Missing,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

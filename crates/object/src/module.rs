@@ -45,6 +45,17 @@ pub struct Section {
     pub sic: SicSection,
 }
 
+impl Section {
+    /// The last statement or record that gives the byte at `address`.
+    pub fn statement_at(&self, address: u64) -> Option<Span> {
+        let gives_it = |piece: &&Piece| {
+            let addresses = piece.address..piece.address + piece.data.len() as u64;
+            piece.span != Span::default() && addresses.contains(&address)
+        };
+        self.pieces.iter().rfind(gives_it).map(|piece| piece.span)
+    }
+}
+
 /// What one statement put into a section.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Piece {

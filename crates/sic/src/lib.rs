@@ -1,12 +1,14 @@
 //! SIC and SIC/XE, the machines of Leland Beck's *System Software*: one instruction table, and the
-//! assembler and simulator that read it.
+//! assembler, disassembler and simulator that read it.
 
 mod asm;
+mod dis;
 mod float;
 mod sim;
 pub mod table;
 
-pub use asm::{Assembled, Dialect, Options, assemble, evidence};
+pub use asm::{Assembled, Dialect, Options, assemble, evidence, expand};
+pub use dis::disassemble;
 pub use sim::Simulator;
 
 /// Which of the two machines a program is for.

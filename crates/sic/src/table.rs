@@ -139,8 +139,12 @@ pub mod register {
         ALL.iter().find(|(known, _)| known.as_bytes() == capitals).map(|row| row.1)
     }
 
+    pub fn name(number: u8) -> Option<&'static str> {
+        ALL.iter().find(|row| row.1 == number).map(|row| row.0)
+    }
+
     pub fn exists(number: u8) -> bool {
-        ALL.iter().any(|row| row.1 == number)
+        name(number).is_some()
     }
 }
 
@@ -248,6 +252,16 @@ pub fn decode(first_byte: u8) -> Option<&'static Instruction> {
         rows
     };
     INSTRUCTIONS.get(usize::from(BY_FIRST_BYTE[usize::from(first_byte)]))
+}
+
+/// Whether an instruction that starts so calls the address in its field of so many bits.
+pub fn is_direct_call([first, second]: [u8; 2], bits: u8) -> bool {
+    let is_direct = match bits {
+        16 => first & flag::SIMPLE == 0 && second & flag::INDEXED == 0,
+        20 => first & flag::SIMPLE == flag::SIMPLE && second & 0xF0 == flag::EXTENDED,
+        _ => false,
+    };
+    is_direct && decode(first).is_some_and(|instruction| instruction.action == Action::Call)
 }
 
 const fn sic(name: &'static str, opcode: u8, shape: Shape, action: Action) -> Instruction {

@@ -26,6 +26,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("sic-textbook", sic::textbook),
     ("sic-sictools", sic::sictools),
     ("sic-run", sic::run),
+    ("sic-one-pass", sic::one_pass),
+    ("sic-dis", sic::disassembled),
     ("gas-compiled", gas::compiled),
     ("gas-hand-written", gas::hand_written),
     ("gas-gnu-suite", gas::gnu_suite),

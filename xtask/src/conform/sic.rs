@@ -9,8 +9,6 @@ use anyhow::{Context, Result, bail, ensure};
 use super::{Setup, Tally};
 use crate::project::{command, files_in, output_of};
 
-/// Figures that need one pass or macros.
-const UNSUPPORTED: [&str; 4] = ["fig2.18", "fig4.1", "fig4.2", "macros"];
 /// SicTools takes this program's `EQU *` for a number, so its object is only for running.
 const MISASSEMBLED: &str = "isort";
 /// Records that SicTools gets wrong in other programs, and what they should be.
@@ -23,11 +21,13 @@ const CORRECTIONS: [(&str, &str, &str); 2] = [
 
 pub fn textbook(setup: &Setup, tally: &mut Tally) -> Result<()> {
     let folder = setup.outside.join("sic/textbook");
-    for source in files_in(&folder, "asm")?.iter().filter(|path| !UNSUPPORTED.contains(&stem(path)))
-    {
+    for source in files_in(&folder, "asm")?.iter().filter(|it| it.with_extension("obj").exists()) {
         tally.case(source.display(), || {
             let mut asm = command(setup.tenon, &[&"asm", source, &"-o", &"-"]);
-            same_text(&output_of(asm.args(machine(source)))?, &source.with_extension("obj"))
+            same_text(
+                &output_of(asm.args(machine(source)).args(passes(source)))?,
+                &source.with_extension("obj"),
+            )
         });
     }
     for (figure, extension) in [("3.8", "asm"), ("3.8", "obj"), ("3.12", "obj")] {
@@ -65,13 +65,16 @@ pub fn run(setup: &Setup, tally: &mut Tally) -> Result<()> {
     let (book, tools) = (setup.outside.join("sic/textbook"), setup.outside.join("sic/sictools"));
     let objects = files_in(&book, "obj")?;
     for object in objects.iter().filter(|path| !stem(path).starts_with("fig3")) {
-        let source = (!UNSUPPORTED.contains(&stem(object))).then(|| object.with_extension("asm"));
-        for program in source.iter().chain([object]) {
+        for program in [&object.with_extension("asm"), object] {
             tally.case(program.display(), || {
                 copies(setup, program, ["F1", "05"], &book.join("copy"))
             });
         }
     }
+    let macros = book.join("macros.asm");
+    tally.case(macros.display(), || {
+        prints(setup, std::slice::from_ref(&macros), &macros.with_extension("out"))
+    });
     for expected in files_in(&tools, "out")? {
         for extension in ["asm", "obj"] {
             let program = expected.with_extension(extension);
@@ -90,6 +93,47 @@ pub fn run(setup: &Setup, tally: &mut Tally) -> Result<()> {
     Ok(())
 }
 
+/// Every source leaves the same memory after one pass as after two, or is told why it needs two.
+pub fn one_pass(setup: &Setup, tally: &mut Tally) -> Result<()> {
+    for source in corpus(setup, "asm")? {
+        tally.case(source.display(), || {
+            let mut asm = command(setup.tenon, &[&"asm", &source, &"-o", &"-"]);
+            let two = String::from_utf8(output_of(asm.args(machine(&source)))?)?;
+            match output_of(asm.arg("--one-pass")) {
+                Ok(one) => {
+                    ensure!(sections(&String::from_utf8(one)?)? == sections(&two)?, "they differ")
+                }
+                Err(error) => ensure!(format!("{error:#}").contains("one pass cannot"), error),
+            }
+            Ok(())
+        });
+    }
+    Ok(())
+}
+
+/// Every object gives a source that assembles to its bytes.
+pub fn disassembled(setup: &Setup, tally: &mut Tally) -> Result<()> {
+    let source = setup.scratch.join("disassembled.asm");
+    for object in corpus(setup, "obj")? {
+        tally.case(object.display(), || {
+            output_of(&mut command(setup.tenon, &[&"dis", &object, &"-o", &source]))?;
+            let ours = output_of(&mut command(setup.tenon, &[&"asm", &source, &"-o", &"-"]))?;
+            let bytes = |object: &str| -> Result<Vec<_>> {
+                Ok(sections(object)?.into_iter().map(|section| section.bytes).collect())
+            };
+            let theirs = bytes(&fs::read_to_string(&object)?)?;
+            ensure!(bytes(&String::from_utf8(ours)?)? == theirs, "the bytes differ");
+            Ok(())
+        });
+    }
+    Ok(())
+}
+
+fn corpus(setup: &Setup, extension: &str) -> Result<Vec<PathBuf>> {
+    let files = |folder| files_in(&setup.outside.join(folder), extension);
+    Ok([files("sic/textbook")?, files("sic/sictools")?].concat())
+}
+
 /// Runs a program that reads the `.in` beside `data` from one device and writes its `.out` to another.
 fn copies(setup: &Setup, program: &Path, [from, to]: [&str; 2], data: &Path) -> Result<()> {
     let written = setup.scratch.join("written");
@@ -97,7 +141,7 @@ fn copies(setup: &Setup, program: &Path, [from, to]: [&str; 2], data: &Path) -> 
     let input = format!("--device={from}={}", data.with_extension("in").display());
     let output = format!("--device={to}={}", written.display());
     let mut run = command(setup.tenon, &[&"run", &program, &input, &output, &"--steps=100000000"]);
-    output_of(run.args(machine(program)))?;
+    output_of(run.args(machine(program)).args(passes(program)))?;
     same_text(&fs::read(written)?, &data.with_extension("out"))
 }
 
@@ -114,7 +158,11 @@ fn stem(path: &Path) -> &str {
 }
 
 fn machine(path: &Path) -> &'static [&'static str] {
-    if stem(path) == "fig2.1" { &["-m", "sic"] } else { &[] }
+    if ["fig2.1", "fig2.18"].contains(&stem(path)) { &["-m", "sic"] } else { &[] }
+}
+
+fn passes(path: &Path) -> Option<&'static str> {
+    (stem(path) == "fig2.18").then_some("--one-pass")
 }
 
 fn same_text(ours: &[u8], expected: &Path) -> Result<()> {

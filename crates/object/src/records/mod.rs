@@ -8,13 +8,16 @@ mod read;
 mod write;
 
 pub use read::{is_object, read};
-pub use write::write;
+pub use write::{write, write_with_masks};
 
 /// How many characters the name of a section or an external symbol has at most.
 pub const NAME_LENGTH: usize = 6;
 
 /// The most bytes that are written in one T record.
 pub const BYTES_PER_TEXT: usize = 30;
+
+/// How many digits a bit mask adds to a T record.
+const MASK_DIGITS: usize = 3;
 
 /// The name of a section that was given none. Any number of sections may bear it.
 pub const UNNAMED: &[u8] = b"null";

@@ -6,7 +6,7 @@ use std::ops::Range;
 use tenon_source::{Diagnostic, Diagnostics, SourceFile, Span, lines, shown};
 
 use super::fields::Fields;
-use super::{BECK_FLOAT_NOTE, FIXED_NOTE, UNNAMED};
+use super::{BECK_FLOAT_NOTE, FIXED_NOTE, MASK_DIGITS, UNNAMED};
 use crate::{
     Architecture, Binding, Declaration, FloatEncoding, Home, Module, Piece, Relocation,
     RelocationKind, Section, Symbol, SymbolAttributes, Target,
@@ -14,8 +14,6 @@ use crate::{
 
 /// The reference number by which a section names itself.
 const OWN_NUMBER: u64 = 1;
-/// How many digits a bit mask adds to a T record.
-const MASK_DIGITS: usize = 3;
 
 /// Whether `text` opens with an H record, and so is no source.
 pub fn is_object(text: &[u8]) -> bool {
@@ -30,7 +28,8 @@ pub fn is_object(text: &[u8]) -> bool {
 /// The module in an object file, unless a record is damaged.
 pub fn read(file: &SourceFile, diagnostics: &mut Diagnostics) -> Option<Module> {
     let module = Module { architecture: Architecture::Sic, sections: vec![], symbols: vec![] };
-    let mut reader = Reader { module, open: None, digits: Vec::new(), pieces: 0 };
+    let mut reader =
+        Reader { module, open: None, digits: Vec::new(), pieces: 0, overruns: Vec::new() };
     let mut is_sound = true;
     for line in records(&file.text) {
         if file.text[line.start] == b'.' {
@@ -51,6 +50,7 @@ pub fn read(file: &SourceFile, diagnostics: &mut Diagnostics) -> Option<Module> 
         diagnostics.push(Diagnostic::error(format!("{} has no H record", file.name)));
         return None;
     }
+    reader.overruns.into_iter().for_each(|warning| diagnostics.push(warning));
     is_sound.then_some(reader.module)
 }
 
@@ -69,6 +69,7 @@ struct Reader<'a> {
     /// Room for the digits of a T record.
     digits: Vec<u8>,
     pieces: u32,
+    overruns: Vec<Diagnostic>,
 }
 
 /// A section whose E record is yet to come.
@@ -80,6 +81,8 @@ struct OpenSection<'a> {
     numbered_imports: HashMap<u64, u32>,
     /// The bytes that each M record changes.
     modified: Vec<(Range<u64>, Span)>,
+    /// The length that the H record gives, and the T record that goes furthest past it.
+    overrun: Option<(u64, Span)>,
 }
 
 impl<'a> Reader<'a> {
@@ -108,6 +111,7 @@ impl<'a> Reader<'a> {
                 if fields.peek().is_some() {
                     open.section.sic.entry = Some(fields.number(6, "entry point")?);
                 }
+                self.overruns.extend(open.overrun_warning());
                 let checked = open.check_modified();
                 self.module.sections.extend(self.open.take().map(|open| open.section));
                 checked?;
@@ -196,6 +200,7 @@ impl<'a> OpenSection<'a> {
                 "has length {length:02X}, which takes {wanted} digits, but {found} follow"
             )));
         };
+        self.make_room(fields, address, length as u64);
         self.check_inside(fields, address, length as u64)?;
         let (mask, bytes) = digits.split_at(mask_digits);
         let start = self.section.data.len();
@@ -204,15 +209,32 @@ impl<'a> OpenSection<'a> {
         self.section.pieces.push(Piece { span, order, address, data });
         self.section.sic.breaks.push(order);
         for word in (0..4 * mask.len()).filter(|word| mask[word / 4] & 8 >> (word % 4) != 0) {
-            self.modify(
-                address + 3 * word as u64 + 1,
-                16,
-                false,
-                Target::Section(self.index),
-                span,
-            );
+            // The loader checks that an address stays clear of the index bit. No opcode is FF, so
+            // such a word is a negative number, and all of it may change.
+            let is_negative = self.section.data.get(start + 3 * word) == Some(&0xFF);
+            let (skipped, bits) = if is_negative { (0, 24) } else { (1, 16) };
+            let field = address + 3 * word as u64 + skipped;
+            self.modify(field, bits, false, Target::Section(self.index), span);
         }
         Ok(())
+    }
+
+    /// After an ORG, SicTools may give too short a length. The section then grows to hold its bytes.
+    fn make_room(&mut self, fields: &Fields, address: u64, length: u64) {
+        let size = (address + length).saturating_sub(self.section.origin);
+        if length > 0 && size > self.section.size {
+            let stated = self.overrun.map_or(self.section.size, |(stated, _)| stated);
+            (self.overrun, self.section.size) = (Some((stated, fields.span())), size);
+        }
+    }
+
+    fn overrun_warning(&self) -> Option<Diagnostic> {
+        let ((stated, span), Section { name, size, .. }) = (self.overrun?, &self.section);
+        let name = shown(name);
+        let message =
+            format!("the T record runs past the end of {name}, whose length becomes {size:06X}");
+        let stated = format!("this gives the length as {stated:06X}");
+        Some(Diagnostic::warning(message).at(span).also(self.section.sic.span, stated))
     }
 
     fn modification(

@@ -1,17 +1,34 @@
 //! Writes a module as records, split as the textbook splits them.
 
-use super::{BECK_FLOAT_NOTE, BYTES_PER_TEXT, FIXED_NOTE, NAME_LENGTH, character_starts, clipped};
-use crate::{FloatEncoding, Module, RelocationKind, Section, Target};
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{
+    BECK_FLOAT_NOTE, BYTES_PER_TEXT, FIXED_NOTE, MASK_DIGITS, NAME_LENGTH, character_starts,
+    clipped,
+};
+use crate::{FloatEncoding, Module, Relocation, RelocationKind, Section, Target};
 
 const EXPORTS_PER_RECORD: usize = 6;
 const IMPORTS_PER_RECORD: usize = 12;
+const WORD: usize = 3;
 
 /// The object file of a SIC module.
 pub fn write(module: &Module) -> Vec<u8> {
+    records(module, false)
+}
+
+/// The same with a bit mask in each T record, which marks the words that move with the section. M
+/// records are left for what a mask cannot say: imports, and fields that are not a word's address.
+pub fn write_with_masks(module: &Module) -> Vec<u8> {
+    records(module, true)
+}
+
+fn records(module: &Module, has_masks: bool) -> Vec<u8> {
     let has_externals = |s: &Section| !(s.sic.exports.is_empty() && s.sic.imports.is_empty());
     let names_sections = module.sections.len() > 1 || module.sections.iter().any(has_externals);
     let bytes: usize = module.sections.iter().map(|section| section.data.len()).sum();
-    let mut writer = Writer { module, names_sections, out: Vec::with_capacity(bytes * 3) };
+    let mut writer =
+        Writer { module, names_sections, has_masks, out: Vec::with_capacity(bytes * 3) };
     module.sections.iter().for_each(|section| writer.section(section));
     if module.sections.iter().any(|section| section.sic.float == Some(FloatEncoding::Beck)) {
         writer.note(BECK_FLOAT_NOTE);
@@ -23,7 +40,16 @@ struct Writer<'a> {
     module: &'a Module,
     /// Whether an M record for a local address names its section, or leaves that unsaid.
     names_sections: bool,
+    has_masks: bool,
     out: Vec<u8>,
+}
+
+/// The T record that is being filled.
+#[derive(Default)]
+struct Text {
+    address: u64,
+    bytes: Vec<u8>,
+    mask: u64,
 }
 
 impl Writer<'_> {
@@ -34,8 +60,11 @@ impl Writer<'_> {
         self.hex(section.size, 6);
         self.out.push(b'\n');
         self.externals(section);
-        self.texts(section);
-        self.modifications(section);
+        let masked = self.texts(section);
+        let relocations = section.relocations.iter().enumerate();
+        for (_, relocation) in relocations.filter(|(index, _)| !masked.contains(index)) {
+            self.modification(relocation, section);
+        }
         self.out.push(b'E');
         if let Some(entry) = section.sic.entry {
             self.hex(entry, 6);
@@ -65,62 +94,81 @@ impl Writer<'_> {
         }
     }
 
-    fn texts(&mut self, section: &Section) {
-        let mut breaks = section.sic.breaks.iter().peekable();
-        let (mut address, mut open) = (0, Vec::with_capacity(BYTES_PER_TEXT));
+    /// Gives the relocations, by index, that masks have taken over.
+    fn texts(&mut self, section: &Section) -> BTreeSet<usize> {
+        let mut moving = if self.has_masks { moving_words(section) } else { BTreeMap::new() };
+        let (mut breaks, mut masked) = (section.sic.breaks.iter().peekable(), BTreeSet::new());
+        let mut open = Text::default();
         for piece in &section.pieces {
-            let mut must_break = false;
             while breaks.next_if(|&&order| order <= piece.order).is_some() {
-                must_break = true;
+                self.text(&mut open);
             }
-            must_break |= !piece.data.is_empty() && piece.address != address + open.len() as u64;
-            if must_break {
-                self.text(address, &mut open);
-            }
-            let chunks = section.data[piece.data.clone()].chunks(BYTES_PER_TEXT);
-            for (chunk_address, chunk) in (piece.address..).step_by(BYTES_PER_TEXT).zip(chunks) {
-                if open.len() + chunk.len() > BYTES_PER_TEXT {
-                    self.text(address, &mut open);
-                }
-                if open.is_empty() {
-                    address = chunk_address;
-                }
-                open.extend_from_slice(chunk);
+            let (mut address, mut rest) = (piece.address, &section.data[piece.data.clone()]);
+            while !rest.is_empty() {
+                let last_word = (address + rest.len() as u64).saturating_sub(WORD as u64 - 1);
+                let next = moving.range(address..last_word.max(address)).next();
+                let (length, moves) = match next.map(|(word, _)| (word - address) as usize) {
+                    Some(0) => (WORD, true),
+                    distance => (distance.unwrap_or(rest.len()).min(BYTES_PER_TEXT), false),
+                };
+                masked.extend(moves.then(|| moving.remove(&address)).flatten());
+                self.append(&mut open, address, &rest[..length], moves);
+                (address, rest) = (address + length as u64, &rest[length..]);
             }
         }
-        self.text(address, &mut open);
+        self.text(&mut open);
+        masked
     }
 
-    /// Writes `bytes`, if there are any, and empties them.
-    fn text(&mut self, address: u64, bytes: &mut Vec<u8>) {
-        if bytes.is_empty() {
+    /// Keeps `bytes` in one record. A word that moves must be in step with the mask's bits.
+    #[inline]
+    fn append(&mut self, open: &mut Text, address: u64, bytes: &[u8], moves: bool) {
+        let held = open.bytes.len();
+        if address != open.address + held as u64
+            || held + bytes.len() > BYTES_PER_TEXT
+            || (moves && !held.is_multiple_of(WORD))
+        {
+            self.text(open);
+        }
+        if open.bytes.is_empty() {
+            open.address = address;
+        }
+        open.mask |= u64::from(moves) << (4 * MASK_DIGITS - 1 - open.bytes.len() / WORD);
+        open.bytes.extend_from_slice(bytes);
+    }
+
+    /// Writes the record, if it has any bytes, and empties it.
+    fn text(&mut self, open: &mut Text) {
+        if open.bytes.is_empty() {
             return;
         }
         self.out.push(b'T');
-        self.hex(address, 6);
-        self.hex(bytes.len() as u64, 2);
-        self.out.extend(bytes.drain(..).flat_map(|byte| [byte >> 4, byte & 15].map(digit)));
+        self.hex(open.address, 6);
+        self.hex(open.bytes.len() as u64, 2);
+        if self.has_masks {
+            self.hex(std::mem::take(&mut open.mask), MASK_DIGITS as u32);
+        }
+        self.out.extend(open.bytes.iter().flat_map(|&byte| [byte >> 4, byte & 15].map(digit)));
         self.out.push(b'\n');
+        open.bytes.clear();
     }
 
-    fn modifications(&mut self, section: &Section) {
-        for relocation in &section.relocations {
-            let RelocationKind::Field { bits, subtract } = relocation.kind else {
-                unreachable!("a SIC module has no other kind of relocation")
-            };
-            self.out.push(b'M');
-            self.hex(relocation.address, 6);
-            self.hex((bits / 4).into(), 2);
-            let name = match relocation.target {
-                Target::Symbol(symbol) => Some(&self.module.symbols[symbol as usize].name),
-                _ => (self.names_sections || subtract).then_some(&section.name),
-            };
-            if let Some(name) = name {
-                self.out.push(if subtract { b'-' } else { b'+' });
-                self.out.extend_from_slice(clipped(name));
-            }
-            self.out.push(b'\n');
+    fn modification(&mut self, relocation: &Relocation, section: &Section) {
+        let RelocationKind::Field { bits, subtract } = relocation.kind else {
+            unreachable!("a SIC module has no other kind of relocation")
+        };
+        self.out.push(b'M');
+        self.hex(relocation.address, 6);
+        self.hex((bits / 4).into(), 2);
+        let name = match relocation.target {
+            Target::Symbol(symbol) => Some(&self.module.symbols[symbol as usize].name),
+            _ => (self.names_sections || subtract).then_some(&section.name),
+        };
+        if let Some(name) = name {
+            self.out.push(if subtract { b'-' } else { b'+' });
+            self.out.extend_from_slice(clipped(name));
         }
+        self.out.push(b'\n');
     }
 
     fn note(&mut self, note: &[u8]) {
@@ -138,6 +186,20 @@ impl Writer<'_> {
     fn hex(&mut self, value: u64, digits: u32) {
         self.out.extend((0..digits).rev().map(|place| digit((value >> (4 * place)) as u8)));
     }
+}
+
+/// The words to which the load address is added and nothing else, each with its relocation's index.
+fn moving_words(section: &Section) -> BTreeMap<u64, usize> {
+    let (mut words, mut index) = (BTreeMap::new(), 0);
+    for field in section.relocations.chunk_by(|a, b| a.address == b.address) {
+        if let [Relocation { address, kind, target: Target::Section(_), .. }] = *field
+            && let RelocationKind::Field { bits: bits @ (16 | 24), subtract: false } = kind
+        {
+            words.extend(address.checked_sub((bits == 16).into()).map(|word| (word, index)));
+        }
+        index += field.len();
+    }
+    words
 }
 
 /// The digit for the low four bits.

@@ -9,11 +9,11 @@ use super::resolve::Resolver;
 use crate::Model;
 use crate::table::{self, flag};
 
-const FORWARD: std::ops::Range<i64> = 0..4096;
+pub(super) const FORWARD: std::ops::Range<i64> = 0..4096;
 pub(super) const AROUND: std::ops::Range<i64> = -2048..2048;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mode {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mode {
     Direct,
     PcRelative,
     BaseRelative,
@@ -22,20 +22,36 @@ enum Mode {
 }
 
 /// What the choice depends on.
-struct Reach {
-    target: i64,
-    is_relative: bool,
+#[derive(Clone, Copy)]
+pub(super) struct Reach {
+    pub target: i64,
+    pub is_relative: bool,
     /// The `n` and `i` bits.
     access: u8,
-    pc: i64,
+    pub pc: i64,
     /// The value that BASE promised, and whether that is relative.
-    base: Option<(i64, bool)>,
+    pub base: Option<(i64, bool)>,
+}
+
+/// How one instruction's mode was chosen.
+pub(super) struct Choice {
+    pub reach: Reach,
+    dialect: Dialect,
+    pub mode: Mode,
+}
+
+impl Choice {
+    /// The modes that were tried, up to the one that was taken.
+    pub fn tried(&self) -> impl Iterator<Item = Mode> {
+        let modes = self.reach.modes(self.dialect).iter().copied();
+        modes.take_while(|&mode| mode != self.mode).chain([self.mode])
+    }
 }
 
 impl Reach {
     /// The displacement in `mode`, if it fits.
     #[inline]
-    fn displacement(&self, mode: Mode) -> Option<i64> {
+    pub fn displacement(&self, mode: Mode) -> Option<i64> {
         let (from, range) = match mode {
             Mode::Direct => (0, FORWARD),
             Mode::PcRelative => (self.pc, AROUND),
@@ -48,7 +64,7 @@ impl Reach {
 
     /// Whether `mode` still reaches the target after the program is moved.
     #[inline]
-    fn survives_moving(&self, mode: Mode) -> bool {
+    pub fn survives_moving(&self, mode: Mode) -> bool {
         let moves = match mode {
             Mode::Direct | Mode::Sic => false,
             Mode::PcRelative => true,
@@ -57,17 +73,22 @@ impl Reach {
         moves == self.is_relative
     }
 
-    /// The book takes only modes that survive moving. SicTools goes on to the others.
+    /// In the order in which they are tried.
     #[inline]
-    fn choose(&self, dialect: Dialect) -> Option<(Mode, i64)> {
+    fn modes(&self, dialect: Dialect) -> &'static [Mode] {
         use Mode::*;
-        let modes: &[Mode] = match (dialect, self.is_relative) {
+        match (dialect, self.is_relative) {
             (Dialect::Beck, true) => &[PcRelative, BaseRelative],
             (Dialect::Beck, false) => &[Direct, BaseRelative],
             (Dialect::SicTools, true) => &[PcRelative, BaseRelative, Direct, Sic],
             (Dialect::SicTools, false) => &[Direct, PcRelative, BaseRelative, Sic],
-        };
-        (modes.iter())
+        }
+    }
+
+    /// The book takes only modes that survive moving. SicTools goes on to the others.
+    #[inline]
+    fn choose(&self, dialect: Dialect) -> Option<(Mode, i64)> {
+        (self.modes(dialect).iter())
             .filter(|&&mode| dialect == Dialect::SicTools || self.survives_moving(mode))
             .find_map(|&mode| Some((mode, self.displacement(mode)?)))
     }
@@ -108,6 +129,9 @@ impl Resolver<'_> {
                 .ok_or_else(|| self.out_of_reach(fixup, site, &reach, is_number))?
         };
         encode(self.assembly.data(site), mode, displacement);
+        if self.notes.trace.is_some() {
+            self.choices.insert(fixup.span, Choice { reach, dialect, mode });
+        }
         if !reach.survives_moving(mode) {
             self.fall_back(fixup, site, mode, &value);
         }

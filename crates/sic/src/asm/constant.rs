@@ -1,6 +1,6 @@
 //! Reads the values of BYTE, WORD, FLOT and literals.
 
-use tenon_core::{Expr, Field, Range};
+use tenon_core::{Expr, Field, Fixup, Range};
 use tenon_source::{Diagnostic, Span, shown};
 
 use super::cursor::Cursor;
@@ -74,7 +74,11 @@ impl Reader<'_> {
                     self.builder.emit(&value.to_be_bytes()[8 - size..]);
                     unit.field().check(value).map_err(|error| error.at(span))?;
                 }
-                None => self.builder.hole(unit.field(), Hole::Data.tag(), *value, span),
+                None => {
+                    let (position, tag) = (self.builder.position(), Hole::Data.tag());
+                    self.fixup(Fixup { position, field: unit.field(), tag, value: *value, span });
+                    self.builder.emit(&[0; 6][..size]);
+                }
             },
         }
         Ok(())

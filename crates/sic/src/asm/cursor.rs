@@ -47,6 +47,22 @@ impl<'a> Cursor<'a> {
         Cursor { rest: line, end: span.end }
     }
 
+    /// A cursor on a text that lies in no file.
+    pub fn over(text: &'a [u8]) -> Cursor<'a> {
+        Cursor { rest: text, end: text.len() as u32 }
+    }
+
+    /// Of all that is left.
+    pub fn span(&self) -> Span {
+        Span { start: self.offset(), end: self.end }
+    }
+
+    /// All that has been passed since this cursor was `start`.
+    pub fn word_since(&self, start: Cursor<'a>) -> Word<'a> {
+        let text = &start.rest[..start.rest.len() - self.rest.len()];
+        Word { text, span: self.since(start.offset()) }
+    }
+
     #[inline]
     pub fn offset(&self) -> u32 {
         self.end - self.rest.len() as u32

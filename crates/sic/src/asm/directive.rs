@@ -9,7 +9,9 @@ use super::constant::Constant;
 use super::cursor::{Cursor, Word};
 use super::expression::in_radix;
 use super::keyword::{Directive, Keyword, Unit};
+use super::macros;
 use super::reader::{Block, EXPORTED, IMPORTED, Reader, Statement, section_options};
+use crate::Model;
 
 type Outcome = Result<(), Diagnostic>;
 
@@ -28,6 +30,7 @@ impl<'a> Reader<'a> {
         if !matches!(directive, Section | Origin | Use) {
             self.begin_piece(span);
         }
+        self.trace(|trace, _| trace.directives.push((directive, span)));
         let name = || shown(mnemonic.word.text);
         if mnemonic.is_extended {
             return Err(Diagnostic::error(format!("{} is a directive, and takes no +", name())));
@@ -53,10 +56,23 @@ impl<'a> Reader<'a> {
                 Ok(())
             }
             Macro => {
-                self.gave_up = true;
-                Err(Diagnostic::error("macros are not supported").at(mnemonic.word.span))
+                (self.gave_up, self.met_macro) = (true, true);
+                Err(macros::unnamed().at(mnemonic.word.span))
             }
+            Model => self.choose_model(cursor),
         }
+    }
+
+    fn choose_model(&mut self, cursor: &mut Cursor) -> Outcome {
+        let (start, word) = (*cursor, cursor.word());
+        self.evidence.only_beck = true;
+        self.model = match &word.text.to_ascii_uppercase()[..] {
+            b"SIC" => Model::Sic,
+            b"XE" if self.machine == Model::Xe => Model::Xe,
+            b"XE" => return self.needs_xe("XE's instructions", word.span),
+            _ => return Err(start.expected("SIC or XE")),
+        };
+        self.end_of_operand(cursor)
     }
 
     /// An expression that is the whole operand, and where it stands.
@@ -90,6 +106,7 @@ impl<'a> Reader<'a> {
         self.evidence.only_sictools |= unit == Unit::Float;
         let (count, span) = self.sole_expression(cursor)?;
         let size = self.builder.binary(BinaryOp::Multiply, count, Expr::constant(unit as i64))?;
+        self.trace(|trace, next| _ = trace.reserved.insert(next - 1, size));
         self.break_record();
         self.builder.tail(Tail::Space { size, fill: Fill::ZERO }, span);
         Ok(())
@@ -107,6 +124,7 @@ impl<'a> Reader<'a> {
         let definition = Definition::Equate(value.clone().unwrap_or(Expr::constant(1)));
         let symbol = self.builder.symbols.intern(label.text, label.span);
         self.builder.symbols.define(symbol, definition, label.span)?;
+        self.trace_definition(symbol);
         self.notes.equates.push((self.pieces.count - 1, symbol));
         value.map(drop)
     }
@@ -155,7 +173,12 @@ impl<'a> Reader<'a> {
         self.enter(self.builder.section().index(), number);
         if number == unused {
             let start = self.builder.position();
-            self.section().blocks.push(Block { name: name.to_vec(), start, before_origin: None });
+            self.section().blocks.push(Block {
+                name: name.to_vec(),
+                span,
+                start,
+                before_origin: None,
+            });
         }
         self.begin_piece(span);
         if name.is_empty() { Ok(()) } else { self.end_of_operand(cursor) }
@@ -167,6 +190,7 @@ impl<'a> Reader<'a> {
         self.builder.switch_to(self.notes.sections[section].id, block as i64);
         self.builder.symbols.enter_scope(section as u32);
         self.section().block = block;
+        self.trace(|trace, next| trace.blocks.push((next, block)));
     }
 
     /// EXTDEF or EXTREF, by the `mark` that it gives.
@@ -181,6 +205,7 @@ impl<'a> Reader<'a> {
                 self.diagnostics.push(error.help("a name that other sections see must be shorter"));
             }
             let symbol = self.builder.symbols.intern(name.text, name.span);
+            self.trace_mention(symbol, name.span);
             let marks = &mut self.builder.symbols[symbol].marks;
             if std::mem::replace(marks, *marks | mark) & mark == 0 {
                 let section = self.section();
@@ -237,7 +262,7 @@ impl<'a> Reader<'a> {
     /// Gives the first section START's address, which may rest on any EQU of the file.
     pub fn set_origin(&mut self) -> Outcome {
         let Some((address, span)) = self.origin else { return Ok(()) };
-        let memory = self.model.memory();
+        let memory = self.machine.memory();
         let address = self.builder.fold(address).and_then(|address| address.try_into().ok());
         let address = address.filter(|&address| address < memory).ok_or_else(|| {
             let message = format!("the start address must be a number from 0 to {:X}H", memory - 1);

@@ -10,7 +10,7 @@ use super::cursor::{Cursor, Word};
 use super::reader::Reader;
 
 /// How deep parentheses and signs may nest.
-const MAX_DEPTH: u32 = 200;
+pub(super) const MAX_DEPTH: u32 = 200;
 /// Far above any field, and low enough that no product of two numbers wraps.
 const MAX_NUMBER: i64 = i32::MAX as i64;
 
@@ -166,6 +166,7 @@ impl Reader<'_> {
         let word = cursor.word();
         if word.is_name() {
             let symbol = self.builder.symbols.intern(word.text, word.span);
+            self.trace_mention(symbol, word.span);
             Ok(self.builder.refer(symbol))
         } else if word.text.is_empty() {
             self.marked_term(cursor, context)
@@ -197,20 +198,25 @@ impl Reader<'_> {
         Ok(if mark == b'-' { self.builder.unary(UnaryOp::Negate, operand) } else { operand })
     }
 
-    /// number = digits | ("0x" | "0o" | "0b" | "$") digits | digits "H"
     #[inline]
-    pub fn number(&mut self, word: Word) -> Result<i64, Diagnostic> {
-        let (digits, radix) = match word.text {
-            [digits @ .., b'H' | b'h'] | [b'$', digits @ ..] => (digits, 16),
-            [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
-            [b'0', b'o', digits @ ..] => (digits, 8),
-            [b'0', b'b', digits @ ..] => (digits, 2),
-            digits => (digits, 10),
-        };
-        let value = in_radix(word, digits, radix)?;
+    fn number(&mut self, word: Word) -> Result<i64, Diagnostic> {
+        let value = number(word)?;
         self.evidence.only_sictools |= matches!(word.text, [b'0', b'x' | b'o' | b'b', ..]);
         Ok(value)
     }
+}
+
+/// number = digits | ("0x" | "0o" | "0b" | "$") digits | digits "H"
+#[inline]
+pub(super) fn number(word: Word) -> Result<i64, Diagnostic> {
+    let (digits, radix) = match word.text {
+        [digits @ .., b'H' | b'h'] | [b'$', digits @ ..] => (digits, 16),
+        [b'0', b'x' | b'X', digits @ ..] => (digits, 16),
+        [b'0', b'o', digits @ ..] => (digits, 8),
+        [b'0', b'b', digits @ ..] => (digits, 2),
+        digits => (digits, 10),
+    };
+    in_radix(word, digits, radix)
 }
 
 /// The value of `digits`, which are part of `word`.

@@ -3,10 +3,13 @@
 //! By the book a label starts in column 1 and a mnemonic does not. Real files break both rules, and
 //! a label may spell a mnemonic, so the first two words are weighed together.
 
-use tenon_source::{Diagnostic, Span, lines, nearest, shown};
+use tenon_source::{Diagnostic, lines, nearest, shown};
 
 use super::cursor::{Cursor, Word};
 use super::keyword::{Directive, Keyword};
+
+/// What people write in column 1 for "no label".
+pub(super) const NO_LABEL: [&[u8]; 5] = [b"-", b"--", b"**", b"***", b"~"];
 
 #[derive(Default)]
 pub(super) struct Fields<'a> {
@@ -30,16 +33,22 @@ pub(super) struct Mnemonic<'a> {
 pub fn evidence(text: &[u8]) -> usize {
     const STATEMENTS: usize = 50;
     let is_known = |line: &[u8]| {
-        let mut cursor = Cursor::new(line, Span { start: 0, end: line.len() as u32 });
+        let mut cursor = Cursor::over(line);
         match split(&mut cursor, true) {
             Ok(fields) => fields.mnemonic.map(|mnemonic| mnemonic.keyword.is_some()),
             Err(_) => Some(false),
         }
     };
+    // Where there are macros, most statements may be calls.
+    let defines_macro = |line: &[u8]| {
+        let keyword = split(&mut Cursor::over(line), true).ok().and_then(|it| it.mnemonic?.keyword);
+        matches!(keyword, Some(Keyword::Directive(Directive::Macro)))
+    };
+    let has_macros = || lines(text).take(10 * STATEMENTS).any(|line| defines_macro(&text[line]));
     let statements = lines(text).filter_map(|line| is_known(&text[line])).take(STATEMENTS);
     let (known, all) =
         statements.fold((0, 0), |(known, all), is| (known + usize::from(is), all + 1));
-    if 3 * known >= all { known } else { 0 }
+    if 3 * known >= all || (known > 1 && has_macros()) { known } else { 0 }
 }
 
 /// line = [number] [label [":"]] [["+"] mnemonic] rest
@@ -114,7 +123,7 @@ fn mnemonic<'a>(cursor: &mut Cursor<'a>) -> Mnemonic<'a> {
     Mnemonic { word, is_extended, keyword: Keyword::find(word.text) }
 }
 
-fn skip_line_number(cursor: &mut Cursor) -> Result<(), Diagnostic> {
+pub(super) fn skip_line_number(cursor: &mut Cursor) -> Result<(), Diagnostic> {
     let word = cursor.word();
     if !word.text.iter().all(u8::is_ascii_digit) {
         let message = format!("{} cannot be a label: it starts with a digit", shown(word.text));
@@ -141,7 +150,7 @@ fn after_punctuation<'a>(
     let after_next = mnemonic(&mut cursor.after_blanks());
     match mark {
         _ if is_indented => Ok(None),
-        b"-" | b"--" | b"**" | b"***" | b"~" if next.keyword.is_some() => Ok(Some(next)),
+        _ if NO_LABEL.contains(&mark) && next.keyword.is_some() => Ok(Some(next)),
         [b'*' | b'#' | b'-' | b'=', ..] if is_prose(next) && is_prose(after_next) => Ok(None),
         _ => Err(start.expected("a label or a mnemonic").help("a comment starts with a dot")),
     }

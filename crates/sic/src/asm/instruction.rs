@@ -113,8 +113,9 @@ impl<'a> Reader<'a> {
         match register::named(word.text) {
             Some(register::X) => Ok(()),
             None if word.is_name() => {
-                let value = Expr::symbol(self.builder.symbols.intern(word.text, word.span));
-                self.defer(Hole::Index, 1, value, word.span);
+                let symbol = self.builder.symbols.intern(word.text, word.span);
+                self.trace_mention(symbol, word.span);
+                self.defer(Hole::Index, 1, Expr::symbol(symbol), word.span);
                 Ok(())
             }
             _ => Err(start.expected("X, the index register")),
@@ -132,11 +133,8 @@ impl<'a> Reader<'a> {
         } else if is_extended {
             self.defer(Hole::Format4, 1, value, span);
             self.builder.emit(&[first, index | flag::EXTENDED, 0, 0]);
-        } else if let Some(value @ 0..=0xFFF) = value.as_constant() {
-            self.builder.emit(&[first, index | (value >> 8) as u8, value as u8]);
-        } else if let Some(displacement) = self.near_label(value) {
-            let [high, low] = (displacement as u16 & 0xFFF).to_be_bytes();
-            self.builder.emit(&[first, index | flag::PC | high, low]);
+        } else if let Some([high, low]) = self.first_choice(value) {
+            self.builder.emit(&[first, index | high, low]);
         } else {
             let base = self.section().base;
             self.defer(Hole::Format3 { base, is_number }, 0, value, span);
@@ -144,14 +142,22 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// How far a label that is already defined lies from the end of the next format 3 instruction,
-    /// if PC-relative addressing reaches it. That is the first choice in both dialects.
+    /// The last two bytes of the next format 3 instruction, if its operand is a small number or a
+    /// near label that is already defined. Both dialects try these first, so the second pass can
+    /// be spared. A trace wants every choice made in one place.
     #[inline(always)]
-    fn near_label(&self, value: Expr) -> Option<i64> {
+    fn first_choice(&self, value: Expr) -> Option<[u8; 2]> {
+        if self.notes.trace.is_some() {
+            return None;
+        }
+        if let Some(number @ 0..=0xFFF) = value.as_constant() {
+            return Some((number as u16).to_be_bytes());
+        }
         let (symbol, addend) = value.as_symbol()?;
         let Definition::Label(label) = self.builder.symbols[symbol].definition else { return None };
         let distance = self.builder.distance(self.builder.position(), label)?;
-        addend.checked_add(distance - 3).filter(|displacement| AROUND.contains(displacement))
+        let displacement = addend.checked_add(distance - 3).filter(|it| AROUND.contains(it))?;
+        Some((u16::from(flag::PC) << 8 | displacement as u16 & 0xFFF).to_be_bytes())
     }
 
     /// Leaves to the second pass a field that is `offset` bytes into the next instruction.
@@ -160,7 +166,7 @@ impl<'a> Reader<'a> {
         let position = self.builder.position().plus(offset);
         // The kind of hole says what the field is.
         let field = Field::big(8, Range::Unsigned);
-        self.builder.fixup(Fixup { position, field, tag: hole.tag(), value, span });
+        self.fixup(Fixup { position, field, tag: hole.tag(), value, span });
     }
 
     fn format_2(

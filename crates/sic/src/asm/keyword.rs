@@ -24,6 +24,7 @@ pub(super) enum Directive {
     Import,
     Pool,
     Macro,
+    Model,
 }
 
 /// What data is counted in. The values are sizes in bytes.
@@ -53,6 +54,7 @@ const DIRECTIVES: &[(&str, Directive)] = &[
     ("EXTREF", Directive::Import),
     ("LTORG", Directive::Pool),
     ("MACRO", Directive::Macro),
+    ("MODEL", Directive::Model),
 ];
 
 const COUNT: usize = INSTRUCTIONS.len() + DIRECTIVES.len();
@@ -101,7 +103,10 @@ impl Keyword {
         match self {
             Keyword::Instruction(row) => !matches!(row.shape, Shape::Bare | Shape::NoMemory),
             Keyword::Directive(directive) => {
-                matches!(directive, Start | Data(_) | Reserve(_) | Base | Equate | Export | Import)
+                matches!(
+                    directive,
+                    Start | Data(_) | Reserve(_) | Base | Equate | Export | Import | Model
+                )
             }
         }
     }

@@ -50,7 +50,9 @@ impl Reader<'_> {
             self.diagnostics.push(Diagnostic::warning(message).at(span).help(help));
         }
         let text = &start.rest()[..(span.end - span.start) as usize];
-        self.add_literal(unit, constant, text, span).map(Expr::symbol)
+        let symbol = self.add_literal(unit, constant, text, span)?;
+        self.trace_mention(symbol, span);
+        Ok(Expr::symbol(symbol))
     }
 
     /// The unit of a literal that names none.
@@ -96,6 +98,7 @@ impl Reader<'_> {
     /// Empties the pool at the current address.
     pub fn place_literals(&mut self) {
         for Literal { symbol, unit, constant, span } in std::mem::take(&mut self.pool).literals {
+            self.trace_definition(symbol);
             let order = self.begin_piece(span);
             self.notes.literals.push(order);
             self.builder.symbols[symbol].definition = Definition::Label(self.builder.position());

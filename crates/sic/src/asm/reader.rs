@@ -5,7 +5,7 @@ use tenon_core::{
     Builder, Contents, Definition, Expr, Position, SectionId, SectionOptions, SymbolId,
 };
 use tenon_object::records::UNNAMED;
-use tenon_source::{Diagnostic, Diagnostics, SourceFile, Span, lines};
+use tenon_source::{Diagnostic, Diagnostics, Span};
 
 use super::Options;
 use super::cursor::{Cursor, Word};
@@ -14,7 +14,9 @@ use super::expression::Doubt;
 use super::fields::{self, Fields, Mnemonic, unknown_mnemonic};
 use super::keyword::Keyword;
 use super::literal::Pool;
+use super::macros::{Expanded, Role, Run};
 use super::pieces::Pieces;
+use super::trace::Trace;
 use crate::Model;
 
 /// A bit of `Symbol::marks`: the symbol is named by EXTREF.
@@ -27,7 +29,10 @@ pub(super) const ANONYMOUS: u16 = 4;
 pub(super) struct Reader<'a> {
     pub builder: Builder,
     pub notes: Notes,
+    pub machine: Model,
+    /// Whose instructions are being assembled. SIC/XE runs plain SIC's too.
     pub model: Model,
+    pub source: &'a Expanded,
     definitions: &'a [(&'a str, i32)],
     pub evidence: Evidence,
     pub diagnostics: Diagnostics,
@@ -37,6 +42,8 @@ pub(super) struct Reader<'a> {
     pub section_names: HashMap<Vec<u8>, Span>,
     /// Whether the rest of the source cannot be understood.
     pub gave_up: bool,
+    /// Whether that is because it has macros, which must be expanded first.
+    pub met_macro: bool,
     /// The operand of START.
     pub origin: Option<(Expr, Span)>,
     pub has_ended: bool,
@@ -62,6 +69,7 @@ pub(super) struct Notes {
     pub literals: Vec<u32>,
     /// Whether anything that plain SIC lacks is used.
     pub uses_xe: bool,
+    pub trace: Option<Box<Trace>>,
 }
 
 pub(super) struct ControlSection {
@@ -84,6 +92,8 @@ pub(super) struct ControlSection {
 
 pub(super) struct Block {
     pub name: Vec<u8>,
+    /// Its first USE.
+    pub span: Span,
     pub start: Position,
     /// Where a bare ORG goes back to.
     pub before_origin: Option<Expr>,
@@ -102,11 +112,14 @@ pub(super) fn section_options(name: &[u8]) -> SectionOptions {
 }
 
 impl<'a> Reader<'a> {
-    pub fn read(file: &'a SourceFile, options: Options<'a>, evidence: Evidence) -> Reader<'a> {
+    pub fn read(source: &'a Expanded, options: Options<'a>, evidence: Evidence) -> Reader<'a> {
+        let is_traced = options.one_pass || options.explanation;
         let mut reader = Reader {
             builder: Builder::new(section_options(UNNAMED)),
-            notes: Notes::default(),
+            notes: Notes { trace: is_traced.then(Box::default), ..Notes::default() },
+            machine: options.model,
             model: options.model,
+            source,
             definitions: options.definitions,
             evidence,
             diagnostics: Diagnostics::default(),
@@ -114,23 +127,37 @@ impl<'a> Reader<'a> {
             pool: Pool::default(),
             section_names: HashMap::default(),
             gave_up: false,
+            met_macro: false,
             origin: None,
             has_ended: false,
-            pieces: Pieces::new(!options.listing && !options.keep_symbols),
+            pieces: Pieces::new(!(options.listing || options.keep_symbols || is_traced)),
             waiting: Vec::new(),
             may_be_lower_case: true,
         };
         reader.open_section();
-        let text: &[u8] = &file.text;
-        for line in lines(text) {
-            reader.line(&text[line.clone()], file.span(line));
-            reader.gave_up |= reader.diagnostics.is_full();
-            if reader.gave_up {
-                break;
+        reader.evidence.only_beck = source.has_macros();
+        for run in &source.runs {
+            match run.role {
+                _ if reader.gave_up => break,
+                Role::Statements => reader.statements(run),
+                Role::Call { label: Some(span) } => {
+                    reader.waiting.push(Word { text: &run.file.text[run.file.range(span)], span });
+                }
+                Role::Call { label: None } | Role::Definition => {}
             }
         }
         reader.finish();
         reader
+    }
+
+    fn statements(&mut self, run: &'a Run) {
+        for (text, span) in run.lines() {
+            self.line(text, span);
+            self.gave_up |= self.diagnostics.is_full();
+            if self.gave_up {
+                break;
+            }
+        }
     }
 
     #[inline(always)]
@@ -161,7 +188,8 @@ impl<'a> Reader<'a> {
         };
         let Some(keyword) = mnemonic.keyword else {
             self.waiting.extend(fields.label.filter(|_| !self.has_ended));
-            return self.unreadable(unknown_mnemonic(mnemonic.word));
+            let error = self.source.misuse(mnemonic.word);
+            return self.unreadable(error.unwrap_or_else(|| unknown_mnemonic(mnemonic.word)));
         };
         self.may_be_lower_case = mnemonic.word.has_lower_case();
         self.evidence.only_beck |= fields.is_numbered || self.may_be_lower_case;
@@ -195,6 +223,7 @@ impl<'a> Reader<'a> {
     fn finish(&mut self) {
         self.place_literals();
         self.define_labels(None);
+        self.trace(|trace, _| trace.mentions.sort_by_key(|it| (it.span.start, !it.span.end)));
         self.check_doubts();
         let origin = self.set_origin();
         self.diagnostics.report(origin);
@@ -216,12 +245,18 @@ impl<'a> Reader<'a> {
             self.builder.symbols[symbol].definition =
                 Definition::Equate(Expr::constant(value.into()));
         }
+        self.trace(|trace, next| trace.blocks.push((next, 0)));
         let start = self.builder.position();
         self.notes.sections.push(ControlSection {
             id: self.builder.section(),
             span: None,
             symbol: None,
-            blocks: vec![Block { name: Vec::new(), start, before_origin: None }],
+            blocks: vec![Block {
+                name: Vec::new(),
+                span: Span::default(),
+                start,
+                before_origin: None,
+            }],
             block_numbers: HashMap::from_iter([(Vec::new(), 0)]),
             block: 0,
             base: None,
@@ -250,7 +285,9 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn define_label(&mut self, label: Word) {
-        self.diagnostics.report(self.builder.label(label.text, label.span));
+        if let Some(symbol) = self.diagnostics.report(self.builder.label(label.text, label.span)) {
+            self.trace_definition(symbol);
+        }
     }
 
     /// The current address.
@@ -268,7 +305,10 @@ impl<'a> Reader<'a> {
             Model::Xe => Ok(()),
             Model::Sic => Err(Diagnostic::error(format!("plain SIC does not have {what}"))
                 .at(span)
-                .help("assemble for SIC/XE with -m sicxe")),
+                .help(match self.machine {
+                    Model::Sic => "assemble for SIC/XE with -m sicxe",
+                    Model::Xe => "MODEL XE undoes the MODEL SIC above",
+                })),
         }
     }
 

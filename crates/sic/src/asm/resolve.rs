@@ -1,9 +1,11 @@
 //! The second pass: fills each hole, now that every address is known.
 
+use foldhash::HashMap;
 use tenon_core::{Assembly, Class, Expr, Field, Fixup, Range, SectionId, Site, SymbolId, Value};
 use tenon_object::{Relocation, RelocationKind, Target};
-use tenon_source::{Diagnostic, Diagnostics, grouped, nearest, shown};
+use tenon_source::{Diagnostic, Diagnostics, Span, grouped, nearest, shown};
 
+use super::addressing::Choice;
 use super::instruction::{not_a_register, register_alias};
 use super::reader::{ANONYMOUS, IMPORTED, Notes};
 use super::{Dialect, Options};
@@ -51,7 +53,7 @@ impl Hole {
     }
 
     #[inline]
-    fn from_tag(tag: u32) -> Hole {
+    pub fn from_tag(tag: u32) -> Hole {
         const NIBBLES: [Nibble; 3] = [Nibble::Register, Nibble::Count, Nibble::Number];
         let (flag, rest) = (tag & 8 != 0, (tag >> 4) as usize);
         match tag & 7 {
@@ -73,6 +75,8 @@ pub(super) struct Resolver<'a> {
     pub diagnostics: &'a mut Diagnostics,
     /// The value of each BASE, unless it is in error.
     pub bases: Vec<Option<Value>>,
+    /// With a trace, how each operand of format 3 was reached.
+    pub choices: HashMap<Span, Choice>,
 }
 
 impl<'a> Resolver<'a> {
@@ -83,7 +87,8 @@ impl<'a> Resolver<'a> {
         options: Options<'a>,
         diagnostics: &'a mut Diagnostics,
     ) -> Resolver<'a> {
-        Resolver { assembly, notes, dialect, options, diagnostics, bases: Vec::new() }
+        let (bases, choices) = Default::default();
+        Resolver { assembly, notes, dialect, options, diagnostics, bases, choices }
     }
 
     pub fn resolve(&mut self) {

@@ -3,6 +3,7 @@
 //! It runs decoded blocks for as long as the budget allows a whole one, and otherwise decodes and
 //! runs one instruction at a time. Both ways share the meaning of each instruction.
 
+mod absent;
 mod blocks;
 mod cpu;
 mod decode;
@@ -20,6 +21,7 @@ use tenon_object::Image;
 
 use crate::Model;
 use crate::table::register::{self, F, PC, SW};
+use absent::Absent;
 use blocks::{Blocks, MAX_STEPS};
 use cpu::{Cpu, EXIT, Flow, Interruption, wrap};
 use decode::{Op, decode};
@@ -33,6 +35,7 @@ pub struct Simulator {
     steps: u64,
     has_halted: bool,
     watched: Vec<Cells>,
+    absent: Absent,
 }
 
 struct State {
@@ -43,6 +46,7 @@ struct State {
     steps: u64,
     has_halted: bool,
     memory: Pages,
+    absent: Absent,
 }
 
 impl Simulator {
@@ -52,14 +56,17 @@ impl Simulator {
         cpu.memory.bytes_mut()[image.start as usize..][..image.data.len()]
             .copy_from_slice(&image.data);
         let pc = image.entry as u32 & EXIT;
-        Simulator {
+        let mut simulator = Simulator {
             cpu,
             blocks: Blocks::new(),
             pc,
             steps: 0,
             has_halted: false,
             watched: Vec::new(),
-        }
+            absent: Absent::default(),
+        };
+        simulator.set_aside(image);
+        simulator
     }
 
     /// Runs blocks until fewer than [`MAX_STEPS`] are left before `limit`, or one is empty or is
@@ -102,6 +109,8 @@ impl Simulator {
     fn step(&mut self, devices: &mut dyn Devices) -> Option<Stop> {
         let op = match decode(self.cpu.bytes(), self.pc, self.cpu.model) {
             Ok(op) => op,
+            Err(_) if self.load_at(self.pc) => return None,
+            Err(_) if let Some(stop) = self.missing_routine() => return Some(stop),
             Err(fault) => {
                 // Zeros run as LDA, so the end of memory is far from the mistake.
                 let last_code = self.blocks.last_code().filter(|_| fault == Fault::EndOfMemory);
@@ -175,6 +184,8 @@ impl Machine for Simulator {
                 None if self.steps < limit => self.step(devices),
                 None => None,
             };
+            // Whoever looks next must find the routine that has just been called.
+            self.load_at(self.pc);
             if let Some(stop) = stop {
                 return stop;
             }
@@ -212,6 +223,7 @@ impl Machine for Simulator {
     fn write(&mut self, _: usize, address: u64, bits: u64) {
         self.has_halted = false;
         let address = address as u32;
+        self.load_at(address);
         if self.cpu.memory.write(address, [bits as u8]) {
             self.note_write(address..address + 1);
         }
@@ -249,8 +261,8 @@ impl Machine for Simulator {
         let Simulator {
             cpu: Cpu { registers, float, condition, .. }, pc, steps, has_halted, ..
         } = *self;
-        let memory = self.cpu.memory.save();
-        Box::new(State { registers, float, condition, pc, steps, has_halted, memory })
+        let (memory, absent) = (self.cpu.memory.save(), self.absent.clone());
+        Box::new(State { registers, float, condition, pc, steps, has_halted, memory, absent })
     }
 
     fn restore(&mut self, snapshot: &Snapshot) {
@@ -259,6 +271,7 @@ impl Machine for Simulator {
         (cpu.registers, cpu.float, cpu.condition) = (state.registers, state.float, state.condition);
         (self.pc, self.steps, self.has_halted) = (state.pc, state.steps, state.has_halted);
         cpu.memory.restore(&state.memory);
+        self.absent.clone_from(&state.absent);
         self.blocks.clear(cpu);
     }
 }

@@ -77,7 +77,3 @@ FAR     WORD    1
 .- ORG is decimal
 P       START   1000
         ORG     2000            .! write 2000H
-
-.- macros
-TWICE   MACRO   &A              .! macros are not supported
-        LDA     &A

@@ -7,9 +7,10 @@
 //! | `.! TEXT`, `.? TEXT` | an error or a warning on this line, which contains the text |
 //! | `.> RECORD` | the next line of the object file |
 //! | `.# TEXT` | a line of the listing |
+//! | `.@ TEXT` | a line of the explanation |
 //! | `.: A=HEX ...` | registers after a run, with `out` for what it wrote |
 //! | `.* TEXT` | the run faults at this line, with this text |
-//! | `.% sic`, `.% beck`, `.% sictools` | the machine or the dialect to ask for |
+//! | `.% sic`, `.% beck`, `.% sictools`, `.% one-pass` | what to ask for |
 
 use std::fs;
 use std::path::Path;
@@ -40,7 +41,9 @@ pub fn options(source: &str) -> Options<'static> {
     Options {
         model: if asks("sic") { Model::Sic } else { Model::Xe },
         dialect: dialects.into_iter().find(|&(word, _)| asks(word)).map(|(_, dialect)| dialect),
+        one_pass: asks("one-pass"),
         listing: true,
+        explanation: true,
         keep_symbols: true,
         ..Options::default()
     }
@@ -58,7 +61,12 @@ fn each_case_gives_what_it_expects() {
 fn the_way_a_file_is_saved_changes_nothing() {
     for (name, source) in all() {
         let object = |saved: &[u8]| {
-            let options = Options { listing: false, keep_symbols: false, ..options(&source) };
+            let options = Options {
+                listing: false,
+                explanation: false,
+                keep_symbols: false,
+                ..options(&source)
+            };
             Job::default().assemble(saved, options).map(|made| object_text(&made.module))
         };
         let utf16 = format!("\u{FEFF}{source}").encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -76,6 +84,18 @@ fn the_way_a_file_is_saved_changes_nothing() {
         for (index, form) in forms.iter().enumerate() {
             assert_eq!(object(form), expected, "{name}, form {index}");
         }
+    }
+}
+
+#[test]
+fn expanded_macros_assemble_to_the_same_object() {
+    for (name, source) in all().into_iter().filter(|(name, _)| name.contains("macros.asm")) {
+        let (mut job, options) = (Job::default(), options(&source));
+        let Some(made) = job.assemble(&source, options) else { continue };
+        let file = job.sources.files()[0].clone();
+        let expanded = tenon_sic::expand(&file, &mut job.sources, &mut job.diagnostics).unwrap();
+        let again = job.assemble(expanded, options).map(|again| object_text(&again.module));
+        assert_eq!(again, Some(object_text(&made.module)), "{name}");
     }
 }
 
@@ -113,9 +133,12 @@ fn check(source: &str) -> Result<(), String> {
     if !records.is_empty() {
         same(object_text(&made.module).lines().map(str::trim_end).collect(), records)?;
     }
-    let listing = made.listing.unwrap_or_default();
-    for (_, text) in notes(source, ".#") {
-        same(listing.lines().any(|line| line.trim() == text), true).map_err(|_| listing.clone())?;
+    for (mark, page) in [(".#", made.listing), (".@", made.explanation)] {
+        let page = page.unwrap_or_default();
+        let is_there = |text| page.lines().any(|line| line.trim() == text);
+        if let Some((_, text)) = notes(source, mark).find(|&(_, text)| !is_there(text)) {
+            return Err(format!("{text:?} is not in\n{page}"));
+        }
     }
     check_run(source, &mut job, made.module)
 }

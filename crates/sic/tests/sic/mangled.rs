@@ -44,6 +44,10 @@ const SCRAPS: &[&str] = &[
     "\n BASE ",
     "\n EXTREF ",
     "\n EXTDEF ",
+    "&",
+    "[",
+    "$",
+    "\n MEND\n",
 ];
 
 fn mangle(text: &[u8], rng: &mut Rng) -> Vec<u8> {
@@ -81,7 +85,8 @@ fn statements(source: &str) -> String {
 fn a_spoiled_source_gives_a_sound_object_or_an_error() {
     let mut rng = Rng::with_seed(1);
     for (name, source) in cases::all() {
-        for _ in 0..60 {
+        // A spoiled loop runs to its limit, which takes time.
+        for _ in 0..if source.contains("WHILE") { 3 } else { 60 } {
             let (mut job, spoiled) =
                 (Job::default(), mangle(statements(&source).as_bytes(), &mut rng));
             let made = job.assemble(&spoiled, cases::options(&source));
@@ -110,11 +115,35 @@ fn a_spoiled_object_gives_a_module_or_an_error() {
             let module = job.read(mangle(object.as_bytes(), &mut rng));
             assert_eq!(module.is_none(), job.diagnostics.has_errors(), "{name}");
             if let Some(module) = module {
+                tenon_sic::disassemble(&module, &mut Default::default());
                 link_and_run(&mut job, module, &mut rng);
             }
             job.said();
         }
     }
+}
+
+#[test]
+fn endless_macros_are_stopped() {
+    let wide = "&A".repeat(1000);
+    for (body, error) in [
+        (" M &A", "nest over 200 deep"),
+        (" WHILE (1 EQ 1)\n ENDW", "turned over 100,000 times"),
+        (&format!(" M {wide}"), "over 2,000,000 lines or 128 MiB"),
+        (&format!(" BYTE {}1", "&A[".repeat(1000)), "subscripts nest over 20 deep"),
+        (&format!("&V SET {}1", "(".repeat(1000)), "nests too deep"),
+    ] {
+        let mut job = Job::default();
+        let source = format!("M MACRO &A\n{body}\n MEND\n M {}", "1".repeat(200));
+        assert!(job.assemble(source, Options::default()).is_none());
+        assert!(job.said()[0].1.contains(error), "{error}");
+    }
+}
+
+#[test]
+fn unique_labels_never_run_out() {
+    let source = format!("M MACRO\n$L BYTE 1\n$AL BYTE 2\n MEND\n{}", " M\n".repeat(1400));
+    assert!(Job::default().assemble(source, Options::default()).is_some());
 }
 
 #[test]

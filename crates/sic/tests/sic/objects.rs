@@ -110,16 +110,21 @@ fn records_are_cut_alike_with_and_without_a_piece_for_each_statement() {
 }
 
 #[test]
+fn a_section_grows_to_hold_records_past_its_length() {
+    let short = CALLER.replace("00000B\n", "000004\n");
+    assert_eq!(linked(&[&short, CALLEE], None), linked(&[CALLER, CALLEE], None));
+    let mut job = Job::default();
+    job.read(&short);
+    assert!(job.said()[0].1.starts_with("Warning: the T record runs past the end of MAIN"));
+}
+
+#[test]
 fn a_damaged_record_is_named_with_its_line() {
     for (sound, damaged, error) in [
         ("HMAIN  00000000000B", "HMAIN  000000", "1 Error: the H record ends before its length"),
         ("0B4B10", "0C4B10", "3 Error: the T record has length 0C, which takes 24 digits, but 22"),
         ("4B10", "4G10", "3 Error: the T record has G among its hexadecimal digits"),
-        (
-            "T000000",
-            "T000001",
-            "3 Error: the T record covers 000001 to 00000B, outside the section",
-        ),
+        ("MAIN  000000", "MAIN  000001", "3 Error: the T record covers 000000 to 00000A, outside"),
         ("M00000105", "M00000109", "4 Error: the M record has length 09"),
         ("M00000105+TWICE", "M0000", "4 Error: the M record has 0000 as its address"),
         ("+TWICE", "+07", "4 Error: the M record uses the number 07, which no R record gives"),

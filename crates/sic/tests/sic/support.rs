@@ -18,7 +18,7 @@ impl Job {
     pub fn assemble(&mut self, source: impl AsRef<[u8]>, options: Options) -> Option<Assembled> {
         let text = Text::decode(source.as_ref().to_vec());
         let file = self.sources.add("test.asm", text, Origin::Input).unwrap();
-        tenon_sic::assemble(&file, options, &mut self.diagnostics)
+        tenon_sic::assemble(&file, options, &mut self.sources, &mut self.diagnostics)
     }
 
     pub fn read(&mut self, object: impl AsRef<[u8]>) -> Option<Module> {
