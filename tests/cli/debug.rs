@@ -45,7 +45,8 @@ fn a_watchpoint_stops_after_a_change_and_backwards_before_it() {
         debug(&sandbox, "a.asm", "watch n if n == 0xFFFF; c; p time; d; wa RAM[16]; rc; p time")
             .clean();
     assert!(
-        output.contains("n was -2 and is -1") && output.contains("RAM[16] was -1 and is -2"),
+        output.contains("n goes from -2 to -1")
+            && output.contains("RAM[16] goes back from -1 to -2"),
         "{output}"
     );
     assert_eq!(printed(&output), "time = 262138; time = 262137");

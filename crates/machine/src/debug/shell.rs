@@ -117,7 +117,7 @@ impl<'a> Shell<'a> {
         let steps = format!("{} step{}", grouped(steps), if steps == 1 { "" } else { "s" });
         let reason = match event {
             Event::Arrived => String::new(),
-            Event::Hits(hits) => hits.iter().map(tell).collect(),
+            Event::Hits(hits) => hits.iter().map(|hit| tell(hit, motion)).collect(),
             Event::Halted => return format!("The program has halted, after {steps}.\n"),
             Event::Failed(error) => {
                 self.reply.diagnostics.push(error);
@@ -241,11 +241,13 @@ impl<'a> Shell<'a> {
     }
 }
 
-fn tell(hit: &Hit) -> String {
+fn tell(hit: &Hit, motion: Motion) -> String {
+    let is_reverse = matches!(motion, Motion::ReverseStep(_) | Motion::ReverseContinue);
+    let verb = if is_reverse { "goes back" } else { "goes" };
     match hit {
         Hit::Break { number } => format!("Breakpoint {number}\n"),
         Hit::Watch { number, name, old, new } => {
-            format!("Watchpoint {number}: {name} was {old} and is {new}\n")
+            format!("Watchpoint {number}: {name} {verb} from {old} to {new}\n")
         }
     }
 }
