@@ -11,7 +11,7 @@ use tenon_machine::script::Report;
 use tenon_source::{Diagnostic, Severity, Sources, Style};
 
 use crate::console::Console;
-use crate::flags::{SourceFlags, number};
+use crate::flags::{LoaderFlags, SourceFlags, number};
 use crate::inputs::Inputs;
 use crate::junit::{self, Case, Verdict};
 use crate::outputs;
@@ -36,6 +36,9 @@ pub struct Arguments {
 
     #[command(flatten)]
     source: SourceFlags,
+
+    #[command(flatten)]
+    loader: LoaderFlags,
 }
 
 struct Script {
@@ -53,9 +56,10 @@ struct Outcome {
 }
 
 pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
-    let Arguments { paths, steps, junit, jobs, source } = arguments;
+    let Arguments { paths, steps, junit, jobs, source, loader } = arguments;
     let scripts = console.check(find_scripts(paths))?;
-    let (options, mut inputs, mut cases) = (source.into_options(), Inputs::default(), Vec::new());
+    let (options, mut inputs, mut cases) =
+        (loader.add_to(source.into_options()), Inputs::default(), Vec::new());
     let jobs = jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
     in_parallel(
         &scripts,

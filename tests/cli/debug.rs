@@ -39,6 +39,17 @@ fn a_breakpoint_is_a_label_a_line_or_an_address() {
 }
 
 #[test]
+fn a_macro_stops_at_each_expansion_of_its_line_and_once_at_a_call() {
+    let source = "M START 0\nINC MACRO &V\n LDA &V\n ADD #1\n STA &V\n MEND\nGO INC N\n INC N\n RSUB\nN WORD 0\n END GO\n";
+    assert_eq!(
+        answers(source, "b 5; c; p A; c; p A; d; b 8; run; p time; c; p N"),
+        "A = 1; A = 2; time = 3; N = 2"
+    );
+    let output = debug(&Sandbox::with(&[("a.asm", source)]), "a.asm", "s 3").clean();
+    assert!(output.contains("in a.asm:3, as LDA N, for INC at line 8\n"), "{output}");
+}
+
+#[test]
 fn a_watchpoint_stops_after_a_change_and_backwards_before_it() {
     let sandbox = Sandbox::with(&[("a.asm", COUNT)]);
     let output =

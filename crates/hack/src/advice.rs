@@ -186,7 +186,8 @@ fn compute(text: &[u8]) -> Advice {
 
 /// The instruction that a habit from another language stands for.
 fn mended(text: &[u8]) -> Option<String> {
-    let text = str::from_utf8(text).ok()?;
+    const LONGEST_SLIP: usize = 40;
+    let text = str::from_utf8(text).ok().filter(|text| text.len() <= LONGEST_SLIP)?;
     let (first, rest) = text.split_at_checked(1)?;
     let guess = match rest.as_bytes() {
         b"++" | b"--" => format!("{first}={first}{}1", &rest[..1]),

@@ -92,9 +92,11 @@ impl Hack {
         Stop::BudgetSpent
     }
 
-    /// Runs until a jump is taken, so that traces start only where control arrives from afar.
+    /// Runs until a jump is taken, so that traces start only where control arrives from afar. One
+    /// starts just after a breakpoint too, for the sake of a condition that is seldom true.
     fn step_through_block(&mut self, end: u64) -> Result<(), Stop> {
         let Hack { cpu, marks, .. } = self;
+        let is_resuming = marks.is_breakpoint(cpu.pc);
         while cpu.steps < end {
             let is_watched = !marks.watched.is_empty()
                 && cpu.next_store().is_some_and(|at| marks.is_watched(at));
@@ -102,7 +104,7 @@ impl Hack {
             if is_watched || marks.is_breakpoint(cpu.pc) {
                 return Err(Stop::Trapped);
             }
-            if jumped {
+            if jumped || is_resuming {
                 break;
             }
         }

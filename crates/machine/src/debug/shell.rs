@@ -8,6 +8,7 @@ use super::commands::{self, Verb, misuse};
 use super::inspect::{self, Format};
 use super::location::{self, Line, no_source};
 use super::{Debugger, Event, Hit, Motion, Point, Target, World};
+use crate::program::printable;
 use crate::{Condition, Operand, Program, parse_number};
 
 pub struct Shell<'a> {
@@ -60,7 +61,14 @@ impl<'a> Shell<'a> {
         let program = self.debugger.program();
         let address = program.machine.program_counter();
         match Line::at(address, program, self.sources) {
-            Some(line) => format!("{}\n{}", self.code(address), line.show("=>")),
+            Some(line) => {
+                format!(
+                    "{}{}\n{}",
+                    self.code(address),
+                    self.macro_call(address).unwrap_or_default(),
+                    line.show("=>")
+                )
+            }
             None => format!("{}:  {}\n", self.code(address), program.disassembly(address)),
         }
     }
@@ -172,6 +180,15 @@ impl<'a> Shell<'a> {
         let program = self.debugger.program();
         let line = program.line(address, self.sources).map(|line| format!(" in {line}"));
         program.address(0, address) + &line.unwrap_or_default()
+    }
+
+    /// A line of a macro's body does not say which call it is running for, or with what.
+    fn macro_call(&self, address: u64) -> Option<String> {
+        let program = self.debugger.program();
+        let (name, call) = self.sources.calls(program.map.source_at(address)?).last()?;
+        let ((_, line), statement) =
+            (self.sources.line_of(call)?, program.statement(address, self.sources));
+        Some(format!(", as {statement}, for {} at line {line}", printable(name)))
     }
 
     fn delete(&mut self, arguments: &str) -> Answer {
