@@ -1,11 +1,14 @@
 use std::path::PathBuf;
 
-use tenon_driver::Session;
+use tenon_driver::{Session, X86Mode, X86View};
 
 use crate::console::Console;
-use crate::flags::SourceFlags;
+use crate::flags::{SourceFlags, number, one_of};
 use crate::inputs::Inputs;
 use crate::outputs;
+
+const MODES: &[(&str, X86Mode)] =
+    &[("16", X86Mode::Bits16), ("32", X86Mode::Bits32), ("64", X86Mode::Bits64)];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -16,15 +19,31 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
 
+    /// Write x86 in Intel syntax [default: AT&T]
+    #[arg(long)]
+    intel: bool,
+
+    /// The mode of x86 code. With it, a file that is not ELF is read as raw code
+    #[arg(long, value_parser = one_of(MODES))]
+    bits: Option<X86Mode>,
+
+    /// The address of the first byte of raw x86 code [default: 0]
+    #[arg(long, value_name = "ADDRESS", value_parser = number, requires = "bits")]
+    at: Option<u64>,
+
     #[command(flatten)]
     source: SourceFlags,
 }
 
 pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
-    let Arguments { file, output, source } = arguments;
+    let Arguments { file, output, intel, bits, at, source } = arguments;
     let (options, mut inputs) = (source.into_options(), Inputs::default());
     let mut session = Session::new(&options, &mut inputs);
-    let text = session.open(&file).and_then(|input| session.disassemble(&input));
+    let view = X86View { is_intel: intel, mode: bits, origin: at };
+    let text = match view == X86View::default() {
+        true => session.open(&file).and_then(|input| session.disassemble(&input)),
+        false => session.disassemble_x86(&file, view),
+    };
     console.report(&mut session);
     console.check(outputs::write(&[(&output, &text?)], &inputs))
 }

@@ -14,3 +14,4 @@ mod outputs;
 mod sandbox;
 mod scripts;
 mod sic;
+mod x86_text;

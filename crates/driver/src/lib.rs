@@ -12,6 +12,7 @@ mod session;
 mod sic;
 mod toolchain;
 mod x86;
+mod x86_text;
 
 pub use files::Files;
 pub use options::{Cpu, Format, Loader, Options, Syntax};
@@ -20,7 +21,9 @@ pub use tenon_gas::{Options as GnuOptions, Stack};
 pub use tenon_machine::Program;
 pub use tenon_object::Architecture;
 pub use tenon_object::elf::Compression;
+pub use tenon_x86_text::Mode as X86Mode;
 pub use x86::GnuRequest;
+pub use x86_text::X86View;
 
 use toolchain::Toolchain;
 

@@ -17,6 +17,8 @@ pub struct Session<'a> {
     pub diagnostics: Diagnostics,
     /// What the sources have asked to have printed.
     pub printed: Vec<u8>,
+    /// What was last assembled for, and so what an explanation is to be of.
+    pub(crate) request: Request,
 }
 
 /// A file that the user named, read and identified.
@@ -50,8 +52,8 @@ pub struct Linked {
 
 impl<'a> Session<'a> {
     pub fn new(options: &'a Options, files: &'a mut dyn Files) -> Session<'a> {
-        let (sources, diagnostics, printed) = Default::default();
-        Session { options, files, sources, diagnostics, printed }
+        let (sources, diagnostics, printed, request) = Default::default();
+        Session { options, files, sources, diagnostics, printed, request }
     }
 
     pub fn open(&mut self, path: &Path) -> Option<Input> {
@@ -97,6 +99,7 @@ impl<'a> Session<'a> {
                 error.help(format!("use {}, or an image such as -f bin", known.join(" or "))),
             );
         }
+        self.request = request;
         assemble(self, input, request).filter(|_| !self.diagnostics.has_errors())
     }
 

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use tenon_core::{ListingStyle, listing};
 use tenon_gas::Host;
 use tenon_object::elf::{self, Compression};
-use tenon_object::{Architecture, Image, Module};
+use tenon_object::{Architecture, Image, Module, elf_reader};
 use tenon_source::{Diagnostic, SourceFile, Text};
 
 use crate::toolchain::Toolchain;
+use crate::x86_text::{disassemble_object, read_object};
 use crate::{Cpu, Files, Format, Input, Product, Request, Session, Syntax};
 
 pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
@@ -19,12 +20,12 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     formats: &[Format::Elf64, Format::Elf32],
     source_extensions: &["s"],
     object_extensions: &[],
-    is_object: |_| false,
+    is_object: elf_reader::is_recognised,
     evidence: tenon_gas::evidence,
     assemble,
-    check: |session, input| drop(assemble(session, input, Request::default())),
-    disassemble: None,
-    explain: None,
+    check,
+    disassemble: Some(disassemble_object),
+    explain: Some(explain),
     link: None,
     image,
     load: None,
@@ -41,6 +42,22 @@ fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Pr
     let source = source_options(session, request)?;
     let request = GnuRequest { source, compression: Compression::None };
     session.assemble_gnu(std::slice::from_ref(&input.file), &request)
+}
+
+fn check(session: &mut Session, input: &Input) {
+    if input.is_object {
+        session.diagnostics.report(read_object(&input.file.name, &input.file.text));
+    } else {
+        assemble(session, input, Request::default());
+    }
+}
+
+fn explain(session: &mut Session, input: &Input) -> Option<Vec<u8>> {
+    let (request, printed) = (Request { listing: true, ..session.request }, session.printed.len());
+    let options = tenon_gas::Options { keep_locals: true, ..source_options(session, request)? };
+    let module = session.gnu_module(std::slice::from_ref(&input.file), &options)?;
+    session.printed.truncate(printed);
+    Some(tenon_x86_text::explain(&input.file.name, &module, &session.sources).into_bytes())
 }
 
 fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Image> {

@@ -1,6 +1,7 @@
 //! What an assembler makes and a loader takes, and the file formats that hold them.
 
 pub mod elf;
+pub mod elf_reader;
 pub mod hack;
 pub mod hardware;
 mod image;

@@ -64,6 +64,10 @@ const ROWS: [Row; 20] = [
 ];
 
 impl Operator {
+    pub fn all() -> impl Iterator<Item = Operator> {
+        ROWS.iter().map(|row| row.0)
+    }
+
     pub fn named(name: &[u8]) -> Option<Operator> {
         let is_it = |row: &&Row| !name.is_empty() && row.1.as_bytes().eq_ignore_ascii_case(name);
         ROWS.iter().find(is_it).map(|row| row.0)

@@ -34,6 +34,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("gas-forms", gas::forms),
     ("gas-jumps", gas::jumps),
     ("gas-through-gcc", gas::through_gcc),
+    ("x86-dis", gas::round_trip),
 ];
 
 #[derive(clap::Args)]

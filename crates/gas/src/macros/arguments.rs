@@ -168,11 +168,9 @@ impl<'p, 'a> Arguments<'p, 'a> {
     }
 
     fn eat(&mut self, c: u8) -> bool {
-        if self.peek() != Some(c) {
-            return false;
-        }
-        self.at += 1;
-        true
+        let is_there = self.peek() == Some(c);
+        self.at += usize::from(is_there);
+        is_there
     }
 
     fn skip_separator(&mut self) {

@@ -2,6 +2,7 @@
 
 mod forms;
 mod jumps;
+mod round_trip;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -11,6 +12,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 pub use forms::forms;
 pub use jumps::jumps;
+pub use round_trip::round_trip;
 
 use super::{Setup, Tally};
 use crate::corpus::x86::{self, SQLITE_PLAIN, Source};

@@ -1,0 +1,70 @@
+//! Plain bytes as zeros, text and numbers.
+
+use std::fmt::Write;
+
+const BYTES_PER_LINE: usize = 12;
+const CHARACTERS_PER_LINE: usize = 72;
+/// Shorter runs are written as numbers.
+const SHORTEST_ZEROS: usize = 8;
+const SHORTEST_TEXT: usize = 4;
+
+pub(super) fn write(out: &mut String, mut bytes: &[u8]) {
+    while !bytes.is_empty() {
+        let length = if let Some(zeros) = run(bytes, SHORTEST_ZEROS, |byte| byte == 0) {
+            _ = writeln!(out, "\t.zero {zeros}");
+            zeros
+        } else if let Some(length) = run(bytes, SHORTEST_TEXT, is_text) {
+            text(out, &bytes[..length], bytes.get(length) == Some(&0))
+        } else {
+            let starts_run = |at: &usize| {
+                let rest = &bytes[*at..bytes.len().min(at + SHORTEST_ZEROS)];
+                run(rest, SHORTEST_ZEROS, |byte| byte == 0)
+                    .or(run(rest, SHORTEST_TEXT, is_text))
+                    .is_some()
+            };
+            let most = bytes.len().min(BYTES_PER_LINE);
+            let length = (1..most).find(starts_run).unwrap_or(most);
+            _ = writeln!(out, "\t{}", numbers(&bytes[..length]));
+            length
+        };
+        bytes = &bytes[length..];
+    }
+}
+
+pub(super) fn numbers(bytes: &[u8]) -> String {
+    let mut line = String::from(".byte");
+    bytes.iter().for_each(|byte| _ = write!(line, " {byte:#04x},"));
+    line.pop();
+    line
+}
+
+pub(super) fn quoted(bytes: &[u8]) -> String {
+    let mut text = String::from('"');
+    for &byte in bytes {
+        _ = match byte {
+            b'"' | b'\\' | b'\n' | b'\r' | b'\t' => write!(text, "{}", byte.escape_ascii()),
+            b' '..=b'~' => text.write_char(byte.into()),
+            _ => write!(text, "\\{byte:03o}"),
+        };
+    }
+    text + "\""
+}
+
+/// Writes text, with the zero that may end it, and says how many bytes that is.
+fn text(out: &mut String, text: &[u8], is_ended: bool) -> usize {
+    let mut lines = text.chunks(CHARACTERS_PER_LINE).peekable();
+    while let Some(line) = lines.next() {
+        let directive = if is_ended && lines.peek().is_none() { ".string" } else { ".ascii" };
+        _ = writeln!(out, "\t{directive} {}", quoted(line));
+    }
+    text.len() + usize::from(is_ended)
+}
+
+fn is_text(byte: u8) -> bool {
+    matches!(byte, b' '..=b'~' | b'\n' | b'\r' | b'\t')
+}
+
+fn run(bytes: &[u8], shortest: usize, belongs: fn(u8) -> bool) -> Option<usize> {
+    Some(bytes.iter().take_while(|&&byte| belongs(byte)).count())
+        .filter(|&length| length >= shortest)
+}

@@ -1,0 +1,90 @@
+//! From a module to source that assembles to it.
+//!
+//! x86 has many encodings that one spelling cannot tell apart, and the rules by which an operand
+//! becomes a relocation are intricate. Nothing here repeats those rules: the assembler is asked.
+//! Each distinct instruction is tried by itself until a spelling gives its bytes. Then the whole
+//! text is assembled, and any line that came out otherwise is written more plainly.
+
+mod check;
+mod data;
+mod items;
+mod names;
+mod print;
+mod spelling;
+#[cfg(test)]
+mod tests;
+
+use tenon_object::{Architecture, ElfSection, Module, Section};
+use tenon_source::{Diagnostic, Diagnostics};
+use tenon_x86::Mode;
+
+use crate::relocations::Types;
+use crate::usual_mode;
+use items::Part;
+use names::Names;
+use spelling::Speller;
+
+/// How many times lines are mended one by one, before all that name an address are given up.
+const MOST_ROUNDS: usize = 8;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Style {
+    pub is_intel: bool,
+    /// How to read code, if not as the module's architecture usually does.
+    pub mode: Option<Mode>,
+}
+
+/// A module and all that has been decided about its text.
+struct Plan<'a> {
+    module: &'a Module,
+    is_intel: bool,
+    mode: Mode,
+    types: Types,
+    /// One for each section.
+    parts: Vec<Part>,
+    names: Names,
+}
+
+/// The bytes of a flat binary, as the one section of a module.
+pub fn flat_module(bytes: &[u8], mode: Mode, origin: u64) -> Module {
+    use object::elf::{SHF_ALLOC, SHF_EXECINSTR, SHT_PROGBITS};
+    let sh_flags = (SHF_ALLOC | SHF_EXECINSTR).0;
+    let text = Section {
+        name: b".text".to_vec(),
+        origin,
+        size: bytes.len() as u64,
+        data: bytes.to_vec(),
+        elf: ElfSection { sh_type: SHT_PROGBITS.0, sh_flags, ..ElfSection::default() },
+        ..Section::default()
+    };
+    let architecture = if mode == Mode::Bits64 { Architecture::X86_64 } else { Architecture::X86 };
+    Module { architecture, sections: vec![text], symbols: Vec::new() }
+}
+
+/// Warns if the module holds something that no source can say.
+pub fn disassemble(module: &Module, style: Style, diagnostics: &mut Diagnostics) -> String {
+    let mode = style.mode.unwrap_or(usual_mode(module.architecture));
+    let types = Types::new(module.architecture);
+    let mut speller = Speller::new(module.architecture, mode, style.is_intel);
+    let mut parts = items::divide(module, &types, &mut speller);
+    let names = Names::new(module, &mut parts, style.is_intel);
+    let mut plan = Plan { module, is_intel: style.is_intel, mode, types, parts, names };
+    for round in 0.. {
+        let printed = print::print(&plan);
+        match check::wrong_items(&plan, &printed) {
+            Ok(wrong) if wrong.is_empty() => return printed.text,
+            Ok(wrong) if round < MOST_ROUNDS => {
+                wrong.into_iter().for_each(|(part, item)| plan.parts[part].items[item].simplify())
+            }
+            Ok(_) => (plan.parts.iter_mut().flat_map(|part| &mut part.items))
+                .filter(|item| !item.holes.is_empty() || round > MOST_ROUNDS)
+                .for_each(|item| item.is_bytes = true),
+            Err(fault) => {
+                let message = format!("this source will not give the same object: {fault}");
+                diagnostics.push(Diagnostic::warning(message));
+                return printed.text;
+            }
+        }
+    }
+    unreachable!("once every item is plain bytes, none can be wrong")
+}
