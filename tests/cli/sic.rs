@@ -72,3 +72,66 @@ fn flags_choose_the_machine_and_dialect_and_define_names() {
         assert_eq!(object.lines().nth(1), Some(text), "{flags}");
     }
 }
+
+#[test]
+fn a_link_without_an_address_can_be_moved_and_linked_again() {
+    let sandbox = two_modules();
+    sandbox.run("tenon link main.asm lib.asm -o all.obj").clean();
+    sandbox.run("tenon link -r main.asm -o part.obj").clean();
+    let direct = sandbox.run("tenon link main.asm lib.asm --at 0x8000 -o -").clean();
+    for files in ["all.obj", "part.obj lib.asm"] {
+        assert_eq!(sandbox.run(&format!("tenon link {files} --at 0x8000 -o -")).clean(), direct);
+    }
+}
+
+#[test]
+fn an_undefined_name_points_at_the_module_that_nearly_has_it() {
+    let hidden = LIBRARY.replace(" EXTDEF TWICE\n", "");
+    let sandbox = Sandbox::with(&[("main.asm", MAIN), ("lib.asm", &hidden)]);
+    let texts = ["MAIN refers to it", "lib.asm:1:1", "add EXTDEF TWICE to LIB"];
+    sandbox.run("tenon run main.asm lib.asm").says(1, &texts);
+}
+
+#[test]
+fn a_library_may_hold_the_program_its_output_and_broken_files() {
+    let sandbox = two_modules();
+    sandbox.run("echo ' LDA ,' > broken.asm; tenon link main.asm -L . -o all.obj").clean();
+    sandbox.run("tenon link main.asm -L . -o all.obj").clean();
+    assert_eq!(sandbox.run("tenon run main.asm -L . --show A").clean(), "A = 400\n");
+    let outcome = sandbox.run("rm lib.asm all.obj; tenon run main.asm -L .");
+    outcome.says(1, &["TWICE is not defined", "broken.asm has errors, and was not searched"]);
+    sandbox.run("tenon run main.asm -L nowhere").says(1, &["cannot read nowhere"]);
+}
+
+#[test]
+fn a_routine_is_loaded_at_its_first_call_and_only_once() {
+    let main = " EXTREF COUNT,NEVER\n STL BACK\n ?JSUB COUNT\n ?JSUB COUNT\n LDL BACK\n RSUB\n \
+        ?JSUB NEVER\nBACK RESW 1\n";
+    let count =
+        "COUNT START 0\n EXTREF CELL\n ?LDA CELL\n ADD ONE\n ?STA CELL\n RSUB\nONE WORD 1\n";
+    let cell = "DATA START 0\n EXTDEF CELL\nCELL WORD 40\n";
+    for (machine, plus) in [("sicxe", "+"), ("sic", "")] {
+        let [main, count] = [main, count].map(|source| source.replace('?', plus));
+        let sandbox =
+            Sandbox::with(&[("main.asm", &main[..]), ("a.asm", &count[..]), ("b.asm", cell)]);
+        let run = format!("tenon run main.asm -m {machine} -L . --dynamic --show CELL");
+        assert_eq!(sandbox.run(&format!("{run} --steps 1")).clean(), "CELL = -1\n");
+        assert_eq!(sandbox.run(&run).clean(), "CELL = 42\n");
+        assert_eq!(sandbox.run(&format!("{run} --set CELL=5")).clean(), "CELL = 7\n");
+        let alone = format!("tenon run main.asm -m {machine} --dynamic");
+        sandbox.run(&alone).says(1, &["COUNT is called, and no module has it", "main.asm:3:2"]);
+    }
+}
+
+#[test]
+fn a_loader_or_a_format_refuses_what_it_cannot_do() {
+    let sandbox = two_modules();
+    for (command, text) in [
+        ("run main.asm lib.asm --absolute", "give each its own START"),
+        ("run main.asm --absolute", "MAIN refers to TWICE, and the absolute loader links nothing"),
+        ("asm - --bit-masks <<END\nA +J A\nEND", "a bit mask moves whole words"),
+        ("asm - -m hack --one-pass <<END\n@1\nEND", "--one-pass is for SIC"),
+    ] {
+        sandbox.run(&format!("tenon {command}")).says(1, &[text]);
+    }
+}

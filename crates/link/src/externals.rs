@@ -106,11 +106,13 @@ impl<'a> Externals<'a> {
             let note = format!("{} defines this", shown(near.section));
             return error.also(near.span, note).did_you_mean(guess);
         }
-        let mut searched: Vec<_> =
-            all.iter().take(MOST_NAMED).map(|placed| shown(&placed.section.name)).collect();
-        searched.extend((all.len() > MOST_NAMED).then(|| "...".into()));
+        // A stand-in for a missing routine comes from no file.
+        let real = all.iter().filter(|placed| placed.section.sic.span != Span::default());
+        let mut names = real.map(|placed| shown(&placed.section.name));
+        let mut searched: Vec<_> = names.by_ref().take(MOST_NAMED).collect();
+        searched.extend(names.next().map(|_| "...".into()));
         error
-            .help(format!("the sections are {}, and none has EXTDEF {text}", searched.join(", ")))
+            .help(format!("there is no EXTDEF {text} in {}", searched.join(", ")))
             .help("give the file that defines it too, or name its folder with -L")
     }
 }
