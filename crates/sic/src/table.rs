@@ -131,12 +131,23 @@ pub mod register {
     /// The register of this name, in either letter case.
     #[inline]
     pub fn named(name: &[u8]) -> Option<u8> {
-        let capitals = match *name {
-            [only] => &[only.to_ascii_uppercase()][..],
-            [first, second] => &[first.to_ascii_uppercase(), second.to_ascii_uppercase()],
-            _ => return None,
+        const BY_LETTER: [Option<u8>; 26] = {
+            let (mut table, mut row) = ([None; 26], 0);
+            while row < ALL.len() {
+                if let [letter] = ALL[row].0.as_bytes() {
+                    table[(*letter - b'A') as usize] = Some(ALL[row].1);
+                }
+                row += 1;
+            }
+            table
         };
-        ALL.iter().find(|(known, _)| known.as_bytes() == capitals).map(|row| row.1)
+        match name {
+            [letter] => *BY_LETTER.get(usize::from((letter & !0x20).wrapping_sub(b'A')))?,
+            [_, _] => {
+                ALL.iter().find(|row| name.eq_ignore_ascii_case(row.0.as_bytes())).map(|row| row.1)
+            }
+            _ => None,
+        }
     }
 
     pub fn name(number: u8) -> Option<&'static str> {

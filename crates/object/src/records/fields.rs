@@ -50,9 +50,11 @@ impl<'a> Fields<'a> {
     }
 
     pub fn take(&mut self, wanted: u8) -> bool {
-        let found = self.peek() == Some(wanted);
-        self.rest.start += usize::from(found);
-        found
+        if self.peek() != Some(wanted) {
+            return false;
+        }
+        self.rest.start += 1;
+        true
     }
 
     /// A number of `width` digits. One that `^` sets apart may be shorter.

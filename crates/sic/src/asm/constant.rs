@@ -71,7 +71,8 @@ impl Reader<'_> {
             }
             Constant::Value(value) => match value.as_constant() {
                 Some(value) => {
-                    self.builder.emit(&value.to_be_bytes()[8 - size..]);
+                    let out = self.builder.bytes();
+                    (0..size).rev().for_each(|place| out.push((value >> (8 * place)) as u8));
                     unit.field().check(value).map_err(|error| error.at(span))?;
                 }
                 None => {
@@ -85,7 +86,7 @@ impl Reader<'_> {
     }
 
     /// Takes a quoted constant, if one starts here.
-    #[inline]
+    #[inline(always)]
     pub fn quoted(&mut self, cursor: &mut Cursor) -> Result<Option<Quoted>, Diagnostic> {
         match cursor.rest() {
             [b'C' | b'X' | b'F' | b'c' | b'x' | b'f', b'\'' | b'"' | 0xE2, ..] => {

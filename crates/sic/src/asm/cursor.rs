@@ -58,6 +58,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// All that has been passed since this cursor was `start`.
+    #[inline(always)]
     pub fn word_since(&self, start: Cursor<'a>) -> Word<'a> {
         let text = &start.rest[..start.rest.len() - self.rest.len()];
         Word { text, span: self.since(start.offset()) }
@@ -90,9 +91,11 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn take(&mut self, byte: u8) -> bool {
-        let found = self.peek() == Some(byte);
-        self.advance(found.into());
-        found
+        if self.peek() != Some(byte) {
+            return false;
+        }
+        self.advance(1);
+        true
     }
 
     pub fn take_text(&mut self, text: &str) -> bool {
@@ -119,16 +122,12 @@ impl<'a> Cursor<'a> {
     /// Says whether there were any. Control characters count as blanks.
     #[inline(always)]
     pub fn skip_blanks(&mut self) -> bool {
-        let before = self.rest.len();
-        loop {
-            while let [..=b' ', rest @ ..] = self.rest {
-                self.rest = rest;
-            }
-            match self.is_past_ascii().then(|| after_any(self.rest, &WIDE_BLANKS)).flatten() {
-                Some(rest) => self.rest = rest,
-                None => return self.rest.len() < before,
-            }
+        let before = self.rest;
+        self.rest = after(before, |byte| byte <= b' ');
+        if self.is_past_ascii() {
+            self.rest = after_wide_blanks(self.rest);
         }
+        self.rest.len() < before.len()
     }
 
     #[inline(always)]
@@ -139,19 +138,12 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     pub fn word(&mut self) -> Word<'a> {
-        let (start, text) = (self.offset(), self.rest);
-        loop {
-            while let [byte, rest @ ..] = self.rest
-                && IS_ASCII_IN_WORD[usize::from(*byte)]
-            {
-                self.rest = rest;
-            }
-            if !(self.is_past_ascii() && starts_with_letter(self.rest)) {
-                let text = &text[..text.len() - self.rest.len()];
-                return Word { text, span: self.since(start) };
-            }
-            self.advance(1);
+        let start = *self;
+        self.rest = after(self.rest, is_ascii_in_word);
+        if self.is_past_ascii() {
+            self.rest = after_letters(self.rest);
         }
+        self.word_since(start)
     }
 
     /// Whether nothing but a marked comment is left.
@@ -184,10 +176,37 @@ impl<'a> Cursor<'a> {
     }
 }
 
+#[inline(always)]
+fn is_ascii_in_word(byte: u8) -> bool {
+    IS_ASCII_IN_WORD[usize::from(byte)]
+}
+
+#[inline(always)]
+fn after(text: &[u8], is_passed: impl Fn(u8) -> bool) -> &[u8] {
+    let mut length = 0;
+    while length < text.len() && is_passed(text[length]) {
+        length += 1;
+    }
+    &text[length..]
+}
+
+#[cold]
+fn after_wide_blanks(mut text: &[u8]) -> &[u8] {
+    while let Some(rest) = after_any(text, &WIDE_BLANKS) {
+        text = after(rest, |byte| byte <= b' ');
+    }
+    text
+}
+
 /// Any character past ASCII counts as a letter, but for blanks and quotes.
 #[cold]
-fn starts_with_letter(text: &[u8]) -> bool {
-    after_any(text, &WIDE_BLANKS).or_else(|| after_any(text, &CURLY_QUOTES)).is_none()
+fn after_letters(mut text: &[u8]) -> &[u8] {
+    while let [0x80..=0xFF, rest @ ..] = text
+        && after_any(text, &WIDE_BLANKS).or_else(|| after_any(text, &CURLY_QUOTES)).is_none()
+    {
+        text = after(rest, is_ascii_in_word);
+    }
+    text
 }
 
 #[cold]

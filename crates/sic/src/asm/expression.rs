@@ -207,7 +207,7 @@ impl Reader<'_> {
 }
 
 /// number = digits | ("0x" | "0o" | "0b" | "$") digits | digits "H"
-#[inline]
+#[inline(always)]
 pub(super) fn number(word: Word) -> Result<i64, Diagnostic> {
     let (digits, radix) = match word.text {
         [digits @ .., b'H' | b'h'] | [b'$', digits @ ..] => (digits, 16),

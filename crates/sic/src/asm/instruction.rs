@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
             return Err(missing_operand(instruction).at(mnemonic.word.span));
         }
         match shape {
-            Shape::Bare => self.builder.emit(&[opcode]),
+            Shape::Bare => self.emit([opcode]),
             Shape::NoMemory => {
                 let (value, span) = (Expr::constant(0), mnemonic.word.span);
                 let operand =
@@ -106,7 +106,7 @@ impl<'a> Reader<'a> {
         Ok(Operand { mode, is_indexed, is_number, value, span })
     }
 
-    #[inline]
+    #[inline(always)]
     fn index_register(&mut self, cursor: &mut Cursor) -> Result<(), Diagnostic> {
         let start = *cursor;
         let word = cursor.word();
@@ -129,16 +129,16 @@ impl<'a> Reader<'a> {
         let first = opcode | operand.mode;
         if self.model == Model::Sic {
             self.defer(Hole::Sic, 1, value, span);
-            self.builder.emit(&[opcode, index, 0]);
+            self.emit([opcode, index, 0]);
         } else if is_extended {
             self.defer(Hole::Format4, 1, value, span);
-            self.builder.emit(&[first, index | flag::EXTENDED, 0, 0]);
+            self.emit([first, index | flag::EXTENDED, 0, 0]);
         } else if let Some([high, low]) = self.first_choice(value) {
-            self.builder.emit(&[first, index | high, low]);
+            self.emit([first, index | high, low]);
         } else {
             let base = self.section().base;
             self.defer(Hole::Format3 { base, is_number }, 0, value, span);
-            self.builder.emit(&[first, index, 0]);
+            self.emit([first, index, 0]);
         }
     }
 
@@ -160,6 +160,15 @@ impl<'a> Reader<'a> {
         Some((u16::from(flag::PC) << 8 | displacement as u16 & 0xFFF).to_be_bytes())
     }
 
+    /// With the size known, the bytes are stored straight from registers.
+    #[inline(always)]
+    fn emit<const SIZE: usize>(&mut self, bytes: [u8; SIZE]) {
+        let out = self.builder.bytes();
+        for &byte in &bytes {
+            out.push(byte);
+        }
+    }
+
     /// Leaves to the second pass a field that is `offset` bytes into the next instruction.
     #[inline(always)]
     fn defer(&mut self, hole: Hole, offset: usize, value: Expr, span: Span) {
@@ -169,6 +178,7 @@ impl<'a> Reader<'a> {
         self.fixup(Fixup { position, field, tag: hole.tag(), value, span });
     }
 
+    #[inline(always)]
     fn format_2(
         &mut self,
         instruction: &Instruction,
@@ -180,20 +190,20 @@ impl<'a> Reader<'a> {
             Shape::Shift => (Nibble::Register, Some(Nibble::Count)),
             _ => (Nibble::Register, None),
         };
-        let mut operands = Ok(0);
-        for (nibble, is_high) in [(Some(first), true), (second, false)] {
-            let (Some(nibble), Ok(held)) = (nibble, &operands) else { break };
-            operands = match is_high || cursor.take_comma() {
-                true => self.nibble(nibble, is_high, cursor).map(|bits| held | bits),
+        let mut operands = self.nibble(first, true, cursor);
+        if let (Some(second), Ok(high)) = (second, &operands) {
+            operands = match cursor.take_comma() {
+                true => self.nibble(second, false, cursor).map(|low| high | low),
                 false => Err(missing_operand(instruction).at(cursor.since(cursor.offset()))),
             };
         }
         // Also after an error, since a fixup may point here.
-        self.builder.emit(&[instruction.opcode, *operands.as_ref().unwrap_or(&0)]);
+        self.emit([instruction.opcode, *operands.as_ref().unwrap_or(&0)]);
         operands.and_then(|_| self.end_of_operand(cursor))
     }
 
     /// Half of format 2's second byte, in its place, or 0 if the second pass will supply it.
+    #[inline(always)]
     fn nibble(
         &mut self,
         nibble: Nibble,

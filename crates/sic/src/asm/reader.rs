@@ -316,6 +316,7 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     pub fn end_of_operand(&self, cursor: &Cursor) -> Result<(), Diagnostic> {
         match cursor.rest() {
+            [] => Ok(()),
             [b'.', b'0'..=b'9', ..] => Err(cursor
                 .expected("a whole number")
                 .help("a number with a fraction needs FLOT or F'...'")),

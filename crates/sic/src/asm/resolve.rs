@@ -39,7 +39,7 @@ pub(super) enum Nibble {
 }
 
 impl Hole {
-    #[inline]
+    #[inline(always)]
     pub fn tag(self) -> u32 {
         let (kind, flag, rest) = match self {
             Hole::Data => (0, false, 0),
