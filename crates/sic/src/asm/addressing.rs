@@ -165,7 +165,11 @@ impl Resolver<'_> {
     #[cold]
     fn fall_back(&mut self, fixup: &Fixup, site: Site, mode: Mode, value: &Value) {
         let how = if mode == Mode::Direct {
-            self.relocate(Site { address: site.address + 1, ..site }, 12, value);
+            self.relocate(
+                Site { address: site.address + 1, offset: site.offset + 1, ..site },
+                12,
+                value,
+            );
             "cannot be moved so far that this address passes FFF"
         } else {
             self.assembly.sections[site.section.index()].sic.fixed = true;

@@ -150,6 +150,7 @@ impl<'a> Reader<'a> {
             check_above_start(wanted, start)?;
         }
         let section = self.section();
+        section.has_origin = true;
         let before = &mut section.blocks[section.block].before_origin;
         let (address, operand) = match wanted {
             Some(wanted) => {

@@ -12,7 +12,7 @@ use super::cursor::{Cursor, Word};
 use super::dialect::{Dialect, Evidence};
 use super::expression::Doubt;
 use super::fields::{self, Fields, Mnemonic, unknown_mnemonic};
-use super::keyword::Keyword;
+use super::keyword::{Directive, Keyword};
 use super::literal::Pool;
 use super::macros::{Expanded, Role, Run};
 use super::pieces::Pieces;
@@ -88,6 +88,8 @@ pub(super) struct ControlSection {
     /// For each break, the order of the next piece, which may be in another section.
     pub breaks: Vec<u32>,
     pub uses_float: bool,
+    /// Whether it has an ORG, so that statements may lie over one another.
+    pub has_origin: bool,
 }
 
 pub(super) struct Block {
@@ -186,7 +188,12 @@ impl<'a> Reader<'a> {
             }
             return Ok(());
         };
-        let Some(keyword) = mnemonic.keyword else {
+        // Prose after END may have the word "macro" in it.
+        let is_prose = |keyword: &Keyword| {
+            let is_macro = matches!(keyword, Keyword::Directive(Directive::Macro));
+            self.has_ended && is_macro && mnemonic.word.has_lower_case()
+        };
+        let Some(keyword) = mnemonic.keyword.filter(|keyword| !is_prose(keyword)) else {
             self.waiting.extend(fields.label.filter(|_| !self.has_ended));
             let error = self.source.misuse(mnemonic.word);
             return self.unreadable(error.unwrap_or_else(|| unknown_mnemonic(mnemonic.word)));
@@ -264,6 +271,7 @@ impl<'a> Reader<'a> {
             imports: Vec::new(),
             breaks: Vec::new(),
             uses_float: false,
+            has_origin: false,
         });
     }
 

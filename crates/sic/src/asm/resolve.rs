@@ -1,7 +1,9 @@
 //! The second pass: fills each hole, now that every address is known.
 
 use foldhash::HashMap;
-use tenon_core::{Assembly, Class, Expr, Field, Fixup, Range, SectionId, Site, SymbolId, Value};
+use tenon_core::{
+    Assembly, Class, Expr, Field, Fixup, Range, SectionId, Site, SymbolId, Term, Value,
+};
 use tenon_object::{Relocation, RelocationKind, Target};
 use tenon_source::{Diagnostic, Diagnostics, Span, grouped, nearest, shown};
 
@@ -77,6 +79,8 @@ pub(super) struct Resolver<'a> {
     pub bases: Vec<Option<Value>>,
     /// With a trace, how each operand of format 3 was reached.
     pub choices: HashMap<Span, Choice>,
+    /// For each section with an ORG: the place in its data of the byte that each address ends up with.
+    final_bytes: HashMap<SectionId, HashMap<u64, usize>>,
 }
 
 impl<'a> Resolver<'a> {
@@ -87,8 +91,8 @@ impl<'a> Resolver<'a> {
         options: Options<'a>,
         diagnostics: &'a mut Diagnostics,
     ) -> Resolver<'a> {
-        let (bases, choices) = Default::default();
-        Resolver { assembly, notes, dialect, options, diagnostics, bases, choices }
+        let (bases, choices, final_bytes) = Default::default();
+        Resolver { assembly, notes, dialect, options, diagnostics, bases, choices, final_bytes }
     }
 
     pub fn resolve(&mut self) {
@@ -273,6 +277,13 @@ impl<'a> Resolver<'a> {
     #[inline]
     pub fn relocate(&mut self, site: Site, bits: u8, value: &Value) {
         let is_absolute = self.is_absolute(site.section);
+        let is_moved = |term: &Term| !is_absolute || term.section().is_none();
+        if self.notes.sections[site.section.index()].has_origin
+            && value.terms.iter().any(is_moved)
+            && self.is_overwritten(site, bits)
+        {
+            return;
+        }
         for term in &value.terms {
             let target = match term.section() {
                 Some(_) if is_absolute => continue,
@@ -284,6 +295,24 @@ impl<'a> Resolver<'a> {
             let relocation = Relocation { address: site.address, kind, target, addend: 0 };
             self.assembly.sections[site.section.index()].relocations.push(relocation);
         }
+    }
+
+    /// Whether a later statement lies over the field. The loader would then change that one's bytes.
+    #[cold]
+    fn is_overwritten(&mut self, site: Site, bits: u8) -> bool {
+        let section = &self.assembly.sections[site.section.index()];
+        let final_bytes = self.final_bytes.entry(site.section).or_insert_with(|| {
+            section.pieces.iter().flat_map(|it| (it.address..).zip(it.data.clone())).collect()
+        });
+        let field = (site.address..).zip(site.offset..).take(bits.div_ceil(8).into());
+        let mut lost = field.clone().filter(|(address, at)| final_bytes.get(address) != Some(at));
+        let Some((address, _)) = lost.next() else { return false };
+        if 1 + lost.count() < field.count() {
+            let message = "this overwrites part of an address that the loader must change";
+            let error = Diagnostic::error(message).help("overwrite all of that field, or none");
+            self.diagnostics.push(error.at(section.statement_at(address).unwrap_or_default()));
+        }
+        true
     }
 
     /// By the book, a program that does not start at 0 stays where it is.

@@ -71,3 +71,8 @@ TWO     FIX
         FIX
         END
 That is all, folks              .? follows END
+
+.- a note after END defines no macro
+        RSUB
+        END
+This macro is a note                .? follows END

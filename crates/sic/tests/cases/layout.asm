@@ -108,3 +108,19 @@ SUM     WORD    1
 .- a long program name is cut
 TRIANGLE START  0               .? calls this section TRIANG
         J       TRIANGLE        .= 3F2FFD
+
+.- an address that is overwritten is not relocated
+P       START   0
+TOP     WORD    TOP,TOP
+        ORG     TOP
+        WORD    5
+.> HP     000000000006
+.> T00000006000000000000
+.> T00000003000005
+.> M00000306
+.> E000000
+
+.- half an address cannot be relocated
+TOP     WORD    TOP
+        ORG     TOP+2
+        BYTE    5                   .! overwrites part of an address

@@ -182,3 +182,7 @@ OPEN    MACRO                       .! the macro OPEN has no MEND
 .- a macro without a name
         MACRO   &A                  .! MACRO needs a label
         MEND
+
+.- a parameter without its mark
+ONE     MACRO   N                   .! a parameter is written &NAME
+        MEND

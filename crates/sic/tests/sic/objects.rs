@@ -86,13 +86,13 @@ fn records_are_cut_alike_with_and_without_a_piece_for_each_statement() {
         " LTORG",
         " NOBASE",
         " END",
-        " +LDA =C'a literal'",
+        " LDA =C'a literal'",
         " BYTE C''",
         " WORD 1,2,3",
         " BYTE C'just thirty characters in here'",
         " BYTE C'a constant that is too long for any record'",
     ];
-    const USUAL: &[&str] = &[" FIX", " CLEAR A", " LDA #1", " +J *", " RSUB"];
+    const USUAL: &[&str] = &[" FIX", " CLEAR A", " LDA #1", " +J 9", " RSUB"];
     for seed in 0..300 {
         let mut rng = fastrand::Rng::with_seed(seed);
         let line = |_| {

@@ -14,9 +14,11 @@ pub(super) struct Parameter {
 
 /// parameters = [parameter {"," parameter}], where parameter = "&" name ["=" default]
 pub(super) fn parameters(mut cursor: Cursor) -> Result<Vec<Parameter>, Diagnostic> {
-    // Anything else after MACRO is a comment, unless it looks like a list of names.
+    // Anything else after MACRO is a comment, unless it looks like names that lack their `&`.
     let mut ahead = cursor;
-    if cursor.peek() != Some(b'&') && !(ahead.word().is_name() && ahead.peek() == Some(b',')) {
+    let is_name = ahead.word().is_name();
+    let is_list = is_name && (ahead.peek() == Some(b',') || ahead.after_blanks().is_done());
+    if cursor.peek() != Some(b'&') && !is_list {
         return Ok(Vec::new());
     }
     let (mut parameters, mut seen) = (Vec::new(), HashMap::default());

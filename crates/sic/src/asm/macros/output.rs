@@ -20,14 +20,18 @@ impl Expanded {
                         let room = label.len().min(indent.saturating_sub(1));
                         line.splice(..room, label.iter().copied());
                     }
-                    for label in labels.drain(..) {
-                        out.extend([label, b" EQU *\n"].concat());
-                    }
+                    out.extend(labels.drain(..).flat_map(alone));
                 }
                 out.extend(line);
                 out.push(b'\n');
             }
         }
+        out.extend(labels.into_iter().flat_map(alone));
         out
     }
+}
+
+/// A label with no statement to stand on.
+fn alone(label: &[u8]) -> Vec<u8> {
+    [label, b" EQU *\n"].concat()
 }
