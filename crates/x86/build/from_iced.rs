@@ -1,5 +1,7 @@
 //! Reads iced-x86's description of each encoding into a row of our own.
 
+use std::sync::LazyLock;
+
 use iced_x86::{
     Code, DecoderOptions, EncodingKind, MandatoryPrefix, MemorySize, OpCodeInfo,
     OpCodeOperandKind as Operand, OpCodeTableKind, TupleType,
@@ -39,6 +41,17 @@ const FAMILIES: &[(&str, &[&str])] = &[
     ("vpcmpestri", &["vpcmpestri64"]),
     ("vpcmpestrm", &["vpcmpestrm64"]),
 ];
+
+/// Each list of processor features that some instruction needs.
+pub static FEATURES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let lists: std::collections::BTreeSet<_> = Code::values().map(features).collect();
+    lists.into_iter().collect()
+});
+
+fn features(code: Code) -> String {
+    let names: Vec<_> = code.cpuid_features().iter().map(|feature| format!("{feature:?}")).collect();
+    names.join(" ")
+}
 
 pub fn table() -> Table {
     let mut table = Table::new();
@@ -111,6 +124,7 @@ fn form(info: &OpCodeInfo) -> Form {
         length: info.l() as u8,
         wide: info.w() == 1,
         flags: flags(info),
+        features: FEATURES.binary_search(&features(info.code())).expect("all are listed") as u16,
     };
     form.suffix = suffix(&form, info.memory_size());
     form

@@ -199,8 +199,9 @@ fn simplify_branches(forms: &mut Vec<Form>) {
         return;
     }
     forms.retain(|form| form.places[0] != Place::Rel);
+    let features = forms[0].features;
     for form in forms.iter_mut().filter(|form| form.places[0] == Place::Rel8) {
-        (form.operand_size, form.flags) = (0, 0);
+        (form.operand_size, form.flags, form.features) = (0, 0, features);
         (form.modes, form.suffix) = match form.address_size {
             0 => (2 + 4 + 8, 0),
             2 => (2 + 4, b'w'),

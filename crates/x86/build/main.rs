@@ -105,9 +105,11 @@ fn source(table: &Table, aliases: &[Alias]) -> String {
         "static FORMS: [Form; {}] = {forms:?};\n\
          static ENTRIES: [Entry; {}] = {entries:?};\n\
          static BY_NAME: [u16; BUCKETS] = {buckets:?};\n\
-         static NAMES: &str = {text:?};\n",
+         static NAMES: &str = {text:?};\n\
+         static FEATURES: &[&str] = &{:?};\n",
         forms.len(),
         entries.len(),
+        *from_iced::FEATURES,
     )
 }
 

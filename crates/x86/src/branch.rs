@@ -46,6 +46,33 @@ const fn forms_at(index: usize) -> BranchForms {
     BranchForms { short, long: BranchForm { opcode, field }, binds_here }
 }
 
+/// For each condition: the opposite jump, over the three bytes of a `jmp`.
+static SKIPS: [[u8; 3]; 16] = {
+    let mut skips = [[0, 3, 0xE9]; 16];
+    let mut condition = 0;
+    while condition < 16 {
+        skips[condition][0] = OPCODES[condition][0] ^ 1;
+        condition += 1;
+    }
+    skips
+};
+
+static SKIPPING_FORMS: [BranchForms; 16] = {
+    let mut forms = [const { forms_at(0) }; 16];
+    let mut condition = 0;
+    while condition < 16 {
+        forms[condition] = forms_at(4 * condition + 1);
+        forms[condition].long.opcode = &SKIPS[condition];
+        condition += 1;
+    }
+    forms
+};
+
+/// The forms that a 16-bit jump had before the 386, if they differ from today's.
+pub(crate) fn skipping_forms(opcode: u8) -> Option<&'static BranchForms> {
+    SKIPPING_FORMS.get(usize::from(opcode.wrapping_sub(0x70)))
+}
+
 /// The forms of the jump with this short opcode.
 #[inline]
 pub(crate) fn forms(opcode: u8, is_16_bit: bool, always_long: bool) -> &'static BranchForms {

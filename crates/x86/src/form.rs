@@ -39,6 +39,8 @@ pub struct Form {
     pub wide: bool,
     /// A sum of [`flag`]s.
     pub flags: u32,
+    /// Which of the table's lists of processor features it needs.
+    pub features: u16,
 }
 
 impl Form {

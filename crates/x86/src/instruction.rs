@@ -6,7 +6,7 @@ use tenon_source::{Diagnostic, Diagnostics, Span};
 
 use crate::encode::Encoder;
 use crate::form::MAX_OPERANDS;
-use crate::{Memory, Mnemonic, Operand, Prefixes, select};
+use crate::{Form, Memory, Mnemonic, Operand, Prefixes, select};
 
 /// The processor's mode. Its number is the bytes of an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +90,8 @@ pub struct Wishes {
     pub vector: Option<VectorEncoding>,
     /// A REX prefix even if nothing needs one.
     pub rex: bool,
+    /// A long conditional jump as a short one round a `jmp`, as it had to be before the 386.
+    pub skips_jump: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,6 +122,11 @@ impl Instruction {
             rounding: None,
             wishes: Wishes::default(),
         }
+    }
+
+    /// The form that it would be encoded in.
+    pub fn form(&self, settings: &Settings) -> Result<&'static Form, Diagnostic> {
+        Ok(select::choose(self, settings)?.form)
     }
 
     /// The first operand that is in memory.

@@ -9,6 +9,13 @@ include!(concat!(env!("OUT_DIR"), "/table.rs"));
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mnemonic(&'static Entry);
 
+impl Form {
+    /// The features that a processor needs for it, by iced-x86's names.
+    pub fn needs(&self) -> impl Iterator<Item = &'static str> {
+        FEATURES[usize::from(self.features)].split(' ')
+    }
+}
+
 impl Mnemonic {
     /// The mnemonic with this name, which is in lower case.
     #[inline]

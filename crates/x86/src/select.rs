@@ -116,8 +116,10 @@ impl<'a> Request<'a> {
     /// Among forms of several sizes, takes the one that needs no prefix, or else the narrowest.
     fn choose_size(&self, first: Choice, settings: &Settings) -> Result<Choice, Diagnostic> {
         let (mode, prefixes) = (settings.mode, &self.instruction.prefixes);
+        let is_widened =
+            prefixes.rex & REX_W != 0 && self.fitting().any(|form| form.operand_size == 8);
         let usual_size = |form: &Form| match mode {
-            _ if prefixes.rex & REX_W != 0 => 8,
+            _ if is_widened => 8,
             _ if prefixes.operand_size != 0 => mode.operand_size(true),
             Mode::Bits64 if form.has(flag::NO_REX_W) => 8,
             Mode::Bits16 if settings.wide_stack && form.has(flag::STACK) && form.opcode != 0xCF => {
@@ -162,8 +164,10 @@ impl<'a> Request<'a> {
         if !settings.guess_sizes || self.fitting().any(|rival| rival.length != form.length) {
             return Err(mismatch::unknown_size(self, settings));
         }
-        // Compilers have always left the size off conversions from integers.
-        Ok(Choice { guessed: form.accepts.iter().all(|kinds| kinds & kind::VECTOR == 0), ..choice })
+        // Compilers have always left the size off extensions, and off conversions from integers.
+        let is_customary = matches!(self.instruction.mnemonic.name(), "movzx" | "movsx")
+            || form.accepts.iter().any(|kinds| kinds & kind::VECTOR != 0);
+        Ok(Choice { guessed: !is_customary, ..choice })
     }
 
     /// Two registers can often be encoded either way round.

@@ -127,8 +127,10 @@ impl Encoder<'_> {
         let may_use_plt = mode == Mode::Bits64 && !is_16_bit && is_exact;
         let mut tag = Tag::of(target.operator);
         if place == Place::Branch {
-            let forms =
-                branch::forms(form.opcode, is_16_bit, self.instruction.wishes.displacement > 1);
+            let wishes = self.instruction.wishes;
+            let skipping = (wishes.skips_jump && is_16_bit).then(|| branch::skipping_forms(form.opcode));
+            let forms = (skipping.flatten())
+                .unwrap_or_else(|| branch::forms(form.opcode, is_16_bit, wishes.displacement > 1));
             (tag.plt_if_global, tag.preemptible) = (may_use_plt, self.settings.preemptible);
             let branch = Branch { forms, target: target.expr, tag: tag.bits() };
             self.builder.tail(Tail::Branch(branch), self.span);
