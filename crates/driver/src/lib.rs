@@ -17,7 +17,7 @@ mod x86_text;
 pub use files::Files;
 pub use options::{Cpu, Format, Loader, Options, Syntax};
 pub use session::{Input, Linked, Product, Request, Session};
-pub use tenon_gas::{Options as GnuOptions, Stack};
+pub use tenon_gas::{Options as GnuOptions, StabsStyle, Stack};
 pub use tenon_machine::Program;
 pub use tenon_object::Architecture;
 pub use tenon_object::elf::Compression;

@@ -11,7 +11,7 @@ use tenon_source::{
 };
 
 use crate::cursor::{Cursor, is_in_name, is_name_start};
-use crate::directives::{Conditional, Debug, Directives, Frames, Relocation};
+use crate::directives::{Conditional, Debug, Directives, Frames, Relocation, Stabs};
 use crate::instruction::Dialect;
 use crate::macros::Macros;
 use crate::sections::Sections;
@@ -51,6 +51,7 @@ pub(crate) struct Assembler<'a> {
     pub conditionals: Vec<Conditional>,
     pub debug: Debug,
     pub frames: Frames,
+    pub stabs: Stabs,
     /// Those of `.reloc`.
     pub relocations: Vec<Relocation>,
     /// Sizes that are taken as 0, with a warning, if they prove negative.
@@ -87,6 +88,7 @@ impl<'a> Assembler<'a> {
             conditionals: Vec::new(),
             debug: Debug::new(options),
             frames: Frames::default(),
+            stabs: Stabs::default(),
             relocations: Vec::new(),
             doubtful_sizes: Vec::new(),
             keyword: Span::default(),
@@ -251,6 +253,18 @@ impl<'a> Assembler<'a> {
             let line = marker.short_number().filter(|_| marker.peek() == b'"');
             if let Some((line, name)) = line.and_then(|line| Some((line, marker.string().ok()?))) {
                 self.mark_line(marker.span_from(start), &name, line);
+            }
+        }
+    }
+
+    /// Heeds the markers in text that is passed over, since the lines after it count from them.
+    pub fn mark_lines_in(&mut self, file: &Arc<SourceFile>, range: Range<usize>) {
+        if matches!(file.origin, Origin::Expansion { .. }) {
+            return;
+        }
+        for at in memchr::memchr_iter(b'#', &file.text[range.clone()]) {
+            if file.text[..range.start + at].ends_with(b"\n") {
+                self.line_marker(&mut Cursor::new(file, range.start + at..range.end));
             }
         }
     }

@@ -47,6 +47,13 @@ pub(crate) fn is_end(c: u8) -> bool {
     CLASSES[usize::from(c)] & END != 0
 }
 
+/// What becomes of a statement with a label before it, in text that is passed over.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Labelled {
+    Counts,
+    IsSkipped,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor<'t> {
     pub file: &'t Arc<SourceFile>,
@@ -228,7 +235,7 @@ impl<'t> Cursor<'t> {
 
     /// Steps to the next statement that has a directive or a mnemonic, and past that word. Gives
     /// it, and where it starts. For text that is passed over and not assembled.
-    pub fn next_keyword(&mut self) -> Option<(&'t [u8], usize)> {
+    pub fn next_keyword(&mut self, labelled: Labelled) -> Option<(&'t [u8], usize)> {
         while !self.is_done() {
             if self.at_end() || self.peek() == b'/' {
                 self.next_statement();
@@ -238,6 +245,9 @@ impl<'t> Cursor<'t> {
             if word.is_empty() || !self.eat(b':') {
                 self.at = start + word.len();
                 return Some((word, start));
+            }
+            if labelled == Labelled::IsSkipped {
+                self.skip_statement();
             }
         }
         None

@@ -3,9 +3,9 @@
 //! An operand in Intel syntax is an expression too, with registers and sizes among its terms.
 //! Those are gathered on the side, and count as 0 in the value.
 
-use tenon_core::{BinaryOp, Expr, SymbolId, UnaryOp};
+use tenon_core::{BinaryOp, Expr, UnaryOp};
 use tenon_source::{Diagnostic, shown};
-use tenon_x86::{Operator, Value};
+use tenon_x86::{Operator, Register, Value};
 
 use crate::assembler::{Assembler, Outcome};
 use crate::cursor::{Cursor, is_end, is_in_name, is_name_start};
@@ -15,6 +15,10 @@ use crate::symbols::{GOT, Special, is_indirect};
 
 /// How deep parentheses and prefix operators may nest.
 const MAX_NESTING: usize = 200;
+
+/// Stands for the release of GNU as, 2.40.0, with two digits for each part after the first.
+pub(crate) const VERSION_SYMBOL: &[u8] = b".gasversion.";
+const VERSION: i64 = 24000;
 
 const LOWEST: u8 = 0;
 const HIGHEST: u8 = 7;
@@ -73,6 +77,8 @@ pub(crate) struct Parser<'p, 'a> {
     operator: Operator,
     /// Whether the whole is `_GLOBAL_OFFSET_TABLE_` plus something that is not yet known.
     adds_to_got: bool,
+    /// Whether it is the condition of an `.if`, which cannot wait for a linker.
+    is_condition: bool,
     depth: usize,
 }
 
@@ -117,6 +123,14 @@ impl Assembler<'_> {
         self.builder.fold(expr).ok_or_else(|| self.not_known(expr).at(cursor.span_from(start)))
     }
 
+    /// Like [`absolute`](Self::absolute), but addresses with nothing in common count as unequal.
+    pub fn condition(&mut self, cursor: &mut Cursor) -> Outcome<i64> {
+        cursor.peek();
+        let start = cursor.at;
+        let expr = Parser { is_condition: true, ..Parser::new(self, None) }.whole(cursor)?.expr;
+        self.builder.fold(expr).ok_or_else(|| self.not_known(expr).at(cursor.span_from(start)))
+    }
+
     #[cold]
     pub fn not_known(&mut self, expr: Expr) -> Diagnostic {
         let error = Diagnostic::error("this must be a number that is known at this line");
@@ -142,7 +156,8 @@ impl Assembler<'_> {
 impl<'p, 'a> Parser<'p, 'a> {
     #[inline]
     pub fn new(assembler: &'p mut Assembler<'a>, gathered: Option<&'p mut Gathered>) -> Self {
-        Parser { assembler, gathered, operator: Operator::None, adds_to_got: false, depth: 0 }
+        let operator = Operator::None;
+        Parser { assembler, gathered, operator, adds_to_got: false, is_condition: false, depth: 0 }
     }
 
     pub fn whole(&mut self, cursor: &mut Cursor) -> Outcome<Value> {
@@ -177,11 +192,46 @@ impl<'p, 'a> Parser<'p, 'a> {
                 cursor.at = start;
                 return Ok(left);
             };
-            let right = self.above(infix.precedence(), cursor)?;
+            let right = match self.is_missing(cursor) {
+                true => Expr::constant(0).into(),
+                false => self.above(infix.precedence(), cursor)?,
+            };
             left = self
                 .combine(infix, left, right)
                 .map_err(|error| error.at(cursor.span_from(start)))?;
         }
+    }
+
+    /// Warns if no operand follows an operator. Inline assembly makes `8+(%rax)` of `8+%0`.
+    #[inline]
+    fn is_missing(&mut self, cursor: &mut Cursor) -> bool {
+        let is_missing = match cursor.peek() {
+            b'(' if self.gathered.is_none() => {
+                let mut inside = Cursor { at: cursor.at + 1, ..*cursor };
+                _ = self.assembler.register(&mut inside);
+                inside.at > cursor.at + 1 && inside.peek() == b')' || inside.peek() == b','
+            }
+            next => next == b',' || is_end(next),
+        };
+        if is_missing {
+            self.assembler.warn(cursor.next_span(), "a missing operand is taken as 0");
+        }
+        is_missing
+    }
+
+    /// Outside an operand, all that can be done with a register is to ask which it is.
+    #[cold]
+    fn comparison(&mut self, register: Register, cursor: &mut Cursor) -> Outcome<Part> {
+        let infix = self.infix(cursor.peek(), cursor);
+        let Some(infix @ Infix::Plain(op @ (BinaryOp::Equal | BinaryOp::NotEqual))) = infix else {
+            return Err(Diagnostic::error("a number is needed here, and not a register"));
+        };
+        let other = self.assembler.register(cursor)?;
+        if other.is_none() {
+            self.nested(infix.precedence(), cursor)?;
+        }
+        let holds = (other == Some(register)) == (op == BinaryOp::Equal);
+        Ok(Expr::constant(-i64::from(holds)).into())
     }
 
     #[inline]
@@ -245,6 +295,11 @@ impl<'p, 'a> Parser<'p, 'a> {
             (BinaryOp::ShiftLeft | BinaryOp::ShiftRight, Some(count @ (..0 | 64..))) => {
                 self.assembler.warn(Default::default(), format!("a shift by {count} gives 0"));
             }
+            (BinaryOp::Equal | BinaryOp::NotEqual, _)
+                if self.is_condition && self.are_unrelated(left.expr, right.expr) =>
+            {
+                return Ok(Expr::constant(-i64::from(op == BinaryOp::NotEqual)).into());
+            }
             (BinaryOp::Add, None) => {
                 self.adds_to_got |= self.is_got(left.expr) && right.expr.as_symbol().is_none()
             }
@@ -259,6 +314,16 @@ impl<'p, 'a> Parser<'p, 'a> {
             _ => {}
         }
         Ok(Part { expr: self.assembler.builder.binary(op, left.expr, right.expr)?, registers })
+    }
+
+    /// Whether each side is at most one address, and their distance is not known at this line.
+    fn are_unrelated(&mut self, left: Expr, right: Expr) -> bool {
+        let builder = &mut self.assembler.builder;
+        let mut is_simple = |side| builder.value_so_far(side).is_ok_and(|it| it.terms.len() <= 1);
+        is_simple(left)
+            && is_simple(right)
+            && (builder.binary(BinaryOp::Subtract, left, right))
+                .is_ok_and(|distance| builder.fold(distance).is_none())
     }
 
     /// term = number | character | name ["@" operator] | prefix term | "(" expression ")"
@@ -289,6 +354,10 @@ impl<'p, 'a> Parser<'p, 'a> {
                 return self.symbol(&name, start, cursor);
             }
             b'%' if self.gathered.is_some() => return self.prefixed_register(cursor),
+            b'%' => {
+                let register = self.assembler.dialect.prefixed_register(cursor)?;
+                return self.comparison(register, cursor);
+            }
             b'(' | b'[' => return self.bracketed(first, cursor),
             b'-' => Some(UnaryOp::Negate),
             b'~' => Some(UnaryOp::Complement),
@@ -364,6 +433,14 @@ impl<'p, 'a> Parser<'p, 'a> {
         if is_intel && let Some(part) = self.intel_word(word, cursor)? {
             return Ok(part);
         }
+        if self.gathered.is_none()
+            && let Some(register) = self.assembler.dialect.bare_register(word, cursor)
+        {
+            return self.comparison(register, cursor);
+        }
+        if word == VERSION_SYMBOL {
+            return Ok(Expr::constant(VERSION).into());
+        }
         if word[0] == b'.'
             && word.get(1) == Some(&b's')
             && let Some(part) = self.section_operator(word, cursor)?
@@ -388,7 +465,7 @@ impl<'p, 'a> Parser<'p, 'a> {
     fn symbol(&mut self, name: &[u8], start: usize, cursor: &mut Cursor) -> Outcome<Part> {
         let symbol = self.assembler.mention(name, cursor.file.span(start..cursor.at));
         if let Some(special) = self.assembler.special(symbol) {
-            return self.special(symbol, special, cursor);
+            return self.special(special, cursor);
         }
         if name == GOT {
             self.assembler.extras.got = Some(symbol);
@@ -400,22 +477,12 @@ impl<'p, 'a> Parser<'p, 'a> {
     }
 
     #[cold]
-    fn special(
-        &mut self,
-        symbol: SymbolId,
-        special: Special,
-        cursor: &mut Cursor,
-    ) -> Outcome<Part> {
+    fn special(&mut self, special: Special, cursor: &mut Cursor) -> Outcome<Part> {
         match special {
             Special::Register(register) if self.gathered.is_some() => {
                 self.register(register, cursor)
             }
-            Special::Register(_) => {
-                let name = shown(self.assembler.builder.symbols.name(symbol));
-                Err(Diagnostic::error(format!(
-                    "{name} stands for a register, and a number is needed"
-                )))
-            }
+            Special::Register(register) => self.comparison(register, cursor),
             Special::Text(file, range) => {
                 self.assembler.spend(range.len())?;
                 self.nested(LOWEST, &mut Cursor::new(&file, range))

@@ -12,13 +12,14 @@ mod instruction;
 mod literals;
 mod macros;
 mod options;
+mod processor;
 mod sections;
 mod symbols;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use options::{Options, Stack};
+pub use options::{Options, StabsStyle, Stack};
 use tenon_object::Module;
 use tenon_source::{Diagnostic, Diagnostics, SourceFile, Sources, Text};
 
@@ -44,7 +45,9 @@ pub fn assemble(
 ) -> Option<Module> {
     let mut assembler = assembler::Assembler::new(options, host, sources, diagnostics);
     assembler.define_from_options();
+    assembler.choose_processor_from_options();
     for file in files {
+        assembler.begin_stabs_of(file);
         assembler.read(file, 0..file.text.len());
     }
     finish::finish(assembler)

@@ -33,14 +33,25 @@ pub struct Options {
     pub preemptible: bool,
     /// Whether loads from the GOT get the relocations that let a linker rewrite them.
     pub relax_got: bool,
-    /// Whether code is padded with the `nop` that takes an operand. In 64-bit objects it usually is.
-    pub long_nops: Option<bool>,
+    /// A processor, and extensions with `+` before each, as `.arch` would name them.
+    pub processor: Option<String>,
+    /// The processor whose no-ops pad code.
+    pub tuning: Option<String>,
+    /// Whether the source itself is described in stabs.
+    pub stabs: Option<StabsStyle>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stack {
     Executable,
     NotExecutable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StabsStyle {
+    Plain,
+    /// With the working folder, for gdb.
+    Gnu,
 }
 
 impl Options {
@@ -63,7 +74,9 @@ impl Options {
             index_registers: false,
             preemptible: false,
             relax_got: true,
-            long_nops: None,
+            processor: None,
+            tuning: None,
+            stabs: None,
         }
     }
 

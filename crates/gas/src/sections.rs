@@ -85,6 +85,8 @@ pub(crate) struct Header {
     pub is_comdat: bool,
     pub alignment: u64,
     pub span: Span,
+    /// The section that holds the texts of its entries.
+    pub strings: Option<SectionId>,
     /// Present in a section of call-frame information.
     pub frames: Option<WrittenFrames>,
 }

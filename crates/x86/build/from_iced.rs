@@ -49,7 +49,8 @@ pub static FEATURES: LazyLock<Vec<String>> = LazyLock::new(|| {
 });
 
 fn features(code: Code) -> String {
-    let names: Vec<_> = code.cpuid_features().iter().map(|feature| format!("{feature:?}")).collect();
+    let names: Vec<_> =
+        code.cpuid_features().iter().map(|feature| format!("{feature:?}")).collect();
     names.join(" ")
 }
 

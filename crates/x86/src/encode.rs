@@ -1,6 +1,6 @@
 //! Writes an instruction in the form that was chosen for it.
 
-use tenon_core::{Branch, Builder, Field, Fixup, Range, Tail};
+use tenon_core::{Branch, Builder, Definition, Field, Fixup, Range, SymbolId, Tail};
 use tenon_object::Binding;
 use tenon_source::{Diagnostic, Diagnostics, Span};
 

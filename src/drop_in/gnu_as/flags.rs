@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-use tenon_driver::{Architecture, Compression, GnuOptions, GnuRequest, Options, Stack};
+use tenon_driver::{Architecture, Compression, GnuOptions, GnuRequest, Options, StabsStyle, Stack};
 use tenon_source::{Diagnostic, nearest};
 
 pub struct Call {
@@ -39,6 +39,8 @@ const SWITCHES: &[(&str, Switch)] = &[
     ("gdwarf-4", |call| describe_source(call, 4)),
     ("gdwarf-3", |call| describe_source(call, 3)),
     ("gdwarf-2 gdwarf2 g gen-debug", |call| describe_source(call, 2)),
+    ("gstabs", |call| describe_in_stabs(call, StabsStyle::Plain)),
+    ("gstabs+", |call| describe_in_stabs(call, StabsStyle::Gnu)),
     ("gdwarf-cie-version=1", |call| call.request.source.cie_version = 1),
     ("gdwarf-cie-version=3", |call| call.request.source.cie_version = 3),
     ("gdwarf-cie-version=4", |call| call.request.source.cie_version = 4),
@@ -60,10 +62,6 @@ const SWITCHES: &[(&str, Switch)] = &[
     ("mmnemonic=att", |call| call.request.source.intel_mnemonics = false),
     ("mnaked-reg", |call| call.request.source.bare_registers = true),
     ("mindex-reg", |call| call.request.source.index_registers = true),
-    ("mtune=generic32 mtune=i386 mtune=i486 mtune=i586 mtune=i686", |call| {
-        call.request.source.long_nops = Some(false)
-    }),
-    ("mtune=generic64", |call| call.request.source.long_nops = Some(true)),
     ("mshared", |call| call.request.source.preemptible = true),
     ("mrelax-relocations=yes", |call| call.request.source.relax_got = true),
     ("mrelax-relocations=no", |call| call.request.source.relax_got = false),
@@ -75,14 +73,17 @@ const SWITCHES: &[(&str, Switch)] = &[
     ("help target-help", |call| call.wants_help = true),
     // These ask for what tenon does anyway, or for nothing that shows in an object.
     (
-        "Qy Qn k s w X D f J O0 mamd64 reduce-memory-overheads no-pad-sections size-check=error",
+        "Qy Qn k q s w X D f J O0 mamd64 reduce-memory-overheads no-pad-sections size-check=error",
         |_| {},
     ),
     (
         "elf-stt-common=no generate-missing-build-notes=no mx86-used-note=no multibyte-handling=allow",
         |_| {},
     ),
-    ("msse-check=none moperand-check=warning momit-lock-prefix=no mfence-as-lock-add=no", |_| {}),
+    (
+        "divide msse-check=none moperand-check=warning momit-lock-prefix=no mfence-as-lock-add=no",
+        |_| {},
+    ),
     (
         "mavxscalar=128 mvexwig=0 mevexlig=128 mevexwig=0 mevexrcig=rne malign-branch-boundary=0",
         |_| {},
@@ -98,6 +99,12 @@ const SETTERS: &[(&str, Setter)] = &[
         pair(&value).map(|(old, new)| call.request.source.prefix_map.push((old.into(), new.into())))
     }),
     ("MD", |call, value| set(&mut call.dependencies, Some(value.into()))),
+    ("march", |call, value| {
+        set(&mut call.request.source.processor, Some(value.to_string_lossy().into()))
+    }),
+    ("mtune", |call, value| {
+        set(&mut call.request.source.tuning, Some(value.to_string_lossy().into()))
+    }),
     ("hash-size", |_, _| Ok(())),
     ("listing-lhs-width", |_, _| Ok(())),
     ("listing-lhs-width2", |_, _| Ok(())),
@@ -117,6 +124,11 @@ fn set<T>(place: &mut T, value: T) -> Result<(), Diagnostic> {
 
 fn describe_source(call: &mut Call, version: u8) {
     (call.request.source.debug_info, call.request.source.dwarf_version) = (true, version);
+    call.request.source.stabs = None;
+}
+
+fn describe_in_stabs(call: &mut Call, style: StabsStyle) {
+    (call.request.source.debug_info, call.request.source.stabs) = (false, Some(style));
 }
 
 fn pair(value: &OsStr) -> Result<(String, String), Diagnostic> {

@@ -4,17 +4,18 @@ use tenon_source::{Diagnostic, Span};
 
 use super::Table;
 use crate::assembler::{Assembler, Outcome};
-use crate::cursor::Cursor;
+use crate::cursor::{Cursor, Labelled};
+use crate::expression::VERSION_SYMBOL;
 use crate::macros::squeezed;
 use crate::symbols::mark;
 
 pub(super) const TABLE: Table = &[
-    (".if .ifne", |a, c| a.open(c, |a, c| Ok(a.absolute(c)? != 0))),
-    (".ifeq", |a, c| a.open(c, |a, c| Ok(a.absolute(c)? == 0))),
-    (".iflt", |a, c| a.open(c, |a, c| Ok(a.absolute(c)? < 0))),
-    (".ifle", |a, c| a.open(c, |a, c| Ok(a.absolute(c)? <= 0))),
-    (".ifgt", |a, c| a.open(c, |a, c| Ok(a.absolute(c)? > 0))),
-    (".ifge", |a, c| a.open(c, |a, c| Ok(a.absolute(c)? >= 0))),
+    (".if .ifne", |a, c| a.open(c, |a, c| Ok(a.condition(c)? != 0))),
+    (".ifeq", |a, c| a.open(c, |a, c| Ok(a.condition(c)? == 0))),
+    (".iflt", |a, c| a.open(c, |a, c| Ok(a.condition(c)? < 0))),
+    (".ifle", |a, c| a.open(c, |a, c| Ok(a.condition(c)? <= 0))),
+    (".ifgt", |a, c| a.open(c, |a, c| Ok(a.condition(c)? > 0))),
+    (".ifge", |a, c| a.open(c, |a, c| Ok(a.condition(c)? >= 0))),
     (".ifdef", |a, c| a.open(c, is_defined)),
     (".ifndef .ifnotdef", |a, c| a.open(c, |a, c| Ok(!is_defined(a, c)?))),
     (".ifb", |a, c| a.open(c, |_, c| Ok(squeezed(c).is_empty()))),
@@ -66,7 +67,7 @@ impl<'a> Assembler<'a> {
                 cursor.skip_statement();
                 Ok(false)
             }
-            None => self.absolute(cursor).map(|value| value != 0),
+            None => self.condition(cursor).map(|value| value != 0),
         };
         innermost.is_active = result == Ok(true);
         innermost.is_decided |= result != Ok(false);
@@ -78,7 +79,14 @@ impl<'a> Assembler<'a> {
     /// Passes over statements up to the next that opens, turns or closes a conditional. Says whether
     /// that one is to be read as usual.
     pub fn skip_inactive(&mut self, cursor: &mut Cursor) -> bool {
-        while let Some((word, start)) = cursor.next_keyword() {
+        let start = cursor.at;
+        let is_found = self.find_next_arm(cursor);
+        self.mark_lines_in(cursor.file, start..cursor.at.min(cursor.text.len()));
+        is_found
+    }
+
+    fn find_next_arm(&mut self, cursor: &mut Cursor) -> bool {
+        while let Some((word, start)) = cursor.next_keyword(Labelled::IsSkipped) {
             let starts_with = |stem: &[u8]| {
                 word.get(..stem.len()).is_some_and(|start| start.eq_ignore_ascii_case(stem))
             };
@@ -104,11 +112,12 @@ impl<'a> Assembler<'a> {
 }
 
 fn is_defined(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome<bool> {
-    let symbol = assembler.builder.symbols.find(&cursor.name()?);
+    let name = cursor.name()?;
+    let symbol = assembler.builder.symbols.find(&name);
     let has_value = |symbol| {
         assembler.builder.symbols[symbol].is_defined() || assembler.has_mark(symbol, mark::COMMON)
     };
-    Ok(symbol.is_some_and(has_value))
+    Ok(symbol.is_some_and(has_value) || *name == *VERSION_SYMBOL)
 }
 
 /// Compares the text before the first comma with that after it.

@@ -22,7 +22,7 @@ pub(super) const TABLE: Table = &[
     (".print", |a, c| c.string().map(|text| a.host.print(&text))),
     (".linefile", line_file),
     (".list .nolist .eject .page .nopage .psize .plen .llen .spc .title .ttl .sbttl", ignore),
-    (".lflags .format .noformat .name .debug .line .func .endfunc", ignore),
+    (".lflags .format .noformat .name .debug .line", ignore),
 ];
 
 /// `.fail` only warns of a number from here up.

@@ -92,6 +92,10 @@ impl Assembler<'_> {
 
     #[cold]
     fn warn_of_cut(&mut self, number: i64, size: u8, span: Span) {
+        // On i386, arithmetic is taken to have 32 bits.
+        if size == 4 && self.options.is_i386() {
+            return;
+        }
         let (bits, kept) = (size * 8, number & ((1 << (size * 8)) - 1));
         self.warn(
             span,

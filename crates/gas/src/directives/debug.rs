@@ -2,7 +2,7 @@
 
 use tenon_core::SymbolId;
 use tenon_dwarf::{LineTable, Row, View};
-use tenon_source::{Diagnostic, Span};
+use tenon_source::{Diagnostic, Sources, Span};
 
 use super::Table;
 use crate::Options;
@@ -54,6 +54,8 @@ impl Assembler<'_> {
             self.add_waiting_row();
         } else if self.debug.describes_source {
             self.add_own_row(View::Unnamed);
+        } else if self.options.stabs.is_some() {
+            self.add_line_stab();
         }
     }
 
@@ -95,15 +97,14 @@ impl Assembler<'_> {
         self.debug.is_waiting = false;
     }
 
-    /// What a macro makes belongs to the line that called it.
+    /// The file and line that debug information gives the current statement.
+    pub fn source_line(&self) -> Option<(&str, usize)> {
+        described_line(self.sources, self.keyword)
+    }
+
     fn add_own_row(&mut self, view: View) {
         let basic_block = view != View::Unnamed;
-        let call =
-            self.sources.calls(self.keyword).filter(|(name, _)| !name.starts_with(".irp")).last();
-        let Some((path, line)) = self.sources.line_of(call.map_or(self.keyword, |call| call.1))
-        else {
-            return;
-        };
+        let Some((path, line)) = described_line(self.sources, self.keyword) else { return };
         let (file, line) = (self.debug.table.own_file(path.as_bytes()), line as u32);
         let is_new = self.debug.last_own.replace((file, line)) != Some((file, line));
         if (is_new || basic_block) && line != 0 && self.is_in_code() {
@@ -130,6 +131,12 @@ impl Assembler<'_> {
         u32::try_from(number)
             .map_err(|_| Diagnostic::error(format!("{number} is negative or too large")))
     }
+}
+
+/// What a macro makes belongs to the line that called it.
+fn described_line(sources: &Sources, span: Span) -> Option<(&str, usize)> {
+    let call = sources.calls(span).filter(|(name, _)| !name.starts_with(".irp")).last();
+    sources.line_of(call.map_or(span, |call| call.1))
 }
 
 /// .file string | .file number [folder] string ["md5" number]

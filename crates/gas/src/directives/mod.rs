@@ -9,6 +9,7 @@ mod frames;
 mod processor;
 mod sections;
 mod space;
+mod stabs;
 mod symbols;
 mod written_frames;
 
@@ -17,6 +18,7 @@ pub(crate) use data::Relocation;
 pub(crate) use debug::Debug;
 use foldhash::HashMap;
 pub(crate) use frames::Frames;
+pub(crate) use stabs::Stabs;
 pub(crate) use written_frames::WrittenFrames;
 
 use crate::assembler::{Assembler, Outcome};
@@ -38,6 +40,7 @@ const TABLES: &[Table] = &[
     processor::TABLE,
     sections::TABLE,
     space::TABLE,
+    stabs::TABLE,
     symbols::TABLE,
     crate::macros::TABLE,
 ];

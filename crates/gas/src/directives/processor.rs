@@ -1,7 +1,7 @@
 //! Directives about the processor and the syntax of its instructions.
 
-use tenon_source::{Diagnostic, shown};
-use tenon_x86::{Mode, Nops};
+use tenon_source::Diagnostic;
+use tenon_x86::Mode;
 
 use super::Table;
 use crate::assembler::{Assembler, Outcome};
@@ -25,11 +25,8 @@ pub(super) const TABLE: Table = &[
     (".arch", architecture),
 ];
 
-/// The processors that `.arch` can name, by whether they have the long no-op.
-const OLD_PROCESSORS: &str = "generic32 i386 i486 i586 i686 pentium iamcu k6 k6_2";
-const NEW_PROCESSORS: &str = "generic64 pentiumpro pentiumii pentiumiii pentium4 prescott nocona core \
-    core2 corei7 athlon opteron k8 amdfam10 bdver1 bdver2 bdver3 bdver4 znver1 znver2 znver3 znver4 \
-    btver1 btver2";
+/// A change of processor takes about as long as reading so many bytes.
+const ARCHITECTURE_COST: usize = 16 << 10;
 
 fn change(assembler: &mut Assembler, change: impl FnOnce(&mut Dialect)) -> Outcome {
     change(&mut assembler.dialect);
@@ -59,18 +56,47 @@ fn checks(levels: &[&str], cursor: &mut Cursor) -> Outcome {
     }
 }
 
+/// .arch ("push" | "pop" | "." extension | processor ["," ("jumps" | "nojumps")])
 fn architecture(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
-    let name = cursor.word();
-    let is_in = |list: &str| list.split_ascii_whitespace().any(|listed| listed.as_bytes() == name);
-    assembler.dialect.nops = match name {
-        b".nop" => Nops::Long,
-        [b'.', rest @ ..] if !rest.starts_with(b"no") => assembler.dialect.nops,
-        b"default" => Dialect::new(assembler.options).nops,
-        _ if is_in(OLD_PROCESSORS) => Nops::Bits32,
-        _ if is_in(NEW_PROCESSORS) => Nops::Long,
-        _ => {
-            return Err(Diagnostic::error(format!("tenon does not support .arch {}", shown(name))));
+    if assembler.macros.is_expanding() {
+        assembler.spend_more(ARCHITECTURE_COST)?;
+    }
+    let is_64_bit = assembler.dialect.is_64_bit();
+    let Dialect { processor, saved_processors, .. } = &mut assembler.dialect;
+    match cursor.word() {
+        b"" => return Err(cursor.expected("a processor or an extension")),
+        b"push" => saved_processors.push(processor.clone()),
+        b"pop" => {
+            let saved = saved_processors.pop();
+            *processor =
+                saved.ok_or_else(|| Diagnostic::error("there is no .arch push for this"))?;
         }
-    };
+        [b'.', extension @ ..] => processor.extend(extension)?,
+        name => {
+            processor.choose(name, is_64_bit)?;
+            // From the 386 on, no jump is made of two, and so the choice means nothing.
+            let has_choice = |cursor: &mut Cursor| {
+                cursor.eat_word("jumps")
+                    || (!processor.is_before_386() && cursor.eat_word("nojumps"))
+            };
+            if cursor.eat(b',') && !has_choice(cursor) {
+                return Err(cursor.expected("jumps"));
+            }
+        }
+    }
     Ok(())
+}
+
+impl Assembler<'_> {
+    pub fn choose_processor_from_options(&mut self) {
+        let (options, processor) = (self.options, &mut self.dialect.processor);
+        let tuned = options.tuning.iter().try_for_each(|name| processor.tune(name.as_bytes()));
+        let mut names = options.processor.iter().flat_map(|names| names.split('+').enumerate());
+        let chosen = names.try_for_each(|(index, name)| match (index, name) {
+            (0, "") => Ok(()),
+            (0, _) => processor.choose(name.as_bytes(), !options.is_i386()),
+            _ => processor.extend(name.as_bytes()),
+        });
+        self.diagnostics.report(tuned.and(chosen));
+    }
 }

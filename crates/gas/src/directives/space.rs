@@ -42,13 +42,14 @@ fn pattern(value: i64, length: u8) -> Fill {
 
 /// .align amount ["," [fill] ["," most]]
 fn align(assembler: &mut Assembler, unit: Unit, fill_size: u8, cursor: &mut Cursor) -> Outcome {
-    let amount = if cursor.at_end() { 0 } else { assembler.absolute(cursor)? };
+    let amount =
+        if cursor.at_end() || cursor.peek() == b',' { 0 } else { assembler.absolute(cursor)? };
     let power = if unit == Unit::Bytes { power_of_two(amount)? } else { amount };
     let fill = assembler.optional_absolute(cursor)?;
     let most = assembler.optional_absolute(cursor)?.and_then(|most| u32::try_from(most).ok());
     let is_nop = fill.is_none_or(|fill| fill as u8 == 0x90 && fill_size == 1);
     let fill = match assembler.header().flags & CODE != 0 && is_nop {
-        true => assembler.dialect.nops.fill(0),
+        true => assembler.dialect.processor.nops().fill(0),
         false => pattern(fill.unwrap_or(0), fill_size),
     };
     assembler.align(power, most.filter(|&most| most != 0).unwrap_or(u32::MAX), fill)
@@ -70,12 +71,17 @@ fn space(assembler: &mut Assembler, size: u8, cursor: &mut Cursor) -> Outcome {
         return assembler.reserve(count, size, Fill::byte(byte as u8));
     }
     // As in GNU as, anything else is written out an item at a time.
-    let count =
-        assembler.builder.fold(count).filter(|count| (0..=1024).contains(count) && size <= 8);
+    let count = assembler.builder.fold(count).filter(|count| (0..=1024).contains(count));
     let count = count.ok_or_else(|| {
         Diagnostic::error("this value can fill only a known count of up to 1,024")
     })?;
     assembler.spend_output(count as usize * usize::from(size))?;
+    if size > 8 {
+        let number = assembler.builder.fold(value).ok_or_else(|| assembler.not_known(value))?;
+        let item = &i128::from(number).to_le_bytes()[..size.into()];
+        assembler.builder.emit(&item.repeat(count as usize));
+        return Ok(());
+    }
     for _ in 0..count {
         assembler.emit_value(Value { expr: value, ..Value::constant(0) }, size, assembler.keyword);
     }
@@ -85,7 +91,9 @@ fn space(assembler: &mut Assembler, size: u8, cursor: &mut Cursor) -> Outcome {
 /// .fill count ["," size ["," value]]
 fn fill(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
     let count = assembler.expression(cursor)?;
-    let size = assembler.optional_absolute(cursor)?.unwrap_or(1);
+    // A size that is left empty is 0, and only one that is left out is 1.
+    let default_size = i64::from(cursor.peek() != b',');
+    let size = assembler.optional_absolute(cursor)?.unwrap_or(default_size);
     // Only the low four bytes of each item take the value.
     let value = assembler.optional_absolute(cursor)?.unwrap_or(0) & 0xFFFF_FFFF;
     if !(0..=8).contains(&size) {
@@ -119,12 +127,14 @@ fn single_nops(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
 /// .nops bytes ["," longest]
 fn long_nops(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
     let size = assembler.expression(cursor)?;
-    let (limit, longest) =
-        (assembler.optional_absolute(cursor)?.unwrap_or(0), assembler.dialect.nops.longest());
+    let (limit, longest) = (
+        assembler.optional_absolute(cursor)?.unwrap_or(0),
+        assembler.dialect.processor.nops().longest(),
+    );
     if limit > longest.into() {
         return Err(Diagnostic::error(format!("the longest no-op here has {longest} bytes")));
     }
-    let fill = assembler.dialect.nops.fill(limit.max(0) as u8);
+    let fill = assembler.dialect.processor.nops().fill(limit.max(0) as u8);
     // As in GNU as, its size is not known until layout, even if it is a plain number.
     assembler.builder.tail(Tail::Align { power: 0, most: 0, fill: Fill::ZERO }, assembler.keyword);
     assembler.reserve(size, 1, fill)

@@ -120,6 +120,7 @@ impl Assembler<'_> {
 
     fn close_sections(&mut self) -> Outcome {
         self.keyword = Span::default();
+        self.write_stabs()?;
         // GNU as 2.40 chooses all padding by the mode in which the source ends.
         if self.dialect.settings.mode == Mode::Bits16 {
             self.builder.refill(|fill| {
@@ -191,7 +192,7 @@ impl Finisher<'_> {
         let Some(name) =
             header.key.linked.as_ref().filter(|_| header.flags & SHF_LINK_ORDER.0 != 0)
         else {
-            return Ok(None);
+            return Ok(header.strings.map(|strings| strings.index()));
         };
         let value = self
             .assembly

@@ -215,7 +215,9 @@ impl Finisher<'_> {
         let is_local = reference.home.is_some()
             && self.assembly.symbols[symbol].attributes.binding == Binding::Local;
         match tag.operator {
-            Operator::None if tag.plt_if_global && !is_local => tag.operator = Operator::Plt,
+            Operator::None if tag.plt_if_global && !is_local && !self.options.is_i386() => {
+                tag.operator = Operator::Plt
+            }
             Operator::None if Some(symbol) == self.extras.got && reference.field.bits >= 32 => {
                 tag.operator = Operator::GotPc
             }

@@ -10,13 +10,14 @@ pub(crate) use intel::Gathered;
 use tenon_source::{Diagnostic, Span, nearest, shown};
 use tenon_x86::form::MAX_OPERANDS;
 use tenon_x86::{
-    Class, Direction, Instruction, Memory, Mnemonic, Mode, Nops, Operand, Prefixes, Register,
-    Settings, Value, Wishes,
+    Class, Direction, Instruction, Memory, Mnemonic, Mode, Operand, Prefixes, Register, Settings,
+    Value, VectorEncoding, Wishes,
 };
 
 use crate::Options;
 use crate::assembler::{Assembler, Outcome};
 use crate::cursor::Cursor;
+use crate::processor::Processor;
 
 /// Longer than any mnemonic with its suffix.
 const LONGEST_MNEMONIC: usize = 24;
@@ -28,15 +29,15 @@ pub(crate) struct Dialect {
     pub has_intel_mnemonics: bool,
     pub has_bare_registers: bool,
     pub has_index_registers: bool,
-    /// What pads code, unless the source ends in 16-bit mode.
-    pub nops: Nops,
+    pub processor: Processor,
+    /// Those that `.arch push` has saved.
+    pub saved_processors: Vec<Processor>,
 }
 
 impl Dialect {
     pub fn new(options: &Options) -> Dialect {
         let mode = if options.is_i386() { Mode::Bits32 } else { Mode::Bits64 };
-        let nops =
-            if options.long_nops.unwrap_or(!options.is_i386()) { Nops::Long } else { Nops::Bits32 };
+
         let Options { preemptible, relax_got, .. } = *options;
         let mut dialect = Dialect {
             settings: Settings {
@@ -51,7 +52,8 @@ impl Dialect {
             has_intel_mnemonics: options.intel_mnemonics,
             has_bare_registers: options.bare_registers,
             has_index_registers: options.index_registers,
-            nops,
+            processor: Processor::new(!options.is_i386()),
+            saved_processors: Vec::new(),
         };
         dialect.settle();
         dialect
@@ -148,6 +150,9 @@ impl Assembler<'_> {
             Self::choose_reading(&mut instruction, second);
         }
         self.adjust(&mut instruction);
+        if self.dialect.processor.is_limited() {
+            self.fit_to_processor(&mut instruction)?;
+        }
         self.note_instruction();
         let (settings, span) = (&self.dialect.settings, cursor.span_from(start));
         tenon_x86::assemble(&instruction, settings, span, &mut self.builder, self.diagnostics)
@@ -177,7 +182,7 @@ impl Assembler<'_> {
         let is_x87 = || stem.starts_with(b"f");
         let is_x87_integer = || stem.starts_with(b"fi");
         let suffix = match (last, self.dialect.is_intel) {
-            (b'w', true) if is_x87_integer() => b's',
+            (b'w', true) if is_x87_integer() || is_environment(stem) => b's',
             (b'b' | b'w' | b'q', _) | (b'l' | b's' | b'x' | b'y' | b'z', false) => last,
             (b'd', true) if is_x87() && !is_x87_integer() && !is_environment(stem) => b's',
             (b'd', true) => b'l',
@@ -250,11 +255,42 @@ impl Assembler<'_> {
                 instruction.operands.reverse();
                 make_far(instruction);
             }
+            // The instruction pointer of i386 wraps round.
+            (&[Operand::Target(target)], _)
+                if self.options.is_i386()
+                    && let Some((_, addend)) = target.expr.as_symbol() =>
+            {
+                let expr = target.expr.plus(i64::from(addend as i32).wrapping_sub(addend));
+                instruction.operands[0] = Operand::Target(Value { expr, ..target });
+            }
             (_, "in" | "out" | "ins" | "outs") if !self.dialect.is_intel => {
                 instruction.operands.iter_mut().for_each(unwrap_port)
             }
             _ => {}
         }
+    }
+
+    /// Refuses an instruction that the processor lacks, unless it has it in another encoding.
+    #[cold]
+    fn fit_to_processor(&self, instruction: &mut Instruction) -> Outcome {
+        let Dialect { processor, settings, .. } = &self.dialect;
+        instruction.wishes.skips_jump = processor.is_before_386();
+        let name = instruction.mnemonic.name();
+        let Some(refusal) = processor.refusal(instruction.form(settings)?, name) else {
+            return Ok(());
+        };
+        if instruction.wishes.vector.is_none() {
+            for encoding in [VectorEncoding::Vex, VectorEncoding::Evex] {
+                instruction.wishes.vector = Some(encoding);
+                if instruction
+                    .form(settings)
+                    .is_ok_and(|form| processor.refusal(form, name).is_none())
+                {
+                    return Ok(());
+                }
+            }
+        }
+        Err(refusal)
     }
 
     #[cold]

@@ -163,6 +163,10 @@ impl<'p, 'a> Arguments<'p, 'a> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.text.is_empty()
+    }
+
     fn peek(&self) -> Option<u8> {
         self.text.get(self.at).copied()
     }

@@ -12,11 +12,31 @@ use crate::cursor::{Cursor, is_blank, is_in_name, is_name_start};
 pub(super) struct Body {
     file: Arc<SourceFile>,
     range: Range<usize>,
+    /// Its comments and character constants, in which nothing is replaced: `'\n'` is a line end
+    /// even if a parameter is named `n`.
+    untouched: Vec<Range<usize>>,
 }
 
 impl Body {
     pub fn new(file: &Arc<SourceFile>, range: Range<usize>) -> Body {
-        Body { file: file.clone(), range }
+        let (mut cursor, mut untouched) = (Cursor::new(file, range.clone()), Vec::new());
+        while !cursor.is_done() {
+            cursor.take_while(|c| !matches!(c, b'"' | b'\'' | b'#' | b'/'));
+            let start = cursor.at;
+            match (cursor.ahead(0), cursor.ahead(1)) {
+                (b'"', _) => cursor.skip_string(),
+                (b'\'', _) => {
+                    cursor.character();
+                    untouched.push(start..cursor.at.min(range.end));
+                }
+                (b'#', _) | (b'/', b'*' | b'/') => {
+                    cursor.next_statement();
+                    untouched.push(start..cursor.at);
+                }
+                _ => cursor.at += 1,
+            }
+        }
+        Body { file: file.clone(), range, untouched }
     }
 
     pub fn span(&self) -> Span {
@@ -39,7 +59,13 @@ impl Body {
             text: Vec::with_capacity(self.range.len() + 16),
             assembler,
         };
-        expansion.run()?;
+        let mut at = self.range.start;
+        for untouched in self.untouched.iter().chain([&(self.range.end..self.range.end)]) {
+            expansion.cursor = Cursor::new(&self.file, at..untouched.start);
+            expansion.run()?;
+            expansion.text.extend_from_slice(&self.file.text[untouched.clone()]);
+            at = untouched.end;
+        }
         Ok(expansion.text)
     }
 }
@@ -97,9 +123,18 @@ impl<'p> Expansion<'p, '_> {
                 self.cursor.at += 2;
                 self.text.extend(b"\\&");
             }
-            _ => self.substitute(1, None)?,
+            _ => self.substitute(1 + self.blanks_before_parameter(), None)?,
         }
         Ok(())
+    }
+
+    /// The C preprocessor may put blanks between a `\` and the name. They count only in a string.
+    fn blanks_before_parameter(&self) -> usize {
+        let mut after = Cursor { at: self.cursor.at + 1, ..self.cursor };
+        let blanks = after.take_while(is_blank).len();
+        let line = || self.text.iter().rev().take_while(|&&c| c != b'\n');
+        let is_quoted = || line().filter(|&&c| c == b'"').count() % 2 == 1;
+        if blanks == 0 || is_quoted() { 0 } else { blanks }
     }
 
     /// Replaces a name, with the `lead` bytes before it and any `closer` after it, by its value.

@@ -14,7 +14,7 @@ use foldhash::HashMap;
 use tenon_source::{Diagnostic, Origin, SourceFile, Span, Text, shown};
 
 use crate::assembler::{Assembler, Flow, Outcome};
-use crate::cursor::Cursor;
+use crate::cursor::{Cursor, Labelled};
 use crate::directives::Table;
 
 pub(crate) const TABLE: Table = &[
@@ -66,6 +66,10 @@ impl Macros {
         }
     }
 
+    pub fn is_expanding(&self) -> bool {
+        self.depth > 0
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &[u8]> {
         self.by_name.keys().map(Vec::as_slice)
     }
@@ -85,14 +89,14 @@ fn enclosed(
 ) -> Outcome<Range<usize>> {
     cursor.skip_statement();
     let (start, mut depth) = (cursor.at.min(cursor.text.len()), 1);
-    while let Some((word, at)) = cursor.next_keyword() {
+    while let Some((word, at)) = cursor.next_keyword(Labelled::Counts) {
         let is = |name: &&str| word.eq_ignore_ascii_case(name.as_bytes());
         depth += usize::from(openers.iter().any(is));
         depth -= usize::from(is(&closer));
+        cursor.skip_statement();
         if depth == 0 {
             return Ok(start..at);
         }
-        cursor.skip_statement();
     }
     Err(Diagnostic::error(format!("this has no {closer}")).at(opening))
 }
@@ -101,6 +105,7 @@ fn enclosed(
 fn define(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
     let (span, mut header) = (assembler.keyword, *cursor);
     let range = enclosed(cursor, &[".macro"], ".endm", span)?;
+    assembler.mark_lines_in(cursor.file, range.clone());
     let name = header.name()?.to_ascii_lowercase();
     header.eat(b',');
     let parameters = Arguments::new(&mut header, assembler).parameters()?;
@@ -155,6 +160,7 @@ fn repeat(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
     if !after_count.at_end() {
         return Err(after_count.expected("the end of the statement"));
     }
+    assembler.mark_lines_in(cursor.file, range.clone());
     // Even an empty turn takes time.
     assembler.spend(count.saturating_mul(range.len() + 1))?;
     assembler.in_expansion(|assembler| {
@@ -171,14 +177,17 @@ fn repeat(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
 /// .irp name {"," value}, or .irpc name "," characters
 fn iterate(assembler: &mut Assembler, by_character: bool, cursor: &mut Cursor) -> Outcome {
     let (call, mut header) = (assembler.keyword, *cursor);
-    let body = Body::new(cursor.file, enclosed(cursor, REPETITIONS, ".endr", call)?);
+    let range = enclosed(cursor, REPETITIONS, ".endr", call)?;
+    assembler.mark_lines_in(cursor.file, range.clone());
+    let body = Body::new(cursor.file, range);
     let parameters = [Parameter::plain(&header.name()?)];
     header.eat(b',');
     let arguments = Arguments::new(&mut header, assembler);
-    let mut values = if by_character { arguments.characters() } else { arguments.list()? };
-    if values.is_empty() {
-        values.push(Vec::new());
-    }
+    let values = match by_character {
+        _ if arguments.is_empty() => vec![Vec::new()],
+        true => arguments.characters(),
+        false => arguments.list()?,
+    };
     let name = if by_character { ".irpc" } else { ".irp" };
     assembler.in_expansion(|assembler| {
         for value in values {
@@ -196,6 +205,9 @@ impl Assembler<'_> {
     pub fn call_macro(&mut self, definition: &Macro, cursor: &mut Cursor) -> Outcome {
         let Macro { name, parameters, body, span } = definition;
         let start = cursor.file.range(self.keyword).start;
+        if self.options.stabs.is_some() {
+            self.add_line_stab();
+        }
         let values = Arguments::new(cursor, self).bind(parameters);
         let values =
             values.map_err(|error| error.also(*span, format!("{name} is defined here")))?;

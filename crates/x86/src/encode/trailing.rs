@@ -128,7 +128,8 @@ impl Encoder<'_> {
         let mut tag = Tag::of(target.operator);
         if place == Place::Branch {
             let wishes = self.instruction.wishes;
-            let skipping = (wishes.skips_jump && is_16_bit).then(|| branch::skipping_forms(form.opcode));
+            let skipping =
+                (wishes.skips_jump && is_16_bit).then(|| branch::skipping_forms(form.opcode));
             let forms = (skipping.flatten())
                 .unwrap_or_else(|| branch::forms(form.opcode, is_16_bit, wishes.displacement > 1));
             (tag.plt_if_global, tag.preemptible) = (may_use_plt, self.settings.preemptible);
@@ -145,16 +146,23 @@ impl Encoder<'_> {
                 Field::little(32, if mode == Mode::Bits64 { Range::Signed } else { Range::Either })
             }
         };
-        let is_known_local =
-            symbol.map(|symbol| &self.builder.symbols[symbol]).is_some_and(|symbol| {
-                symbol.is_defined() && symbol.attributes.binding == Binding::Local
-            });
+        let is_known_local = symbol.is_some_and(|symbol| self.is_known_local(symbol));
         if may_use_plt && place == Place::Rel && !is_known_local && tag.operator == Operator::None {
             tag.plt_if_global = true;
         }
         let value = target.expr.plus(-(field.bytes() as i64));
         self.builder.hole(field.relative(), tag.bits(), value, self.span);
         Ok(())
+    }
+
+    /// Another name for a symbol that is not yet defined is not known to be anything.
+    fn is_known_local(&self, symbol: SymbolId) -> bool {
+        let symbols = &self.builder.symbols;
+        let original = match symbols[symbol].definition {
+            Definition::Equate(value) => value.as_symbol().map_or(symbol, |(original, _)| original),
+            _ => symbol,
+        };
+        symbols[original].is_defined() && symbols[symbol].attributes.binding == Binding::Local
     }
 
     /// Writes the prefixes that mean something on a jump. Like GNU as, it drops the others.
