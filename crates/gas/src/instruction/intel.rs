@@ -59,7 +59,7 @@ impl Gathered {
     pub fn close_bracket(&mut self, inner: Part, end: usize) {
         self.brackets -= 1;
         self.bracket_end = Some(end);
-        self.has_symbol_in_brackets |= self.offsets == 0 && inner.expr.as_symbol().is_some();
+        self.has_symbol_in_brackets |= !self.has_offset && inner.expr.as_symbol().is_some();
     }
 
     /// Applies an operator to the registers in its operands.
@@ -279,6 +279,14 @@ impl Assembler<'_> {
         value: Value,
     ) -> Outcome<Memory> {
         let memory = gathered.memory(value)?;
+        // For these the base and the index are two things, and cannot trade places.
+        if let [Held { register: first, scale: None, .. }, Held { scale: None, .. }] =
+            *gathered.registers
+            && memory.base != Some(first)
+            && matches!(instruction.mnemonic.name(), "bndldx" | "bndstx" | "bndmk")
+        {
+            return Err(Diagnostic::error("the stack pointer cannot be an index"));
+        }
         match gathered.pointee {
             Some(Pointee::Near | Pointee::Far) if instruction.mnemonic.name() != "lea" => {
                 return Err(Diagnostic::error("NEAR PTR and FAR PTR are for jumps and calls"));

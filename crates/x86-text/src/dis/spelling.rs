@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use iced_x86::{
-    Formatter, GasFormatter, Instruction, MasmFormatter, MemorySizeOptions, OpKind, SymbolResolver,
-    SymbolResult,
+    Formatter, GasFormatter, Instruction, MasmFormatter, MemorySizeOptions, Mnemonic, OpKind,
+    SymbolResolver, SymbolResult,
 };
 use tenon_object::Architecture;
 use tenon_x86::{Mode, Operator};
@@ -114,6 +114,10 @@ impl Speller {
 
     fn search(&mut self, instruction: &Instruction, bytes: &[u8], holes: &[Hole]) -> Spelling {
         let usual = self.format(instruction, false);
+        // GNU as has no name for this one, and the text is for it too.
+        if instruction.mnemonic() == Mnemonic::Salc {
+            return Spelling { text: usual, is_exact: false };
+        }
         let mut wordings = vec![usual.clone(), self.format(instruction, true)];
         wordings.push(usual.replacen("mov ", "movabs ", 1));
         wordings.retain(|wording| *wording != usual);

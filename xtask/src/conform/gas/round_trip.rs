@@ -43,8 +43,11 @@ fn comes_back(setup: &Setup, source: &Source, flags: &[&str]) -> Result<()> {
         same.map_err(|error| error.context(format!("{assembler:?}")))?;
     }
     let text = fs::read_to_string(text)?;
+    let is_padding = |line: &str| {
+        ["# nop", "# lea (%esi)", "# lea esi, [esi]"].iter().any(|nop| line.contains(nop))
+    };
     let as_bytes: Vec<_> =
-        text.lines().filter(|line| line.contains("\t# ") && !line.contains("nop")).collect();
+        text.lines().filter(|line| line.contains("\t# ") && !is_padding(line)).collect();
     let most = (text.lines().count() as f64 * MOST_AS_BYTES) as usize;
     ensure!(as_bytes.len() <= most, "{} lines are bytes, such as {}", as_bytes.len(), as_bytes[0]);
     Ok(())
