@@ -25,11 +25,12 @@ pub enum Status {
 pub struct Console {
     format: MessageFormat,
     status: Status,
+    passed_on: Option<u8>,
 }
 
 impl Console {
     pub fn new(format: MessageFormat) -> Console {
-        Console { format, status: Status::Success }
+        Console { format, status: Status::Success, passed_on: None }
     }
 
     /// Shows all that a session has to say so far.
@@ -72,7 +73,17 @@ impl Console {
         self.status = status;
     }
 
+    /// Passes on the status of a program that tenon has run.
+    pub fn pass_on(&mut self, status: u8) {
+        self.passed_on = Some(status);
+    }
+
+    /// Ends the process now, and leaves it to the system to free what it holds.
+    pub fn exit(&self) -> ! {
+        std::process::exit(self.status as i32)
+    }
+
     pub fn status(&self) -> ExitCode {
-        ExitCode::from(self.status as u8)
+        ExitCode::from(self.passed_on.unwrap_or(self.status as u8))
     }
 }

@@ -45,7 +45,7 @@ impl Inputs {
         self.read.append(&mut part.read);
     }
 
-    fn remember(&mut self, path: &Path, metadata: &Metadata) {
+    pub fn remember(&mut self, path: &Path, metadata: &Metadata) {
         if metadata.is_file() {
             self.read.push(Identity::of(path, metadata));
         }

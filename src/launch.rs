@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use signal_hook::consts::SIGINT;
-use tenon_driver::{Program, Session};
+use tenon_driver::{Input, Program, Session};
 use tenon_machine::{Operand, Screen, parse_device};
 use tenon_source::{Diagnostic, Sources};
 
@@ -65,10 +65,29 @@ pub struct Results {
 
 impl LaunchFlags {
     pub fn launch(self, console: &mut Console) -> Option<Launch> {
+        self.start(None, console)
+    }
+
+    /// The same, except that an x86 program runs at once, as a process, and gives nothing.
+    /// `is_watched` says whether other flags ask for what only a simulator can do.
+    pub fn launch_or_run(self, is_watched: bool, console: &mut Console) -> Option<Launch> {
+        self.start(Some(is_watched), console)
+    }
+
+    fn start(self, is_watched: Option<bool>, console: &mut Console) -> Option<Launch> {
         let LaunchFlags { files, set, show, device, screen, arguments, source, loader } = self;
         let (options, mut inputs) = (loader.add_to(source.into_options()), Inputs::default());
         let mut session = Session::new(&options, &mut inputs);
-        let program = session.open_all(&files).and_then(|opened| session.load(&opened));
+        let opened = session.open_all(&files);
+        if let Some((opened, is_watched)) = opened.as_ref().zip(is_watched)
+            && opened.iter().all(Input::is_native)
+        {
+            let has_places = !(set.is_empty() && show.is_empty() && device.is_empty());
+            let is_watched = is_watched || has_places || screen.is_some();
+            crate::native::run(&mut session, opened, &arguments, is_watched, console);
+            return None;
+        }
+        let program = opened.and_then(|opened| session.load(&opened));
         console.report(&mut session);
         let (mut program, sources) = (program?, session.sources);
 

@@ -7,6 +7,7 @@ mod flags;
 mod inputs;
 mod junit;
 mod launch;
+mod native;
 mod outputs;
 mod terminal;
 

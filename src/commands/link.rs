@@ -33,7 +33,7 @@ pub struct Arguments {
     #[arg(short = 'L', value_name = "DIR")]
     library_folders: Vec<PathBuf>,
 
-    /// SIC: leave undefined names to a later link
+    /// Leave undefined names to a later link
     #[arg(short = 'r', long, conflicts_with_all = ["at", "format"])]
     partial: bool,
 
@@ -53,6 +53,12 @@ pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
     console.report(&mut session);
     let linked = linked?;
 
+    if linked.bytes.starts_with(b"\x7fELF") && format.is_none_or(|it| it == Format::Obj) {
+        let map = map.as_deref().map(|path| (path, linked.map.as_bytes()));
+        let file = outputs::ProgramFile::new(&output, !partial);
+        let written = file.write_whole(&linked.bytes, &inputs);
+        return console.check(written.and_then(|()| file.finish(map.as_slice(), &inputs)));
+    }
     let mut files = vec![(output.as_path(), linked.bytes.as_slice())];
     files.extend(map.as_deref().map(|path| (path, linked.map.as_bytes())));
     console.check(outputs::write(&files, &inputs))

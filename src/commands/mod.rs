@@ -16,7 +16,11 @@ use crate::console::{Console, MessageFormat};
 
 /// Assembles, links and runs programs for SIC/XE, Hack and x86-64
 #[derive(Parser)]
-#[command(name = "tenon", version, after_help = "`tenon as` takes the arguments of GNU as.")]
+#[command(
+    name = "tenon",
+    version,
+    after_help = "`tenon as` and `tenon ld` take the arguments of GNU as and GNU ld."
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,

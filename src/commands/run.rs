@@ -36,7 +36,8 @@ pub struct Arguments {
 
 pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
     let Arguments { steps, trace, profile, launch } = arguments;
-    let Launch { program, sources, inputs, device_files, results } = launch.launch(console)?;
+    let Launch { program, sources, inputs, device_files, results } =
+        launch.launch_or_run(steps.is_some() || trace || profile, console)?;
     let interrupted = Arc::default();
     if !results.is_empty() || profile {
         catch_interrupt(&interrupted);

@@ -10,6 +10,8 @@ mod hack_asm;
 mod hack_run;
 mod hack_text;
 mod images;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod linker;
 mod outputs;
 mod sandbox;
 mod scripts;

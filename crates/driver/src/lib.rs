@@ -12,6 +12,7 @@ mod session;
 mod sic;
 mod toolchain;
 mod x86;
+mod x86_link;
 mod x86_text;
 
 pub use files::Files;
@@ -23,6 +24,7 @@ pub use tenon_object::Architecture;
 pub use tenon_object::elf::Compression;
 pub use tenon_x86_text::Mode as X86Mode;
 pub use x86::GnuRequest;
+pub use x86_link::{Crash, NativeProgram};
 pub use x86_text::X86View;
 
 use toolchain::Toolchain;

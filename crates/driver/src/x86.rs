@@ -20,13 +20,13 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     formats: &[Format::Elf64, Format::Elf32],
     source_extensions: &["s"],
     object_extensions: &[],
-    is_object: elf_reader::is_recognised,
+    is_object: |bytes| elf_reader::is_recognised(bytes) || bytes.starts_with(b"!<arch>\n"),
     evidence: tenon_gas::evidence,
     assemble,
     check,
     disassemble: Some(disassemble_object),
     explain: Some(explain),
-    link: None,
+    link: Some(crate::x86_link::link),
     image,
     load: None,
 };
@@ -76,7 +76,10 @@ fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Ima
     tenon_link::flatten(&modules, at.unwrap_or(0), &mut session.diagnostics)
 }
 
-fn source_options(session: &mut Session, request: Request) -> Option<tenon_gas::Options> {
+pub(crate) fn source_options(
+    session: &mut Session,
+    request: Request,
+) -> Option<tenon_gas::Options> {
     let architecture = match (session.options.cpu, request.format) {
         (Some(Cpu::X86), Some(Format::Elf64)) => {
             let error = Diagnostic::error("-m x86 makes 32-bit objects, not elf64");

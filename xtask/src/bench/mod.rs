@@ -5,6 +5,7 @@
 mod debug;
 mod gas;
 mod hack;
+mod link;
 mod measure;
 mod sic;
 
@@ -20,8 +21,13 @@ use crate::project;
 type Suite = fn(&Bench) -> Result<()>;
 
 /// The name of each race starts with that of its suite.
-const SUITES: &[(&str, Suite)] =
-    &[("debug", debug::races), ("hack", hack::races), ("sic", sic::races), ("gas", gas::races)];
+const SUITES: &[(&str, Suite)] = &[
+    ("debug", debug::races),
+    ("hack", hack::races),
+    ("sic", sic::races),
+    ("gas", gas::races),
+    ("link", link::races),
+];
 
 const FEWEST_ROUNDS: usize = 5;
 

@@ -3,6 +3,7 @@
 mod gas;
 mod hack;
 mod images;
+mod link;
 mod scripts;
 mod sic;
 
@@ -35,6 +36,11 @@ const SUITES: &[(&str, Suite)] = &[
     ("gas-jumps", gas::jumps),
     ("gas-through-gcc", gas::through_gcc),
     ("x86-dis", gas::round_trip),
+    ("ld-programs", link::programs),
+    ("ld-models", link::models),
+    ("ld-scripts", link::scripts),
+    ("ld-build-systems", link::build_systems),
+    ("ld-itself", link::itself),
 ];
 
 #[derive(clap::Args)]

@@ -2,6 +2,7 @@
 
 pub mod crates;
 pub mod hack;
+pub mod link;
 pub mod sic;
 pub mod x86;
 

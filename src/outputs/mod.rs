@@ -3,10 +3,13 @@
 //! A file is written under a temporary name beside its place, and takes that place once every
 //! output is ready. `-`, devices and pipes are written to as they are.
 
+mod program;
+
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+pub use program::ProgramFile;
 use tempfile::TempPath;
 use tenon_source::Diagnostic;
 

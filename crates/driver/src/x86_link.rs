@@ -1,0 +1,237 @@
+//! Links x86 sources and objects into a Linux program, with no other tool.
+//!
+//! The program lies at a fixed address, so absolute addresses work as a beginner expects. The
+//! system's C library and tenon's start-up code are offered last, and are taken only if something
+//! needs them. A program that has `_start` and makes its own system calls stays static.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use tenon_elf_link::{Arch, Kind, Mode, Source, Store, source_line};
+use tenon_object::Architecture;
+use tenon_object::elf::Compression;
+use tenon_source::{Diagnostic, Origin, SourceFile, Span, Text};
+
+use crate::x86::{GnuRequest, source_options};
+use crate::{Input, Linked, Request, Session};
+
+/// What a C compiler would take from crt1.o and libc_nonshared.a, for x86-64 and for i386.
+const START_UP: [(&str, &str); 2] = [
+    (
+        ".globl _start; _start: .cfi_startproc; .cfi_undefined rip
+         xor %ebp, %ebp; mov %rdx, %r9; pop %rsi; mov %rsp, %rdx; and $-16, %rsp
+         push %rax; push %rsp; xor %r8d, %r8d; xor %ecx, %ecx; mov $main, %edi
+         call __libc_start_main; hlt; .cfi_endproc\n",
+        ".globl _start; _start: .cfi_startproc; .cfi_undefined eip
+         xor %ebp, %ebp; pop %esi; mov %esp, %ecx; and $-16, %esp
+         push %eax; push %esp; push %edx; push $0; push $0; push %ecx; push %esi; push $main
+         call __libc_start_main; hlt; .cfi_endproc
+         .section .rodata; .globl _IO_stdin_used; _IO_stdin_used: .long 0x20001\n",
+    ),
+    (
+        ".globl atexit; atexit: xor %esi, %esi; xor %edx, %edx; jmp __cxa_atexit\n",
+        ".globl atexit; atexit: push $0; push $0; push 12(%esp); call __cxa_atexit; add $12, %esp; ret\n",
+    ),
+];
+
+const START_UP_NAME: &str = "tenon's start-up code";
+
+/// A linked program, with the lines of its sources.
+pub struct NativeProgram {
+    pub bytes: Vec<u8>,
+    pub is_32_bit: bool,
+}
+
+/// What a process was doing when a signal ended it.
+pub struct Crash {
+    /// The signal's name, and what it means.
+    pub signal: String,
+    pub instruction: Option<u64>,
+    /// The words on its stack, from the top.
+    pub stack: Vec<u64>,
+}
+
+pub(crate) fn link(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Linked> {
+    session.link_x86(inputs, at, session.options.debug_info)
+}
+
+impl Input {
+    /// Whether it is for the host's own processor, and not for a simulator.
+    pub fn is_native(&self) -> bool {
+        self.toolchain.name == crate::x86::TOOLCHAIN.name
+    }
+}
+
+impl Session<'_> {
+    pub fn link_native(&mut self, inputs: &[Input]) -> Option<NativeProgram> {
+        let Linked { bytes, .. } = self.link_x86(inputs, self.options.loader.at, true)?;
+        Some(NativeProgram { is_32_bit: Arch::of(&bytes) == Some(Arch::I386), bytes })
+    }
+
+    fn link_x86(&mut self, inputs: &[Input], at: Option<u64>, has_lines: bool) -> Option<Linked> {
+        let objects: Vec<_> =
+            inputs.iter().map(|input| self.x86_object(input, has_lines)).collect();
+        let objects: Vec<_> = objects.into_iter().collect::<Option<_>>()?;
+        let arch = objects.iter().find_map(|object| Arch::of(object)).unwrap_or(Arch::X86_64);
+        let mut options = tenon_elf_link::Options {
+            arch: Some(arch),
+            kind: if self.options.partial { Kind::Relocatable } else { Kind::Executable },
+            section_addresses: at.map(|address| (".text".into(), address)).into_iter().collect(),
+            eh_frame_header: true,
+            wants_map: true,
+            name: "the program".into(),
+            ..Default::default()
+        };
+        let named = inputs.iter().map(|input| &input.file.name[..]).zip(objects);
+        options.inputs.extend(named.map(|(name, bytes)| in_memory(name, bytes, false)));
+        options.inputs.extend(self.x86_libraries()?);
+        if !self.options.partial {
+            options.inputs.extend(self.runtime(arch)?);
+        }
+        let (output, store) = (Mutex::default(), Store::default());
+        let (linked, mut diagnostics) = tenon_elf_link::link(
+            &options,
+            &store,
+            output,
+            &mut self.sources,
+            |linked, diagnostics, _| (linked, diagnostics),
+        );
+        diagnostics
+            .take()
+            .into_iter()
+            .for_each(|diagnostic| self.diagnostics.push(with_advice(diagnostic)));
+        let (bytes, report) = linked?;
+        Some(Linked { bytes: bytes.into_inner().ok()?, map: report.map })
+    }
+
+    fn x86_object(&mut self, input: &Input, has_lines: bool) -> Option<Vec<u8>> {
+        if input.is_object {
+            return Some(input.file.text.to_vec());
+        }
+        let mut source = source_options(self, Request::default())?;
+        // A compiler's output has lines of its own.
+        source.debug_info |= has_lines;
+        self.assemble_object(&input.file, source)
+    }
+
+    fn assemble_object(
+        &mut self,
+        file: &Arc<SourceFile>,
+        source: tenon_gas::Options,
+    ) -> Option<Vec<u8>> {
+        let request = GnuRequest { source, compression: Compression::None };
+        Some(self.assemble_gnu(std::slice::from_ref(file), &request)?.bytes)
+    }
+
+    /// The objects and archives in the folders of `-L`.
+    fn x86_libraries(&mut self) -> Option<Vec<tenon_elf_link::Input>> {
+        let mut inputs = Vec::new();
+        for folder in &self.options.library_folders {
+            let listed =
+                self.files.list(folder).map_err(|error| crate::files::unreadable(folder, &error));
+            let is_member = |path: &&std::path::PathBuf| {
+                path.extension().is_some_and(|it| it == "o" || it == "a")
+            };
+            for path in self.diagnostics.report(listed)?.iter().filter(is_member) {
+                let Input { file, .. } = self.open(path)?;
+                inputs.push(in_memory(&file.name, file.text.to_vec(), true));
+            }
+        }
+        Some(inputs)
+    }
+
+    fn runtime(&mut self, arch: Arch) -> Option<Vec<tenon_elf_link::Input>> {
+        let mut inputs = Vec::new();
+        for (for_64_bits, for_32_bits) in START_UP {
+            let (text, architecture) = match arch {
+                Arch::X86_64 => (for_64_bits, Architecture::X86_64),
+                Arch::I386 => (for_32_bits, Architecture::X86),
+            };
+            let file = self.diagnostics.report(self.sources.add(
+                START_UP_NAME,
+                Text::exact(text),
+                Origin::Input,
+            ))?;
+            inputs.push(in_memory(
+                START_UP_NAME,
+                self.assemble_object(&file, tenon_gas::Options::new(architecture))?,
+                true,
+            ));
+        }
+        for name in ["libc.so.6", "libm.so.6"] {
+            let found = arch.library_folders().iter().find_map(|folder| {
+                self.files
+                    .read(&Path::new(folder).join(name))
+                    .ok()
+                    .filter(|bytes| Arch::of(bytes) == Some(arch))
+            });
+            let mode = Mode { as_needed: true, ..Mode::default() };
+            inputs.extend(found.map(|bytes| tenon_elf_link::Input {
+                source: Source::Memory(name.into(), bytes.into()),
+                mode,
+            }));
+        }
+        Some(inputs)
+    }
+
+    /// Tells of a crash at the line of its instruction, or at that of the call that led to it.
+    pub fn explain_crash(&self, program: &NativeProgram, crash: &Crash) -> Diagnostic {
+        let line = |address| source_line(&program.bytes, address);
+        let here = crash.instruction.and_then(line);
+        let caller = || {
+            crash
+                .stack
+                .iter()
+                .filter(|&&word| word < 1 << 31)
+                .find_map(|word| line(word.checked_sub(1)?))
+        };
+        let (is_here, found) = (here.is_some(), here.or_else(caller));
+        let mut message = format!("the program was ended by {}", crash.signal);
+        if let Some(address) = crash.instruction.filter(|_| !is_here) {
+            message += &format!(", at the address {address:#x}");
+            message += if found.is_some() { ", after this call" } else { "" };
+        }
+        let span = found.as_ref().and_then(|found| self.span_of_line(&found.file, found.line));
+        if let Some(found) = found.as_ref().filter(|_| span.is_none()) {
+            message += &format!(" ({found})");
+        }
+        let error = Diagnostic::error(message).at(span.unwrap_or_default());
+        match found {
+            _ if is_here || crash.instruction.is_none() || !crash.signal.starts_with("SIGSEGV") => {
+                error
+            }
+            Some(_) => error.help(
+                "check the arguments, and that the stack pointer is a multiple of 16 at the call",
+            ),
+            None => error.help(
+                "`_start` cannot return or run off its end: finish with the exit system call",
+            ),
+        }
+    }
+
+    /// The statement on a line, if its file is one of the sources.
+    fn span_of_line(&self, path: &str, line: u32) -> Option<Span> {
+        let is_it =
+            |file: &&Arc<SourceFile>| Path::new(path).ends_with(file.name.trim_start_matches("./"));
+        let file = self.sources.files().iter().filter(is_it).max_by_key(|file| file.name.len())?;
+        let range = tenon_source::lines(&file.text).nth((line as usize).checked_sub(1)?)?;
+        let start = range.end - file.text[range.clone()].trim_ascii_start().len();
+        Some(file.span(start..range.end))
+    }
+}
+
+fn in_memory(name: &str, bytes: Vec<u8>, is_lazy: bool) -> tenon_elf_link::Input {
+    let source = Source::Memory(name.into(), Text::exact(bytes).into());
+    tenon_elf_link::Input { source, mode: Mode { is_lazy, ..Mode::default() } }
+}
+
+/// The start-up code is where a program with no beginning, or a host with no C library, shows.
+fn with_advice(diagnostic: Diagnostic) -> Diagnostic {
+    match diagnostic.message() {
+        message if !message.ends_with(START_UP_NAME) => diagnostic,
+        message if message.contains("`main`") => diagnostic
+            .help("a program starts at `_start` or at `main`, which must be declared .globl"),
+        _ => diagnostic
+            .help("this needs libc.so.6 for the program's machine, which is not installed"),
+    }
+}

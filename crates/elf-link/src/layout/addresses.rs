@@ -1,0 +1,457 @@
+//! Runs the steps of the layout, and gives every section its address.
+//!
+//! An expression may use a value that is settled only later, and the size of the headers depends on
+//! the segments that come out. So the steps are run again until a pass changes nothing. Only the
+//! last pass's errors count.
+
+use std::ops::Range;
+
+use object::elf;
+use tenon_source::{Diagnostic, Diagnostics, Span, grouped, shown};
+
+use super::evaluate::{Base, Value};
+use super::{OutputSection, Step, segments};
+use crate::options::Paging;
+use crate::script::{Command, Expression, Fill, Item, SectionRule};
+use crate::symbols::{Anchor, Definition};
+use crate::tables::{self, Table};
+use crate::{Fallible, Link, align_up};
+
+const MOST_PASSES: usize = 32;
+
+/// A region of `MEMORY`, and how far it is filled.
+#[derive(Clone, Copy, Default)]
+pub struct RegionUse {
+    pub origin: u64,
+    pub length: u64,
+    pub next: u64,
+    /// How far the last section in it is loaded from where it runs.
+    load_distance: u64,
+}
+
+pub struct Pass<'l, 'a> {
+    pub(super) link: &'l mut Link<'a>,
+    pub(super) dot: u64,
+    /// The output section whose commands are being run.
+    pub(super) inside: Option<usize>,
+    /// Which computed symbols have been assigned in this pass.
+    pub(super) assigned: Vec<bool>,
+    is_first: bool,
+    /// The last section that takes memory, and the regions where it runs and is loaded.
+    previous: Option<usize>,
+    regions: (Option<usize>, Option<usize>),
+    load_distance: u64,
+    pub(super) errors: Vec<Diagnostic>,
+}
+
+pub fn lay_out(link: &mut Link, diagnostics: &mut Diagnostics) -> Fallible<()> {
+    number_sections(link)?;
+    if link.is_dynamic {
+        link.table_mut(Table::Dynamic).size *= tables::dynamic_entries(link).len() as u64;
+    }
+    link.layout.regions = vec![RegionUse::default(); link.script.regions.len()];
+    let mut last = Vec::new();
+    for number in 0..MOST_PASSES {
+        let errors = Pass::run(link, number == 0);
+        let state = snapshot(link);
+        if state == last {
+            errors.into_iter().for_each(|error| diagnostics.push(error));
+            segments::check(link, diagnostics);
+            return Ok(());
+        }
+        last = state;
+    }
+    Err(Diagnostic::error("the addresses never settle: some value in the script depends on itself"))
+}
+
+fn number_sections(link: &mut Link) -> Fallible<()> {
+    let mut count = 0;
+    for output in &mut link.outputs {
+        count += u32::from(output.is_emitted);
+        (output.index, output.symbol_index) =
+            (if output.is_emitted { count } else { 0 }, count.max(1));
+    }
+    if count >= elf::SHN_LORESERVE.into() {
+        return Err(Diagnostic::error(format!(
+            "the output would have {} sections, and 65,279 is the most",
+            grouped(count)
+        )));
+    }
+    Ok(())
+}
+
+fn snapshot(link: &Link) -> Vec<u64> {
+    let sections =
+        link.outputs.iter().flat_map(|output| [output.address, output.load_address, output.size]);
+    let symbols = link.computed.iter().map(|computed| computed.value.number);
+    sections
+        .chain(symbols)
+        .chain([link.layout.headers_size, link.table(Table::PackedRelocations).size])
+        .collect()
+}
+
+impl<'l, 'a> Pass<'l, 'a> {
+    fn run(link: &'l mut Link<'a>, is_first: bool) -> Vec<Diagnostic> {
+        let dot = if link.script.has_sections {
+            0
+        } else {
+            link.image_base().wrapping_add(link.layout.headers_size)
+        };
+        let assigned = link.computed.iter().map(|computed| computed.anchor.is_some()).collect();
+        let mut pass = Pass {
+            link,
+            dot,
+            inside: None,
+            assigned,
+            is_first,
+            previous: None,
+            regions: (None, None),
+            load_distance: 0,
+            errors: Vec::new(),
+        };
+        pass.open_regions();
+        for index in 0..pass.link.layout.steps.len() {
+            match pass.link.layout.steps[index] {
+                Step::Command(command) => pass.command(command),
+                Step::Section(output) => pass.section(output),
+            }
+        }
+        pass.close_regions();
+        segments::form(&mut pass);
+        let Pass { link, errors, .. } = pass;
+        for index in 0..link.computed.len() {
+            if let Some(anchor) = link.computed[index].anchor {
+                link.computed[index].value = link.anchor_value(anchor);
+            }
+        }
+        if link.has_table(Table::PackedRelocations) {
+            link.table_mut(Table::PackedRelocations).size =
+                tables::packed_relocations(link).len() as u64;
+        }
+        errors
+    }
+
+    /// The value of an expression. A faulty one counts as zero, so that the pass can go on.
+    pub(super) fn value(&mut self, expression: &Expression, span: Span) -> Value {
+        self.evaluate(expression)
+            .map_err(|error| self.errors.push(error.at(span)))
+            .unwrap_or_default()
+    }
+
+    fn command(&mut self, command: &Command) {
+        let assignment = match command {
+            Command::Assign(assignment) => assignment,
+            Command::Assert { condition, message, span } => {
+                if self.value(condition, *span).number == 0 {
+                    self.errors.push(Diagnostic::error(message).at(*span));
+                }
+                return;
+            }
+        };
+        if !assignment.moves_dot() && !self.link.assignments.contains(&assignment.span.start) {
+            return;
+        }
+        let mut value = self.value(&assignment.value, assignment.span);
+        if let (Some(output), Base::Number) = (self.inside, value.base) {
+            value =
+                Value::within(output, self.link.outputs[output].address.wrapping_add(value.number));
+        }
+        if assignment.moves_dot() {
+            if self.inside.is_some() && value.number < self.dot {
+                let message = format!(
+                    "the location counter cannot move back, from {:#x} to {:#x}",
+                    self.dot, value.number
+                );
+                return self.errors.push(Diagnostic::error(message).at(assignment.span));
+            }
+            self.dot = value.number;
+        } else if let Some(id) = self.link.symbols.get(&assignment.name)
+            && let Definition::Computed(index) = self.link.symbols[id].definition()
+        {
+            (self.link.computed[index as usize].value, self.assigned[index as usize]) =
+                (value, true);
+        }
+    }
+
+    fn section(&mut self, index: usize) {
+        let (outer_dot, rule) = (self.dot, self.link.outputs[index].rule);
+        let (address, is_given, regions) = self.start(index);
+        (self.link.outputs[index].address, self.dot, self.inside) = (address, address, Some(index));
+        match rule {
+            Some(rule) => self.contents(index, rule),
+            // The offsets of the members are the same in every pass.
+            None if !self.is_first && self.link.outputs[index].kind != elf::SHT_RELR => {
+                self.dot = self.link.outputs[index].end()
+            }
+            None => self.members(index, 0..self.link.outputs[index].members.len(), None),
+        }
+        self.inside = None;
+        let size = self.dot.wrapping_sub(address);
+        self.link.outputs[index].size = size;
+        self.link.outputs[index].load_address = self.load_address(index, is_given, regions);
+        let output = &self.link.outputs[index];
+        let is_ignored =
+            !output.is_emitted && rule.is_none_or(|rule| rule.assignments().next().is_none());
+        if is_ignored || !output.takes_memory() {
+            self.dot = outer_dot;
+            return;
+        }
+        let (load_address, regions_in_use) = (output.load_address, &mut self.link.layout.regions);
+        let distance = load_address.wrapping_sub(address);
+        if let Some(region) = regions.1.filter(|_| output.has_bytes()) {
+            regions_in_use[region].next = load_address.saturating_add(size);
+        }
+        match regions.0 {
+            Some(region) => {
+                (regions_in_use[region].next, regions_in_use[region].load_distance) =
+                    (self.dot, distance)
+            }
+            None => self.load_distance = distance,
+        }
+        (self.previous, self.regions) = (Some(index), regions);
+    }
+
+    /// A section's address, whether that was given outright, and its two regions.
+    fn start(&mut self, index: usize) -> (u64, bool, (Option<usize>, Option<usize>)) {
+        let OutputSection { name, rule, .. } = self.link.outputs[index];
+        if let Some((rule, wanted)) = rule.and_then(|rule| Some((rule, rule.alignment.as_ref()?))) {
+            let alignment = self.alignment(wanted, rule.span);
+            self.link.outputs[index].alignment = self.link.outputs[index].alignment.max(alignment);
+        }
+        if !self.link.outputs[index].is_allocated() {
+            return (0, true, (None, None));
+        }
+        let by_flag = self
+            .link
+            .options
+            .section_addresses
+            .iter()
+            .rfind(|(given, _)| given.as_bytes() == name)
+            .map(|given| given.1);
+        let given = by_flag.or_else(|| {
+            rule.and_then(|rule| Some(self.value(rule.address.as_ref()?, rule.span).number))
+        });
+        let regions = self.regions_of(index, given.is_some());
+        let free = regions
+            .0
+            .map_or(self.after_page_break(index), |region| self.link.layout.regions[region].next);
+        let address = match given {
+            Some(address)
+                if by_flag.is_some() || rule.is_none_or(|rule| rule.alignment.is_none()) =>
+            {
+                address
+            }
+            _ => align_up(given.unwrap_or(free), self.link.outputs[index].alignment),
+        };
+        (address, given.is_some(), regions)
+    }
+
+    fn alignment(&mut self, expression: &Expression, span: Span) -> u64 {
+        let wanted = self.value(expression, span).number.max(1);
+        if !wanted.is_power_of_two() || wanted > 1 << 32 {
+            self.errors.push(
+                Diagnostic::error(format!(
+                    "an alignment is a power of two up to 4 GiB, not {wanted:#x}"
+                ))
+                .at(span),
+            );
+            return 1;
+        }
+        wanted
+    }
+
+    /// With no script, a section whose access differs from the last one's starts on a new page. Code
+    /// shares no page of the file either. Data may, so it keeps its place within the page.
+    fn after_page_break(&self, index: usize) -> u64 {
+        let (link, options) = (&*self.link, self.link.options);
+        let (output, previous) =
+            (&link.outputs[index], self.previous.map(|previous| &link.outputs[previous]));
+        if link.script.has_sections || options.paging != Paging::Paged || !output.is_emitted {
+            return self.dot;
+        }
+        let (access, page) =
+            (previous.map_or(elf::PF_R, OutputSection::access), options.page_size());
+        let ends_relro = previous.is_some_and(|previous| previous.is_relro(options))
+            && !output.is_relro(options);
+        let ends_zeros =
+            previous.is_some_and(|previous| !previous.has_bytes()) && output.has_bytes();
+        let has_code = (access | output.access()).contains(elf::PF_X);
+        let shares_page =
+            options.no_separate_code && !(access | output.access()).contains(elf::PF_W);
+        let is_data = output.access().contains(elf::PF_W) && !output.access().contains(elf::PF_X);
+        if access == output.access() && !ends_relro && !ends_zeros || shares_page {
+            self.dot
+        } else if has_code && !(is_data && options.no_separate_code) {
+            align_up(self.dot, page)
+        } else {
+            align_up(self.dot, page).wrapping_add(self.dot % page)
+        }
+    }
+
+    fn contents(&mut self, index: usize, rule: &SectionRule) {
+        let output = &mut self.link.outputs[index];
+        (output.fills, output.data) = (Vec::new(), Vec::new());
+        let (start, mut ends, mut next) =
+            (output.address, output.selection_ends.clone().into_iter(), 0);
+        let alignment =
+            rule.member_alignment.as_ref().map(|wanted| self.alignment(wanted, rule.span));
+        for item in &rule.items {
+            let offset = self.dot.wrapping_sub(start);
+            match item {
+                Item::Command(command) => self.command(command),
+                Item::Inputs(_) => {
+                    let end = ends.next().unwrap_or(next);
+                    self.members(index, std::mem::replace(&mut next, end)..end, alignment);
+                }
+                Item::Data(size, expression) => {
+                    let bytes = self.value(expression, rule.span).number.to_le_bytes();
+                    self.link.outputs[index].data.push((offset, bytes[..*size].into()));
+                    self.dot = self.dot.saturating_add(*size as u64);
+                }
+                Item::Fill(Fill::Bytes(bytes)) => {
+                    self.link.outputs[index].fills.push((offset, bytes.clone()))
+                }
+                Item::Fill(Fill::Value(expression)) => {
+                    let bytes = (self.value(expression, rule.span).number as u32).to_be_bytes();
+                    self.link.outputs[index].fills.push((offset, bytes.into()));
+                }
+            }
+        }
+        self.members(index, next..self.link.outputs[index].members.len(), alignment);
+    }
+
+    fn members(&mut self, index: usize, range: Range<usize>, alignment: Option<u64>) {
+        let Link { outputs, objects, .. } = &mut *self.link;
+        let output = &outputs[index];
+        for id in &output.members[range] {
+            let section = &mut objects[id.file as usize].contents.sections[id.index as usize];
+            let is_merged = matches!(section.role, crate::sections::Role::Merged(_));
+            let alignment = alignment.filter(|_| !is_merged).unwrap_or(section.alignment());
+            let address = align_up(self.dot, alignment);
+            section.offset = address.wrapping_sub(output.address);
+            self.dot = address.saturating_add(section.size);
+        }
+    }
+
+    /// A section with no word of its own on the matter is as far from its load address as the last.
+    fn load_address(
+        &mut self,
+        index: usize,
+        is_given: bool,
+        regions: (Option<usize>, Option<usize>),
+    ) -> u64 {
+        let OutputSection { rule, address, .. } = self.link.outputs[index];
+        if let Some((rule, expression)) =
+            rule.and_then(|rule| Some((rule, rule.load_address.as_ref()?)))
+        {
+            let end = std::mem::replace(&mut self.dot, address);
+            let load_address = self.value(expression, rule.span).number;
+            self.dot = end;
+            return load_address;
+        }
+        let in_use = &self.link.layout.regions;
+        match regions {
+            (runs, Some(loads)) if runs != Some(loads) => {
+                let is_aligned = rule.is_some_and(|rule| rule.alignment.is_some());
+                align_up(
+                    in_use[loads].next,
+                    if is_aligned { self.link.outputs[index].alignment } else { 1 },
+                )
+            }
+            (_, Some(_)) => address,
+            _ if is_given => address,
+            (runs, None) => address.wrapping_add(
+                runs.map_or(self.load_distance, |region| in_use[region].load_distance),
+            ),
+        }
+    }
+
+    pub(super) fn region(&self, name: &str) -> Fallible<usize> {
+        (self
+            .link
+            .script
+            .regions
+            .iter()
+            .position(|region| region.names.iter().any(|known| known == name)))
+        .ok_or_else(|| Diagnostic::error(format!("MEMORY has no region {name}")))
+    }
+
+    /// The regions where a section runs and where it is loaded. An orphan's are those of the last
+    /// section, and a rule that names none gets the first whose attributes fit.
+    fn regions_of(&mut self, index: usize, has_address: bool) -> (Option<usize>, Option<usize>) {
+        let output = &self.link.outputs[index];
+        let Some(rule) = output.rule else {
+            return if has_address { (None, None) } else { self.regions };
+        };
+        let fitting = self
+            .link
+            .script
+            .regions
+            .iter()
+            .position(|region| !has_address && fits(&region.attributes, output));
+        let [runs, loads] = [&rule.region, &rule.load_region].map(|name| {
+            self.region(name.as_ref()?).map_err(|error| self.errors.push(error.at(rule.span))).ok()
+        });
+        (runs.or(fitting), loads)
+    }
+
+    fn open_regions(&mut self) {
+        for (index, region) in self.link.script.regions.iter().enumerate() {
+            let [origin, length] =
+                [&region.origin, &region.length].map(|value| self.value(value, region.span).number);
+            self.link.layout.regions[index] =
+                RegionUse { origin, length, next: origin, load_distance: 0 };
+        }
+    }
+
+    fn close_regions(&mut self) {
+        for (region, used) in self.link.script.regions.iter().zip(&self.link.layout.regions) {
+            if let excess @ 1.. = used.next.saturating_sub(used.origin.saturating_add(used.length))
+            {
+                let message = format!(
+                    "region {} overflows by {} bytes",
+                    shown(region.names[0].as_bytes()),
+                    grouped(excess)
+                );
+                self.errors.push(Diagnostic::error(message).at(region.span));
+            }
+        }
+    }
+}
+
+/// Whether a section has one of a region's attributes, and none of those after `!`.
+fn fits(attributes: &str, output: &OutputSection) -> bool {
+    let has = |attribute| match attribute {
+        'r' => !output.flags.contains(elf::SHF_WRITE),
+        'w' => output.flags.contains(elf::SHF_WRITE),
+        'x' => output.flags.contains(elf::SHF_EXECINSTR),
+        'a' => true,
+        _ => output.has_bytes(),
+    };
+    let (wanted, unwanted) = attributes.split_once('!').unwrap_or((attributes, ""));
+    wanted.chars().any(has) && !unwanted.chars().any(has)
+}
+
+impl Link<'_> {
+    pub(super) fn image_base(&self) -> u64 {
+        self.options.image_base.unwrap_or(if self.options.is_pic() {
+            0
+        } else {
+            self.arch.image_base()
+        })
+    }
+
+    /// Whether the program reads its own headers.
+    pub(super) fn needs_headers(&self) -> bool {
+        self.is_dynamic
+            || self.computed.iter().any(|computed| matches!(computed.anchor, Some(Anchor::Headers)))
+    }
+
+    /// Whether the usual layout starts with the headers. Code at a given address starts with itself.
+    pub(super) fn loads_headers(&self) -> bool {
+        let is_placed = self.options.section_addresses.iter().any(|(name, _)| name == ".text");
+        self.options.paging == Paging::Paged
+            && !self.is_flat()
+            && (!is_placed || self.needs_headers())
+    }
+}

@@ -1,0 +1,180 @@
+//! The layout that a link has when no script says otherwise. It is GNU ld's.
+
+use object::elf;
+
+use super::OutputSection;
+use crate::Options;
+use crate::sections::Section;
+use crate::x86::SHF_LARGE;
+
+/// An input section with one of these names, alone or before a dot, goes into the output section of
+/// that name. The longer of two comes first.
+const FAMILIES: &[&[u8]] = &[
+    b".text",
+    b".rodata",
+    b".data.rel.ro",
+    b".data",
+    b".bss.rel.ro",
+    b".bss",
+    b".gcc_except_table",
+    b".tdata",
+    b".tbss",
+    b".init_array",
+    b".fini_array",
+    b".ctors",
+    b".dtors",
+    b".ltext",
+    b".lrodata",
+    b".ldata",
+    b".lbss",
+];
+
+/// The names from before COMDAT groups.
+const LINK_ONCE: &[(&[u8], &[u8])] =
+    &[(b"t.", b".text"), (b"r.", b".rodata"), (b"d.", b".data"), (b"b.", b".bss")];
+
+/// The order within a class. Any other name goes where `*` is.
+const ORDER: &[&[u8]] = &[
+    b".hash",
+    b".gnu.hash",
+    b".dynsym",
+    b".dynstr",
+    b".gnu.version",
+    b".gnu.version_d",
+    b".gnu.version_r",
+    b".rela.dyn",
+    b".rel.dyn",
+    b".init",
+    b".plt",
+    b".iplt",
+    b".text",
+    b".rodata",
+    b".got.plt",
+    b".data",
+    b".bss",
+    b".comment",
+    b"*",
+    b".fini",
+    b".eh_frame_hdr",
+    b".eh_frame",
+    b".gcc_except_table",
+    b".dynamic",
+    b".got",
+];
+
+/// What only the loader writes.
+const RELRO: &[&[u8]] = &[
+    b".data.rel.ro",
+    b".bss.rel.ro",
+    b".dynamic",
+    b".got",
+    b".ctors",
+    b".dtors",
+    b".jcr",
+    b".eh_frame",
+];
+
+/// In the order of their addresses.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    Interpreter,
+    Note,
+    ForLoader,
+    Code,
+    Constant,
+    ThreadData,
+    ThreadZeros,
+    Relro,
+    Data,
+    WritableCode,
+    Zeros,
+    LargeZeros,
+    LargeConstant,
+    LargeData,
+    NotLoaded,
+}
+
+/// The name of the output section for an input section that no script places.
+pub fn output_name<'a>(section: &Section<'a>, has_script: bool) -> &'a [u8] {
+    let name = section.name;
+    let is_in = |family: &[u8]| {
+        name.strip_prefix(family).is_some_and(|rest| matches!(rest, [] | [b'.', ..]))
+    };
+    match name {
+        b"COMMON" | b".dynbss" => b".bss",
+        b"LARGE_COMMON" => b".lbss",
+        b".tcommon" => b".tbss",
+        _ if has_script => name,
+        _ if section.kind == elf::SHT_INIT_ARRAY => b".init_array",
+        _ if section.kind == elf::SHT_FINI_ARRAY => b".fini_array",
+        _ if !section.is_allocated() => name,
+        _ => (FAMILIES.iter().copied().find(|family| is_in(family)))
+            .or_else(|| {
+                let rest = name.strip_prefix(b".gnu.linkonce.")?;
+                LINK_ONCE.iter().find(|row| rest.starts_with(row.0)).map(|row| row.1)
+            })
+            .unwrap_or(name),
+    }
+}
+
+/// The place of an array of constructors or destructors. Those with no number come last.
+pub fn priority(name: &[u8]) -> u32 {
+    let digits = name.rsplit(|&c| c == b'.').next().and_then(|digits| str::from_utf8(digits).ok());
+    match digits.and_then(|digits| digits.parse::<u32>().ok()) {
+        Some(number) if name.starts_with(b".ctors") || name.starts_with(b".dtors") => {
+            65535u32.saturating_sub(number)
+        }
+        Some(number) => number,
+        None => u32::MAX,
+    }
+}
+
+impl OutputSection<'_> {
+    pub(super) fn class(&self, options: &Options) -> Class {
+        let has = |flag| self.flags.contains(flag);
+        match self.kind {
+            _ if !self.is_allocated() => Class::NotLoaded,
+            _ if self.name == b".interp" => Class::Interpreter,
+            elf::SHT_NOTE if !has(elf::SHF_WRITE) => Class::Note,
+            elf::SHT_NOBITS if has(elf::SHF_TLS) => Class::ThreadZeros,
+            _ if has(elf::SHF_TLS) => Class::ThreadData,
+            _ if has(elf::SHF_EXECINSTR) && has(elf::SHF_WRITE) => Class::WritableCode,
+            _ if has(elf::SHF_EXECINSTR) => Class::Code,
+            elf::SHT_NOBITS if has(SHF_LARGE) => Class::LargeZeros,
+            _ if has(SHF_LARGE) && has(elf::SHF_WRITE) => Class::LargeData,
+            _ if has(SHF_LARGE) => Class::LargeConstant,
+            elf::SHT_INIT_ARRAY | elf::SHT_FINI_ARRAY | elf::SHT_PREINIT_ARRAY => Class::Relro,
+            _ if has(elf::SHF_WRITE)
+                && (RELRO.contains(&self.name) || self.name == b".got.plt" && options.bind_now) =>
+            {
+                Class::Relro
+            }
+            elf::SHT_NOBITS => Class::Zeros,
+            _ if has(elf::SHF_WRITE) => Class::Data,
+            elf::SHT_HASH
+            | elf::SHT_GNU_HASH
+            | elf::SHT_DYNSYM
+            | elf::SHT_STRTAB
+            | elf::SHT_RELA
+            | elf::SHT_REL
+            | elf::SHT_RELR
+            | elf::SHT_GNU_VERSYM
+            | elf::SHT_GNU_VERDEF
+            | elf::SHT_GNU_VERNEED => Class::ForLoader,
+            _ => Class::Constant,
+        }
+    }
+
+    pub(super) fn is_relro(&self, options: &Options) -> bool {
+        !options.no_relro && (Class::ThreadData..=Class::Relro).contains(&self.class(options))
+    }
+
+    /// Notes of one alignment stand together, so that one segment can hold them.
+    pub(super) fn order_in_class(&self) -> u64 {
+        let position = |name: &[u8]| ORDER.iter().position(|&known| known == name);
+        match self.kind {
+            elf::SHT_NOTE => u64::MAX - self.alignment,
+            _ => position(self.name).or(position(b"*")).unwrap_or(0) as u64,
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! Linker scripts, version scripts and dynamic lists, as data.
+
+mod expression;
+mod glob;
+mod parser;
+mod scanner;
+mod sections;
+mod versions;
+
+use std::path::PathBuf;
+
+pub use expression::{Binary, Expression, Function, Query, Unary};
+pub use glob::Glob;
+use object::elf;
+pub use parser::{Host, Parser};
+pub use scanner::{parse_hex_bytes, parse_number};
+use tenon_source::Span;
+
+use crate::Arch;
+
+/// All that the scripts of one link say, in the order of the command line.
+#[derive(Default)]
+pub struct Script {
+    pub entry: Option<String>,
+    pub externs: Vec<String>,
+    pub arch: Option<Arch>,
+    pub is_flat: bool,
+    pub search_folders: Vec<PathBuf>,
+    /// Whether there is a `SECTIONS` command, which replaces the usual layout.
+    pub has_sections: bool,
+    pub statements: Vec<Statement>,
+    pub regions: Vec<Region>,
+    pub segments: Option<Vec<SegmentRule>>,
+    pub versions: Vec<Version>,
+    pub dynamic_list: Option<Vec<SymbolPattern>>,
+}
+
+pub enum Statement {
+    Command(Command),
+    Section(Box<SectionRule>),
+}
+
+/// What may stand both inside an output section and outside.
+pub enum Command {
+    Assign(Assignment),
+    Assert { condition: Expression, message: String, span: Span },
+}
+
+pub struct Assignment {
+    /// A symbol, or `.` for the location counter.
+    pub name: String,
+    pub value: Expression,
+    /// Defines the symbol only if it is wanted and nothing else defines it.
+    pub is_provided: bool,
+    pub is_hidden: bool,
+    pub span: Span,
+}
+
+/// The description of an output section.
+#[derive(Default)]
+pub struct SectionRule {
+    pub name: String,
+    pub span: Span,
+    pub address: Option<Expression>,
+    pub load_address: Option<Expression>,
+    pub alignment: Option<Expression>,
+    pub member_alignment: Option<Expression>,
+    pub is_no_load: bool,
+    pub is_read_only: bool,
+    pub is_not_allocated: bool,
+    /// `ONLY_IF_RW` or `ONLY_IF_RO`: whether the inputs must be writable.
+    pub only_if_writable: Option<bool>,
+    pub items: Vec<Item>,
+    pub region: Option<String>,
+    pub load_region: Option<String>,
+    pub segments: Option<Vec<String>>,
+}
+
+pub enum Item {
+    Command(Command),
+    Inputs(Selection),
+    /// `BYTE`, `SHORT`, `LONG` or `QUAD`, with its size.
+    Data(usize, Expression),
+    Fill(Fill),
+}
+
+pub enum Fill {
+    Bytes(Vec<u8>),
+    Value(Expression),
+}
+
+/// A choice of input sections: `KEEP(*crt0.o(.text .text.*))`.
+#[derive(Default)]
+pub struct Selection {
+    pub file: Glob,
+    pub sorts_files: bool,
+    pub excluded_files: Vec<Glob>,
+    pub sections: Vec<SectionPattern>,
+    pub is_kept: bool,
+}
+
+#[derive(Default)]
+pub struct SectionPattern {
+    pub name: Glob,
+    pub excluded_files: Vec<Glob>,
+    /// The outermost comes first.
+    pub sorts: Vec<Sort>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sort {
+    Name,
+    Alignment,
+    Priority,
+}
+
+/// A line of `MEMORY`.
+pub struct Region {
+    /// Its name, and then its aliases.
+    pub names: Vec<String>,
+    pub attributes: String,
+    pub origin: Expression,
+    pub length: Expression,
+    pub span: Span,
+}
+
+/// A line of `PHDRS`.
+pub struct SegmentRule {
+    pub name: String,
+    pub kind: elf::ProgramType,
+    pub has_headers: bool,
+    pub load_address: Option<Expression>,
+    pub flags: Option<Expression>,
+    pub span: Span,
+}
+
+#[derive(Default)]
+pub struct Version {
+    /// Empty for the anonymous version, which only chooses what is exported.
+    pub name: String,
+    pub parents: Vec<String>,
+    pub globals: Vec<SymbolPattern>,
+    pub locals: Vec<SymbolPattern>,
+}
+
+pub struct SymbolPattern {
+    pub glob: Glob,
+    /// Whether it stands in `extern "C++"`, and so matches the demangled name.
+    pub is_demangled: bool,
+}
+
+impl Script {
+    pub fn rules(&self) -> impl Iterator<Item = &SectionRule> {
+        self.statements.iter().filter_map(|statement| match statement {
+            Statement::Section(rule) => Some(&**rule),
+            Statement::Command(_) => None,
+        })
+    }
+
+    /// Every assignment to a symbol, and whether it stands inside an output section.
+    pub fn assignments(&self) -> Vec<(&Assignment, bool)> {
+        let mut all = Vec::new();
+        for statement in &self.statements {
+            match statement {
+                Statement::Command(Command::Assign(assignment)) => all.push((assignment, false)),
+                Statement::Command(Command::Assert { .. }) => {}
+                Statement::Section(rule) => all.extend(rule.assignments().map(|one| (one, true))),
+            }
+        }
+        all.retain(|(assignment, _)| !assignment.moves_dot());
+        all
+    }
+
+    /// The expressions that are evaluated whatever the inputs: all but those of `PROVIDE`.
+    pub fn expressions(&self) -> Vec<&Expression> {
+        let mut all = Vec::new();
+        for statement in &self.statements {
+            match statement {
+                Statement::Command(command) => all.extend(command.expression()),
+                Statement::Section(rule) => {
+                    let heading = [&rule.address, &rule.load_address, &rule.alignment];
+                    all.extend(heading.into_iter().flatten());
+                    all.extend(rule.items.iter().filter_map(|item| match item {
+                        Item::Command(command) => command.expression(),
+                        Item::Data(_, value) | Item::Fill(Fill::Value(value)) => Some(value),
+                        Item::Inputs(_) | Item::Fill(Fill::Bytes(_)) => None,
+                    }));
+                }
+            }
+        }
+        all.extend(self.regions.iter().flat_map(|region| [&region.origin, &region.length]));
+        all
+    }
+}
+
+impl Command {
+    fn expression(&self) -> Option<&Expression> {
+        match self {
+            Command::Assign(assignment) => (!assignment.is_provided).then_some(&assignment.value),
+            Command::Assert { condition, .. } => Some(condition),
+        }
+    }
+}
+
+impl Assignment {
+    pub fn moves_dot(&self) -> bool {
+        self.name == "."
+    }
+}
+
+impl SectionRule {
+    pub fn discards(&self) -> bool {
+        self.name == "/DISCARD/"
+    }
+
+    pub fn assignments(&self) -> impl Iterator<Item = &Assignment> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Command(Command::Assign(assignment)) => Some(assignment),
+            _ => None,
+        })
+    }
+
+    pub fn selections(&self) -> impl Iterator<Item = &Selection> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Inputs(selection) => Some(selection),
+            _ => None,
+        })
+    }
+}
+
+impl Statement {
+    pub fn span(&self) -> Span {
+        match self {
+            Statement::Section(rule) => rule.span,
+            Statement::Command(
+                Command::Assign(Assignment { span, .. }) | Command::Assert { span, .. },
+            ) => *span,
+        }
+    }
+}

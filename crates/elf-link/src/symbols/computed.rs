@@ -1,0 +1,232 @@
+//! The symbols that no file defines: those that scripts assign, and those that name a part of the
+//! output, such as `_end` and `__start_NAME`. The layout gives them their values.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{Definition, Marks, Rank, SymbolId, claim};
+use crate::layout::Value;
+use crate::script::{Assignment, Binary, Expression, Function, Query};
+use crate::sections::SectionId;
+use crate::tables::Table;
+use crate::{Link, NONE};
+
+pub struct Computed<'a> {
+    pub id: SymbolId,
+    /// A script's symbol has none.
+    pub anchor: Option<Anchor<'a>>,
+    /// The object's definition that a script's replaces. The script
+    /// sees that one until its own assignment.
+    pub replaced: Option<(u32, u32)>,
+    /// The sections that stay if the symbol is used.
+    pub keeps: Vec<SectionId>,
+    pub value: Value,
+}
+
+#[derive(Clone, Copy)]
+pub enum Anchor<'a> {
+    Headers,
+    CodeEnd,
+    DataEnd,
+    BssStart,
+    End,
+    SectionStart(&'a [u8]),
+    SectionEnd(&'a [u8]),
+    Table(Table),
+    /// The end of the relocations that a static program applies to itself.
+    StartUpRelocationsEnd,
+    TlsModule,
+}
+
+const VISIBLE: &[(&str, Anchor)] = &[
+    ("__executable_start", Anchor::Headers),
+    ("etext", Anchor::CodeEnd),
+    ("_etext", Anchor::CodeEnd),
+    ("__etext", Anchor::CodeEnd),
+    ("edata", Anchor::DataEnd),
+    ("_edata", Anchor::DataEnd),
+    ("__bss_start", Anchor::BssStart),
+    ("end", Anchor::End),
+    ("_end", Anchor::End),
+];
+
+const HIDDEN: &[(&str, Anchor)] = &[
+    ("__ehdr_start", Anchor::Headers),
+    ("__dso_handle", Anchor::Headers),
+    ("_GLOBAL_OFFSET_TABLE_", Anchor::Table(Table::GotPlt)),
+    ("_TLS_MODULE_BASE_", Anchor::TlsModule),
+    ("__preinit_array_start", Anchor::SectionStart(b".preinit_array")),
+    ("__preinit_array_end", Anchor::SectionEnd(b".preinit_array")),
+    ("__init_array_start", Anchor::SectionStart(b".init_array")),
+    ("__init_array_end", Anchor::SectionEnd(b".init_array")),
+    ("__fini_array_start", Anchor::SectionStart(b".fini_array")),
+    ("__fini_array_end", Anchor::SectionEnd(b".fini_array")),
+    ("__rela_iplt_start", Anchor::Table(Table::PltRelocations)),
+    ("__rela_iplt_end", Anchor::StartUpRelocationsEnd),
+    ("__rel_iplt_start", Anchor::Table(Table::PltRelocations)),
+    ("__rel_iplt_end", Anchor::StartUpRelocationsEnd),
+];
+
+pub fn define_computed(link: &mut Link) {
+    let active = define_assigned(link);
+    for &(name, anchor) in VISIBLE {
+        provide(link, name.as_bytes(), anchor, Marks::empty());
+    }
+    for &(name, anchor) in HIDDEN {
+        let tls = if matches!(anchor, Anchor::TlsModule) { Marks::TLS } else { Marks::empty() };
+        provide(link, name.as_bytes(), anchor, Marks::HIDDEN | tls);
+    }
+    if link.is_dynamic {
+        let id = link.symbols.add(b"_DYNAMIC");
+        link.symbols[id].mark(Marks::REFERENCED);
+        provide(link, b"_DYNAMIC", Anchor::Table(Table::Dynamic), Marks::HIDDEN);
+    }
+    if link.options.eh_frame_header {
+        provide(link, b"__GNU_EH_FRAME_HDR", Anchor::Table(Table::FrameIndex), Marks::HIDDEN);
+    }
+    define_section_bounds(link);
+    classify_assigned(link, &active);
+}
+
+/// Defines what the scripts assign, and gives the assignments that take effect.
+fn define_assigned<'a>(link: &mut Link<'a>) -> Vec<(&'a Assignment, bool)> {
+    link.roots.iter().for_each(|&id| link.symbols[id].mark(Marks::REFERENCED));
+    let (mut waiting, mut active) = (link.script.assignments(), Vec::new());
+    // What one `PROVIDE` uses may be another's to provide.
+    while let ready = waiting
+        .extract_if(.., |(assignment, _)| {
+            !assignment.is_provided || wanted(link, assignment.name.as_bytes()).is_some()
+        })
+        .collect::<Vec<_>>()
+        && !ready.is_empty()
+    {
+        for &(assignment, _) in &ready {
+            let mut used = Vec::new();
+            assignment.value.collect_symbols(&mut used);
+            for name in used {
+                let id = link.symbols.add(name.as_bytes());
+                link.symbols[id].mark(Marks::REFERENCED);
+                link.roots.push(id);
+            }
+            let id = link.symbols.add(assignment.name.as_bytes());
+            define(
+                link,
+                id,
+                None,
+                if assignment.is_hidden { Marks::HIDDEN } else { Marks::empty() },
+            );
+        }
+        active.extend(ready);
+    }
+    link.assignments = active.iter().map(|(assignment, _)| assignment.span.start).collect();
+    active
+}
+
+/// Marks the assigned symbols that are plain numbers, and so take no relocation.
+fn classify_assigned(link: &Link, active: &[(&Assignment, bool)]) {
+    let mut ordered = active.to_vec();
+    ordered.sort_by_key(|(assignment, _)| assignment.span.start);
+    for (assignment, is_in_section) in ordered {
+        let Some(id) = link.symbols.get(&assignment.name) else { continue };
+        let is_absolute = matches!(assignment.value, Expression::Call(Function::Absolute, _));
+        if !is_address(link, &assignment.value) && (is_absolute || !is_in_section) {
+            link.symbols[id].mark(Marks::ABSOLUTE);
+        }
+        if let Expression::Symbol(name) = &assignment.value
+            && let Some(original) = link.symbols.get(name)
+        {
+            link.symbols[id].mark(link.symbols[original].marks() & (Marks::FUNCTION | Marks::TLS));
+        }
+    }
+}
+
+/// Whether a value moves with the output.
+fn is_address(link: &Link, expression: &Expression) -> bool {
+    match expression {
+        Expression::Dot | Expression::Query(Query::Address, _) => true,
+        Expression::Symbol(name) => link
+            .symbols
+            .get(name)
+            .is_some_and(|id| !link.symbols[id].marks().contains(Marks::ABSOLUTE)),
+        Expression::Binary(Binary::Subtract, sides) => {
+            is_address(link, &sides[0]) && !is_address(link, &sides[1])
+        }
+        Expression::Binary(Binary::Add | Binary::And | Binary::Or, sides) => {
+            sides.iter().any(|side| is_address(link, side))
+        }
+        Expression::Choice(parts) => parts[1..].iter().any(|part| is_address(link, part)),
+        Expression::Call(Function::Align, arguments) if arguments.len() == 1 => true,
+        Expression::Call(_, arguments) => arguments.iter().any(|part| is_address(link, part)),
+        _ => false,
+    }
+}
+
+/// `__start_NAME` and `__stop_NAME`, for each section whose name could be a C identifier.
+fn define_section_bounds(link: &mut Link) {
+    let mut sections: Vec<_> = (0..)
+        .zip(&link.objects)
+        .flat_map(|(file, object)| {
+            let named = object.contents.named_as_in_c.iter();
+            named.map(move |&index| {
+                (object.sections()[index as usize].name, Some(SectionId { file, index }))
+            })
+        })
+        .collect();
+    sections.extend(link.script.rules().map(|rule| (rule.name.as_bytes(), None)));
+    sections.sort_by_key(|&(name, _)| name);
+    for group in sections.chunk_by(|one, other| one.0 == other.0) {
+        let name = group[0].0;
+        for (prefix, anchor) in
+            [("__start_", Anchor::SectionStart(name)), ("__stop_", Anchor::SectionEnd(name))]
+        {
+            if let Some(computed) =
+                provide(link, &[prefix.as_bytes(), name].concat(), anchor, Marks::PROTECTED)
+            {
+                computed.keeps = group.iter().filter_map(|&(_, id)| id).collect();
+            }
+        }
+    }
+}
+
+/// The symbol of this name, if something uses it and the output has no definition yet.
+fn wanted(link: &Link, name: &[u8]) -> Option<SymbolId> {
+    link.symbols.get(name).filter(|&id| {
+        let symbol = &link.symbols[id];
+        match symbol.definition() {
+            Definition::None => symbol.marks().intersects(Marks::REFERENCED | Marks::IN_LIBRARY),
+            Definition::Library(..) => symbol.marks().contains(Marks::REFERENCED),
+            _ => false,
+        }
+    })
+}
+
+fn provide<'l, 'a>(
+    link: &'l mut Link<'a>,
+    name: &[u8],
+    anchor: Anchor<'a>,
+    marks: Marks,
+) -> Option<&'l mut Computed<'a>> {
+    let id = wanted(link, name)?;
+    define(link, id, Some(anchor), marks);
+    link.computed.last_mut()
+}
+
+fn define<'a>(link: &mut Link<'a>, id: SymbolId, anchor: Option<Anchor<'a>>, marks: Marks) {
+    let symbol = &mut link.symbols[id];
+    symbol.mark(marks);
+    let replaced = match symbol.definition() {
+        Definition::Computed(_) => return,
+        Definition::Object(file, index) => Some((file, index)),
+        _ => None,
+    };
+    *symbol.marks.get_mut() &=
+        !(Marks::ABSOLUTE | Marks::FUNCTION | Marks::IFUNC | Marks::TLS).bits() | marks.bits();
+    symbol.claim.store(claim(Rank::Computed, 0, link.computed.len() as u32), Relaxed);
+    symbol.section = NONE;
+    link.computed.push(Computed {
+        id,
+        anchor,
+        replaced,
+        keeps: Vec::new(),
+        value: Value::default(),
+    });
+}

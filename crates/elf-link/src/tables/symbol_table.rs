@@ -1,0 +1,198 @@
+//! `.symtab` and `.strtab`. Each object gives two parts to each, its local symbols and its global
+//! ones, and the parts are members of the output section, so they are written in parallel.
+
+use object::elf;
+use rayon::prelude::*;
+use tenon_source::Diagnostic;
+
+use super::Strings;
+use crate::input::Object;
+use crate::layout::OutputSection;
+use crate::options::{Discard, Strip};
+use crate::sections::{Role, Section, SectionId};
+use crate::symbols::{Definition, Marks, Subject};
+use crate::{Fallible, Link, NONE};
+
+#[derive(Default)]
+pub struct Part {
+    /// Each symbol with the length of its name.
+    entries: Vec<(Subject, u32)>,
+    is_local: bool,
+    names_size: u64,
+    names_offset: u64,
+}
+
+pub fn plan_symbol_table(link: &mut Link) -> Fallible<()> {
+    if link.is_flat() {
+        return Ok(());
+    }
+    if link.options.strip != Strip::All {
+        add_symbol_parts(link)?;
+    }
+    add_output(link, b".shstrtab", elf::SHT_STRTAB, &[(Role::Plain, 1)]);
+    Ok(())
+}
+
+fn add_symbol_parts(link: &mut Link) -> Fallible<()> {
+    let parts_of = |(file, object): (usize, &Object)| match object.file {
+        Some(_) => parts_of_object(link, file as u32, object),
+        None => parts_of_linker(link),
+    };
+    let (mut locals, globals): (Vec<_>, Vec<_>) =
+        link.objects.par_iter().enumerate().map(parts_of).unzip();
+    // The null symbol, whose name is empty.
+    locals.insert(
+        0,
+        Part {
+            entries: vec![(Subject::Local(NONE, 0), 0)],
+            is_local: true,
+            names_size: 1,
+            names_offset: 0,
+        },
+    );
+    link.tables.first_global = locals.iter().map(|part| part.entries.len() as u32).sum();
+    let mut parts: Vec<_> =
+        locals.into_iter().chain(globals).filter(|part| !part.entries.is_empty()).collect();
+    let mut offset = 0;
+    for part in &mut parts {
+        (part.names_offset, offset) = (offset, offset + part.names_size);
+    }
+    u32::try_from(offset).map_err(|_| {
+        Diagnostic::error("the names of the symbols exceed 4 GiB").help("link with -s")
+    })?;
+    let size = link.arch.encoder().sym_size();
+    let symbols: Vec<_> = (0..)
+        .zip(&parts)
+        .map(|(n, part)| (Role::Symbols(n), part.entries.len() as u64 * size))
+        .collect();
+    let names: Vec<_> =
+        (0..).zip(&parts).map(|(n, part)| (Role::Names(n), part.names_size)).collect();
+    link.tables.symbol_parts = parts;
+    add_output(link, b".symtab", elf::SHT_SYMTAB, &symbols);
+    add_output(link, b".strtab", elf::SHT_STRTAB, &names);
+    Ok(())
+}
+
+impl Part {
+    fn add(&mut self, subject: Subject, name: &[u8]) {
+        self.entries.push((subject, name.len() as u32));
+        self.names_size += name.len() as u64 + 1;
+    }
+}
+
+fn parts_of_object(link: &Link, file: u32, object: &Object) -> (Part, Part) {
+    let (mut locals, mut globals) = (Part { is_local: true, ..Part::default() }, Part::default());
+    let is_live =
+        |section: u32| object.sections().get(section as usize).is_some_and(Section::is_live);
+    let discard = link.options.discard;
+    for (index, entry) in
+        (0..object.first_global).zip(object.symbols).skip(1).filter(|_| discard != Discard::All)
+    {
+        let is_there = || {
+            object.header_index(index, entry) == NONE || is_live(object.section_index(index, entry))
+        };
+        if entry.st_type() != elf::STT_SECTION && is_there() {
+            let name = object.symbol_name(index);
+            if !name.is_empty() && (discard == Discard::None || !name.starts_with(b".L")) {
+                locals.add(Subject::Local(file, index), name);
+            }
+        }
+    }
+    for (index, entry, id) in object
+        .global_symbols()
+        .filter(|(_, entry, _)| crate::input::SymbolFields::is_defined(*entry))
+    {
+        let symbol = &link.symbols[id];
+        let is_there =
+            || entry.st_shndx.get(object::LittleEndian) == elf::SHN_ABS || is_live(symbol.section);
+        if symbol.definition() == Definition::Object(file, index) && is_there() {
+            if is_made_local(symbol.marks()) { &mut locals } else { &mut globals }
+                .add(Subject::Global(id), symbol.name);
+        }
+    }
+    (locals, globals)
+}
+
+/// The symbols that the linker defines, and those that come from libraries.
+fn parts_of_linker(link: &Link) -> (Part, Part) {
+    let (mut locals, mut globals) = (Part { is_local: true, ..Part::default() }, Part::default());
+    let imports = link
+        .tables
+        .dynamic_symbols
+        .iter()
+        .map(|&(id, _)| id)
+        .filter(|&id| !link.is_defined_here(id));
+    for id in link.computed.iter().map(|computed| computed.id).chain(imports) {
+        let symbol = &link.symbols[id];
+        if is_made_local(symbol.marks()) { &mut locals } else { &mut globals }
+            .add(Subject::Global(id), symbol.name);
+    }
+    (locals, globals)
+}
+
+fn is_made_local(marks: Marks) -> bool {
+    marks.intersects(Marks::HIDDEN | Marks::LOCAL)
+}
+
+/// Adds an output section that no script can move, with a member for each role and size.
+fn add_output(
+    link: &mut Link,
+    name: &'static [u8],
+    kind: elf::SectionType,
+    members: &[(Role, u64)],
+) {
+    let (file, mut output) = (link.objects.len() - 1, OutputSection::new(name));
+    (output.kind, output.is_emitted) = (kind, true);
+    if kind == elf::SHT_SYMTAB {
+        (output.alignment, output.entry_size) =
+            (link.arch.word_size(), link.arch.encoder().sym_size());
+    }
+    let sections = &mut link.objects[file].contents.sections;
+    for &(role, size) in members {
+        output.members.push(SectionId { file: file as u32, index: sections.len() as u32 });
+        let mut section = Section::new(name, kind, elf::SectionFlags(0), 1);
+        (section.role, section.size, section.output) = (role, size, link.outputs.len() as u32);
+        sections.push(section);
+    }
+    link.append_output(output);
+    if name == b".shstrtab" {
+        name_sections(link);
+    }
+}
+
+/// Fills the last output section with the names of them all.
+fn name_sections(link: &mut Link) {
+    let mut strings = Strings::default();
+    for output in link.outputs.iter_mut().filter(|output| output.is_emitted) {
+        output.name_offset = strings.add(output.name);
+    }
+    let (member, bytes) =
+        (link.outputs[link.outputs.len() - 1].members[0], link.store.keep(strings.0));
+    link.section_mut(member).set_data(bytes);
+}
+
+pub fn write_symbols(link: &Link, part: u32, out: &mut Vec<u8>) {
+    let (part, encoder) = (&link.tables.symbol_parts[part as usize], link.arch.encoder());
+    let mut offset = part.names_offset as u32;
+    for &(subject, length) in &part.entries {
+        if offset == 0 {
+            encoder.null_symbol(out);
+            continue;
+        }
+        let mut entry = link.describe(subject);
+        if part.is_local {
+            entry.st_info = elf::SymbolInfo::new(elf::STB_LOCAL, entry.st_info.st_type());
+        }
+        (entry.st_name, offset) = (offset, offset + length + 1);
+        encoder.symbol(out, &entry);
+    }
+}
+
+pub fn write_names(link: &Link, part: u32, out: &mut Vec<u8>) {
+    for &(subject, length) in &link.tables.symbol_parts[part as usize].entries {
+        if length > 0 {
+            out.extend_from_slice(link.name(subject));
+        }
+        out.push(0);
+    }
+}

@@ -1,0 +1,12 @@
+/* Runs from ROM, with its data copied to RAM. */
+MEMORY {
+    rom (rx) : ORIGIN = 0x8000, LENGTH = 4K
+    ram (!rx) : ORIGIN = 0x2000, LENGTH = 1K
+}
+SECTIONS {
+    .text : { *(.text) *(.text.*) } >rom
+    .rodata : ALIGN(32) { *(.rodata) LONG(LOADADDR(.data)) LONG(SIZEOF(.data)) LONG(top) }
+    .data : { *(.data) . = ALIGN(16); } >ram AT>rom
+    .bss : { *(COMMON) } >ram
+    top = ORIGIN(ram) + LENGTH(ram);
+}

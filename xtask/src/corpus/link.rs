@@ -1,0 +1,68 @@
+//! Objects of real programs, for the linker.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::Result;
+
+use super::crates;
+use crate::project::{command, files_in, in_parallel, output_of, root, target_folder};
+
+/// Each program, and a function that its `main` calls.
+pub const PROGRAMS: &[(&str, &str)] = &[
+    ("lua", "luaL_openlibs"),
+    ("sqlite", "sqlite3_open"),
+    ("zstd", "ZSTD_compress"),
+    ("threads", "look_up"),
+];
+
+pub fn own_source(name: &str) -> PathBuf {
+    root().join("xtask/programs/link").join(name)
+}
+
+/// The objects of one of [`PROGRAMS`], compiled with `flags`. It prints "ok" if it works.
+pub fn objects(name: &str, flags: &str) -> Result<Vec<PathBuf>> {
+    let (headers, folders): (_, &[&str]) = match name {
+        "lua" => (super::x86::lua_folder()?, &[""]),
+        "sqlite" => (crates::folder("libsqlite3-sys")?.join("sqlite3"), &[]),
+        "zstd" => {
+            (crates::folder("zstd-sys")?.join("zstd/lib"), &["common", "compress", "decompress"])
+        }
+        _ => (own_source(""), &[]),
+    };
+    let mut sources =
+        vec![own_source(&format!("{name}.{}", if name == "threads" { "cc" } else { "c" }))];
+    sources.extend((name == "sqlite").then(|| headers.join("sqlite3.c")));
+    for folder in folders {
+        sources.extend(files_in(&headers.join(folder), "c")?);
+    }
+    let folder = target_folder(&format!("corpus/link/{name}{}", flags.replace(' ', "")))?;
+    let compile = |source: &PathBuf| {
+        let object = folder.join(source.file_name().unwrap_or_default()).with_extension("o");
+        if !object.exists()
+            || fs::metadata(&object)?.modified()? < fs::metadata(source)?.modified()?
+        {
+            let defines =
+                ["-DZSTD_DISABLE_ASM", "-DZSTD_NO_INLINE", "-DSQLITE_OMIT_LOAD_EXTENSION"];
+            let mut gcc = command("gcc", &[&"-g", &"-c", &source, &"-I", &headers, &"-o", &object]);
+            output_of(gcc.args(defines).args(flags.split_whitespace()))?;
+        }
+        Ok(object)
+    };
+    in_parallel(&sources, compile).into_iter().collect()
+}
+
+/// Cargo, in a target folder of its own, with rustc set to link with the `ld` in `folder`.
+pub fn cargo_linking_with(folder: &Path) -> std::process::Command {
+    let mut cargo = command(env::var_os("CARGO").unwrap_or("cargo".into()), &[]);
+    let flags = format!("-Clinker-features=-lld\x1f-Clink-arg=-B{}", folder.display());
+    cargo.current_dir(root()).env("CARGO_ENCODED_RUSTFLAGS", flags);
+    cargo.env("CARGO_TARGET_DIR", folder.join("target")).env("CARGO_INCREMENTAL", "0");
+    cargo
+}
+
+/// Puts a copy of tenon named `ld` in a folder, for a compiler's `-B`.
+pub fn install(tenon: &Path, folder: &Path) -> Result<String> {
+    fs::copy(tenon, folder.join("ld"))?;
+    Ok(format!("-B{}", folder.display()))
+}
