@@ -184,6 +184,20 @@ impl Builder {
         subsection.last = next;
     }
 
+    /// How far the output has come, for [`plain_bytes_since`](Self::plain_bytes_since).
+    #[inline]
+    pub fn progress(&self) -> (Position, usize) {
+        (self.position(), self.fixups.len())
+    }
+
+    /// What has been emitted since then, if it is all finished bytes with no fixup among them.
+    #[inline]
+    pub fn plain_bytes_since(&self, (start, fixups): (Position, usize)) -> Option<&[u8]> {
+        let subsection = &self.subsections[self.current.index()];
+        let is_plain = subsection.last == start.fragment && self.fixups.len() == fixups;
+        is_plain.then(|| &subsection.bytes[start.offset as usize..])
+    }
+
     /// Lets `change` alter every fill so far.
     pub fn refill(&mut self, change: impl Fn(&mut Fill)) {
         for item in self.subsections.iter_mut().flat_map(|subsection| &mut subsection.items) {

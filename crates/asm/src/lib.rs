@@ -17,6 +17,7 @@ mod ids;
 mod layout;
 pub mod leb128;
 mod listing;
+mod numbered;
 mod program;
 mod relax;
 mod sums;

@@ -61,6 +61,9 @@ struct Slot<'a> {
     /// Its offset by the first guess.
     start: i64,
     size: i64,
+    /// For a short branch straight to a label: the slot after the label, and how far before that
+    /// slot the label lies.
+    aim: Option<(u32, u32)>,
 }
 
 /// The slots of a section, with their first guesses.
@@ -101,7 +104,16 @@ impl<'a> Plan<'a> {
         let size = self.first_guess(item.map(|item| &item.tail), index, start);
         self.offset = start + size;
         let fragment = at.fragment;
-        self.slots.push(Slot { item, fragment, former_offset, fixed, region, start, size });
+        self.slots.push(Slot {
+            item,
+            fragment,
+            former_offset,
+            fixed,
+            region,
+            start,
+            size,
+            aim: None,
+        });
     }
 
     fn first_guess(&mut self, tail: Option<&Tail>, index: u32, start: i64) -> i64 {
@@ -252,7 +264,7 @@ impl<'a, 'b> Sweeper<'a, 'b> {
     }
 
     fn settle(&mut self) -> Result<(), Diagnostic> {
-        self.widen_distant_branches();
+        self.aim_branches();
         let mut visits_left = FREE_VISITS + VISITS_PER_SLOT * self.plan.slots.len();
         let mut restless_sweeps = 0;
         while self.agenda.begin_sweep() {
@@ -263,7 +275,7 @@ impl<'a, 'b> Sweeper<'a, 'b> {
                 visits_left = visits_left.saturating_sub(1);
                 if self.visit(index) {
                     changed = self.plan.slots[index as usize].item.or(changed);
-                    restless |= self.watched.binary_search(&index).is_ok();
+                    restless = restless || self.watched.binary_search(&index).is_ok();
                 }
             }
             self.first_sweep = false;
@@ -279,18 +291,31 @@ impl<'a, 'b> Sweeper<'a, 'b> {
         Ok(())
     }
 
-    /// Branches that leave the section are long from the first guess on.
-    fn widen_distant_branches(&mut self) {
+    /// Finds where each branch goes. Those that leave the section are long from the first guess on.
+    fn aim_branches(&mut self) {
         for index in 0..self.plan.slots.len() {
             let size = match self.plan.slots[index].item.map(|item| &item.tail) {
                 Some(Tail::Branch(branch)) if self.target_offset(branch).is_none() => {
                     branch.forms.long.size()
+                }
+                Some(Tail::Branch(branch)) => {
+                    self.plan.slots[index].aim = self
+                        .aim(branch)
+                        .filter(|_| branch.forms.short.size() < branch.forms.long.size());
+                    continue;
                 }
                 Some(&Tail::Align { power, most, .. }) => padding(self.offset(index), power, most),
                 _ => continue,
             };
             self.resize(index, size);
         }
+    }
+
+    fn aim(&self, branch: &Branch) -> Option<(u32, u32)> {
+        let (symbol, 0) = branch.target.as_symbol()? else { return None };
+        let Definition::Label(label) = self.symbols[symbol].definition else { return None };
+        let slot = self.program.fragment(label).rank;
+        Some((slot, (self.plan.slots[slot as usize].start - self.program.offset(label)) as u32))
     }
 
     /// Gives a slot the size that it needs now, and says whether that is a change.
@@ -307,7 +332,9 @@ impl<'a, 'b> Sweeper<'a, 'b> {
         self.stretch += growth;
         if growth != 0 {
             self.bounce.note(tail, self.stretch);
-            self.wake_branches_across(index);
+            if !self.plan.branches.is_empty() {
+                self.wake_branches_across(index);
+            }
         }
         if !self.first_sweep && (growth != 0 || matches!(tail, Some(Tail::Align { .. }))) {
             self.wake_next_align(index);
@@ -349,16 +376,12 @@ impl<'a, 'b> Sweeper<'a, 'b> {
         local_target(branch, self.section, &mut self.evaluator, context)
     }
 
-    /// The slot whose fragment holds the label that a branch names, and whether it adds nothing.
-    fn target_slot(&self, branch: &Branch) -> Option<(usize, bool)> {
-        let (mut target, mut exact) = (branch.target, true);
+    /// The slot after the label that a branch counts from, through any aliases.
+    fn target_slot(&self, branch: &Branch) -> Option<usize> {
+        let mut target = branch.target;
         for _ in 0..MAX_ALIASES {
-            let (symbol, addend) = target.as_symbol()?;
-            exact &= addend == 0 && target == branch.target;
-            match self.symbols[symbol].definition {
-                Definition::Label(at) => {
-                    return Some((self.program.fragment(at).rank as usize, exact));
-                }
+            match self.symbols[target.as_symbol()?.0].definition {
+                Definition::Label(at) => return Some(self.program.fragment(at).rank as usize),
                 Definition::Equate(value) => target = value,
                 Definition::Undefined => break,
             }
@@ -372,11 +395,16 @@ impl<'a, 'b> Sweeper<'a, 'b> {
         if self.plan.slots[at].size == long {
             return long;
         }
-        let Some(target) = self.target_offset(branch) else { return long };
-        let slot = self.target_slot(branch);
-        if !matches!(slot, Some((_, true))) {
-            self.watch(index);
-        }
+        let (target, slot) = match self.plan.slots[at].aim {
+            Some((slot, before)) => {
+                (self.offset(slot as usize) - i64::from(before), Some(slot as usize))
+            }
+            None => {
+                self.watch(index);
+                let Some(target) = self.target_offset(branch) else { return long };
+                (target, self.target_slot(branch))
+            }
+        };
         let end = self.offset(at) + short.size();
         let reaches = |target: i64| short.field.limits().contains(&target.wrapping_sub(end));
         if reaches(target) {
@@ -385,18 +413,21 @@ impl<'a, 'b> Sweeper<'a, 'b> {
         // An alignment ahead may absorb this sweep's growth, so a target beyond one is taken to
         // have stayed where it was. The next sweep finds out.
         let region = self.plan.slots[at].region;
-        let beyond_align = slot.is_some_and(|(slot, _)| self.plan.slots[slot].region > region);
+        let beyond_align = slot.is_some_and(|slot| self.plan.slots[slot].region > region);
         let stayed = target.wrapping_sub(self.stretch);
         if beyond_align && self.stretch > 0 && (stayed < end || reaches(stayed)) {
             self.agenda.later.push(index);
             return short.size();
         }
+        self.plan.slots[at].aim = None;
         long
     }
 
     fn computed_size(&mut self, index: u32, tail: &Tail) -> i64 {
         let is_origin = matches!(tail, Tail::Origin { .. });
-        let offset = self.offset(index as usize);
+        // A LEB128 has no use for its own offset, and they come by the hundred thousand.
+        let offset =
+            if matches!(tail, Tail::Leb128 { .. }) { 0 } else { self.offset(index as usize) };
         let sweep = Sweep { growth: &self.growth, slot: index, lag: self.stretch };
         let stage = Stage::Moving(self.section, sweep);
         let context = Context { symbols: self.symbols, program: self.program, stage };
@@ -433,15 +464,16 @@ impl<'a, 'b> Sweeper<'a, 'b> {
         let near = |from: Option<&(u32, i64)>, least: i64| {
             from.is_some_and(|&(_, nearest)| (nearest - least).abs() <= *reach)
         };
-        let is_short = |slot: &u32| match slots[*slot as usize].item.map(|item| &item.tail) {
-            Some(Tail::Branch(branch)) => slots[*slot as usize].size != branch.forms.long.size(),
-            _ => false,
-        };
+        let goes_past = |slot: u32| slots[slot as usize].aim.map(|(target, _)| target > index);
         let behind = before.iter().rev().take_while(|(_, least)| near(before.last(), *least));
-        self.agenda.later.extend(behind.map(|&(slot, _)| slot).filter(is_short));
+        self.agenda
+            .later
+            .extend(behind.map(|&(slot, _)| slot).filter(|&slot| goes_past(slot) == Some(true)));
         if !self.first_sweep {
             let ahead = after.iter().take_while(|(_, least)| near(after.first(), *least));
-            let ahead = ahead.map(|&(slot, _)| slot).filter(|&slot| slot > index).filter(is_short);
+            let ahead = ahead
+                .map(|&(slot, _)| slot)
+                .filter(|&slot| slot > index && goes_past(slot) == Some(false));
             self.agenda.added.extend(ahead.map(Reverse));
         }
     }

@@ -8,6 +8,7 @@ use hashbrown::HashTable;
 use tenon_object::SymbolAttributes;
 use tenon_source::{Diagnostic, Span, nearest, shown};
 
+use crate::numbered::{Families, Found, Numbered};
 use crate::{Expr, Position, SymbolId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +56,8 @@ pub struct Symbols {
     symbols: Vec<Symbol>,
     /// All names, end to end.
     names: Vec<u8>,
+    /// Each listed name is in one of these.
+    by_number: Families,
     by_name: HashTable<Entry>,
     scope: u32,
 }
@@ -68,17 +71,35 @@ impl Symbols {
     /// The symbol of this name, made undefined if this is its first mention.
     #[inline]
     pub fn intern(&mut self, name: &[u8], span: Span) -> SymbolId {
-        let hash = self.hash(name);
-        self.find_hashed(name, hash).unwrap_or_else(|| {
-            let symbol = self.unlisted(name, span);
+        let numbered = self.numbered(name);
+        if let Some(symbol) = self.look_up(name, numbered) {
+            return symbol;
+        }
+        let symbol = self.unlisted(name, span);
+        if !numbered.is_some_and(|numbered| self.by_number.insert(numbered, symbol)) {
+            let hash = self.hash(name);
             self.by_name.insert_unique(widen(hash), Entry { symbol, hash }, |e| widen(e.hash));
-            symbol
-        })
+        }
+        symbol
     }
 
     #[inline]
     pub fn find(&self, name: &[u8]) -> Option<SymbolId> {
-        self.find_hashed(name, self.hash(name))
+        self.look_up(name, self.numbered(name))
+    }
+
+    #[inline]
+    fn numbered(&self, name: &[u8]) -> Option<Numbered> {
+        if self.scope == 0 { Numbered::of(name) } else { None }
+    }
+
+    #[inline]
+    fn look_up(&self, name: &[u8], numbered: Option<Numbered>) -> Option<SymbolId> {
+        match numbered.map_or(Found::Unknown, |numbered| self.by_number.find(numbered)) {
+            Found::Symbol(symbol) => Some(symbol),
+            Found::Nothing => None,
+            Found::Unknown => self.find_hashed(name, self.hash(name)),
+        }
     }
 
     /// A new symbol that no look-up finds. Its name, which may be empty, is for messages.
@@ -100,6 +121,10 @@ impl Symbols {
     /// Gives the name of `old` to an undefined copy of it. Earlier uses keep the old value.
     pub fn rebind(&mut self, old: SymbolId) -> SymbolId {
         let new = self.push(Symbol { definition: Definition::Undefined, ..self[old].clone() });
+        if self.numbered(self.name(old)).is_some_and(|name| self.by_number.replace(name, old, new))
+        {
+            return new;
+        }
         let hash = widen(self.hash(self.name(old)));
         if let Some(entry) = self.by_name.find_mut(hash, |entry| entry.symbol == old) {
             entry.symbol = new;

@@ -12,7 +12,7 @@ use tenon_source::{
 
 use crate::cursor::{Cursor, is_in_name, is_name_start};
 use crate::directives::{Conditional, Debug, Directives, Frames, Relocation, Stabs};
-use crate::instruction::Dialect;
+use crate::instruction::{Dialect, Repeats};
 use crate::macros::Macros;
 use crate::sections::Sections;
 use crate::symbols::{Assignment, Extras};
@@ -47,6 +47,7 @@ pub(crate) struct Assembler<'a> {
     pub sections: Sections,
     pub extras: Extras,
     pub dialect: Dialect,
+    pub repeats: Repeats,
     pub macros: Macros,
     pub conditionals: Vec<Conditional>,
     pub debug: Debug,
@@ -84,6 +85,7 @@ impl<'a> Assembler<'a> {
             sections,
             extras: Extras::default(),
             dialect: Dialect::new(options),
+            repeats: Repeats::default(),
             macros: Macros::new(options.alternate_macros),
             conditionals: Vec::new(),
             debug: Debug::new(options),
@@ -209,7 +211,10 @@ impl<'a> Assembler<'a> {
             _ if word[0] == b'.'
                 && let Some(directive) = self.directives.find(word) =>
             {
-                directive(self, cursor)?
+                if directive.changes_dialect {
+                    self.repeats.forget();
+                }
+                (directive.read)(self, cursor)?;
             }
             _ if let Some(definition) = self.macros.find(word) => {
                 cursor.at = word_end;
@@ -218,7 +223,7 @@ impl<'a> Assembler<'a> {
             _ if word[0] == b'.' => return Err(self.unknown_directive(word)),
             _ => {
                 cursor.at = start;
-                self.instruction(cursor)?;
+                self.repeated_instruction(cursor)?;
             }
         }
         end_statement(cursor)

@@ -118,11 +118,15 @@ impl<'t> Cursor<'t> {
         close.map_or(self.text.len(), |close| self.at + 2 + close + 2)
     }
 
+    /// Not `self.at += usize::from(is_there)`: where a comparison with a constant is cast and then
+    /// branched on, rustc 1.95 drops the comparison from optimised builds.
     #[inline]
     pub fn eat(&mut self, c: u8) -> bool {
-        let is_there = self.peek() == c;
-        self.at += usize::from(is_there);
-        is_there
+        if self.peek() != c {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     #[inline]

@@ -112,6 +112,7 @@ impl Assembler<'_> {
     /// The symbol that an expression names.
     #[inline]
     pub fn mention(&mut self, name: &[u8], span: Span) -> SymbolId {
+        self.repeats.is_particular = true;
         let symbol = self.builder.symbols.intern(name, span);
         self.builder.symbols[symbol].marks |= mark::USED;
         symbol
@@ -143,6 +144,7 @@ impl Assembler<'_> {
 
     /// The location counter.
     pub fn here(&mut self, span: Span) -> Expr {
+        self.repeats.is_particular = true;
         match self.absolute_offset() {
             Some(offset) => Expr::constant(offset),
             None => Expr::symbol(self.builder.label_at(self.builder.position(), b".", span)),
@@ -217,6 +219,7 @@ impl Assembler<'_> {
     }
 
     pub fn refer_to_numeric(&mut self, number: u64, is_ahead: bool, span: Span) -> Outcome<Expr> {
+        self.repeats.is_particular = true;
         let symbol = match is_ahead {
             true => Some(self.next_numeric(number, span)),
             false => self.extras.numerics.get(&number).and_then(|numeric| numeric.behind),

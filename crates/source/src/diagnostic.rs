@@ -112,11 +112,13 @@ pub struct Diagnostics {
     kept: Vec<Diagnostic>,
     errors: usize,
     warnings: usize,
+    pushed: usize,
 }
 
 impl Diagnostics {
     /// Keeps a diagnostic, once: a broken definition is met again at each of its uses.
     pub fn push(&mut self, diagnostic: Diagnostic) {
+        self.pushed += 1;
         if self.kept.contains(&diagnostic) {
             return;
         }
@@ -149,6 +151,11 @@ impl Diagnostics {
             self.kept.iter().filter(|kept| kept.severity() == Severity::Warning).count();
     }
 
+    /// How many there have been, kept or not.
+    pub fn pushed(&self) -> usize {
+        self.pushed
+    }
+
     pub fn has_errors(&self) -> bool {
         self.errors > 0
     }
@@ -170,7 +177,7 @@ impl Diagnostics {
 
     /// Takes the diagnostics in source order, with a last word on those left out.
     pub fn take(&mut self) -> Vec<Diagnostic> {
-        let Diagnostics { mut kept, errors, warnings } = std::mem::take(self);
+        let Diagnostics { mut kept, errors, warnings, .. } = std::mem::take(self);
         kept.sort_by_key(|diagnostic| diagnostic.span().map_or(u32::MAX, |span| span.start));
         if warnings > MAX_REPORTED {
             kept.push(Diagnostic::warning(format!("only {MAX_REPORTED} warnings are shown")));

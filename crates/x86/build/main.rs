@@ -98,6 +98,7 @@ fn source(table: &Table, aliases: &[Alias]) -> String {
             form_count: narrow(rows[of].1),
             immediate,
             same_order: names::SAME_ORDER.contains(&of),
+            takes_target: table[of].iter().any(|form| form.accepts[0] == kind::TARGET),
         });
         text += name;
     }

@@ -159,6 +159,8 @@ pub struct Entry {
     pub immediate: Option<u8>,
     /// Whether AT&T syntax writes the operands in Intel's order.
     pub same_order: bool,
+    /// Whether some form takes a [`kind::TARGET`].
+    pub takes_target: bool,
 }
 
 /// How many buckets the table of names has. A name that finds its own taken goes in the next.

@@ -2,7 +2,7 @@
 
 use crate::form::Encoding::*;
 use crate::form::Place::*;
-use crate::form::{BUCKETS, Entry, Form, bucket, kind};
+use crate::form::{BUCKETS, Entry, Form, bucket};
 
 include!(concat!(env!("OUT_DIR"), "/table.rs"));
 
@@ -23,7 +23,11 @@ impl Mnemonic {
         let mut at = bucket(name);
         loop {
             let mnemonic = Mnemonic(ENTRIES.get(usize::from(BY_NAME[at]))?);
-            if mnemonic.name().as_bytes() == name {
+            let start = usize::from(mnemonic.0.name_start);
+            // Names are too short for a call of `memcmp` to pay.
+            if usize::from(mnemonic.0.name_length) == name.len()
+                && NAMES.as_bytes()[start..].iter().zip(name).all(|(a, b)| a == b)
+            {
                 return Some(mnemonic);
             }
             at = (at + 1) % BUCKETS;
@@ -60,7 +64,6 @@ impl Mnemonic {
     /// Whether a bare address after it is a place to go to, and not memory to read.
     #[inline]
     pub fn takes_target(self) -> bool {
-        // Such forms are the shortest but for a 16-bit `call`'s, which ties with an indirect one.
-        self.forms().iter().take(4).any(|form| form.accepts[0] == kind::TARGET)
+        self.0.takes_target
     }
 }

@@ -87,14 +87,24 @@ impl<'a> Request<'a> {
 
     #[inline]
     pub fn fitting(&self) -> impl Iterator<Item = &'static Form> + Clone {
-        self.instruction.mnemonic.forms().iter().filter(|form| self.fits(form))
+        self.instruction
+            .mnemonic
+            .forms()
+            .iter()
+            .filter(|form| self.fits_start(form) && self.fits(form))
+    }
+
+    /// Rules most forms out, by their first two operands, with no branch to mispredict.
+    #[inline(always)]
+    fn fits_start(&self, form: &Form) -> bool {
+        let takes =
+            |i: usize| (form.accepts[i] & self.kinds[i] != 0) | (usize::from(self.count) <= i);
+        (form.count == self.count) & takes(0) & takes(1)
     }
 
     #[inline]
     fn fits(&self, form: &Form) -> bool {
-        let takes = |i: usize| form.accepts[i] & self.kinds[i] != 0;
-        form.count == self.count
-            && (0..usize::from(form.count)).all(takes)
+        (2..usize::from(form.count)).all(|i| form.accepts[i] & self.kinds[i] != 0)
             && form.modes & self.modes != 0
             && (self.suffix == 0 || self.suffix == form.suffix)
             && form.flags & self.needed_flags == self.needed_flags

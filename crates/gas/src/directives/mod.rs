@@ -30,6 +30,7 @@ pub(crate) type Handler = fn(&mut Assembler, &mut Cursor) -> Outcome;
 /// Rows of names, set apart by blanks, and what reads them.
 pub(crate) type Table = &'static [(&'static str, Handler)];
 
+/// All but the processor's.
 const TABLES: &[Table] = &[
     conditionals::TABLE,
     control::TABLE,
@@ -37,7 +38,6 @@ const TABLES: &[Table] = &[
     debug::TABLE,
     floats::TABLE,
     frames::TABLE,
-    processor::TABLE,
     sections::TABLE,
     space::TABLE,
     stabs::TABLE,
@@ -45,19 +45,30 @@ const TABLES: &[Table] = &[
     crate::macros::TABLE,
 ];
 
-pub(crate) struct Directives(HashMap<&'static [u8], Handler>);
+#[derive(Clone, Copy)]
+pub(crate) struct Directive {
+    pub read: Handler,
+    /// Whether an instruction may mean something else after it.
+    pub changes_dialect: bool,
+}
+
+pub(crate) struct Directives(HashMap<&'static [u8], Directive>);
 
 impl Directives {
     pub fn new() -> Directives {
         let mut by_name = HashMap::with_capacity_and_hasher(400, Default::default());
-        for &(names, handler) in TABLES.iter().copied().flatten() {
-            by_name.extend(names.split_ascii_whitespace().map(|name| (name.as_bytes(), handler)));
+        let others = TABLES.iter().copied().flatten().map(|row| (row, false));
+        for (&(names, read), changes_dialect) in
+            processor::TABLE.iter().map(|row| (row, true)).chain(others)
+        {
+            let directive = Directive { read, changes_dialect };
+            by_name.extend(names.split_ascii_whitespace().map(|name| (name.as_bytes(), directive)));
         }
         Directives(by_name)
     }
 
     #[inline]
-    pub fn find(&self, name: &[u8]) -> Option<Handler> {
+    pub fn find(&self, name: &[u8]) -> Option<Directive> {
         self.0.get(name).or_else(|| self.0.get(&*name.to_ascii_lowercase())).copied()
     }
 

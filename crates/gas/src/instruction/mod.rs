@@ -5,8 +5,10 @@ mod decorations;
 mod intel;
 mod prefixes;
 mod registers;
+mod repeats;
 
 pub(crate) use intel::Gathered;
+pub(crate) use repeats::Repeats;
 use tenon_source::{Diagnostic, Span, nearest, shown};
 use tenon_x86::form::MAX_OPERANDS;
 use tenon_x86::{

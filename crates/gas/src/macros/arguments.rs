@@ -172,9 +172,11 @@ impl<'p, 'a> Arguments<'p, 'a> {
     }
 
     fn eat(&mut self, c: u8) -> bool {
-        let is_there = self.peek() == Some(c);
-        self.at += usize::from(is_there);
-        is_there
+        if self.peek() != Some(c) {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     fn skip_separator(&mut self) {
