@@ -12,6 +12,7 @@ SECTIONS {
         data_end = .;
     }
     .bss (NOLOAD) : { *(.bss COMMON) . += 4K; PROVIDE(stack = .); }
+    PROVIDE(data_end = 0);
     /DISCARD/ : { *(.comment .note* .eh_frame) }
     ASSERT(data_end - data_start == 2, "two bytes")
 }

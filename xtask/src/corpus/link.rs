@@ -42,8 +42,12 @@ pub fn objects(name: &str, flags: &str) -> Result<Vec<PathBuf>> {
         if !object.exists()
             || fs::metadata(&object)?.modified()? < fs::metadata(source)?.modified()?
         {
-            let defines =
-                ["-DZSTD_DISABLE_ASM", "-DZSTD_NO_INLINE", "-DSQLITE_OMIT_LOAD_EXTENSION"];
+            let defines = [
+                "-DLUA_USE_POSIX",
+                "-DZSTD_DISABLE_ASM",
+                "-DZSTD_NO_INLINE",
+                "-DSQLITE_OMIT_LOAD_EXTENSION",
+            ];
             let mut gcc = command("gcc", &[&"-g", &"-c", &source, &"-I", &headers, &"-o", &object]);
             output_of(gcc.args(defines).args(flags.split_whitespace()))?;
         }

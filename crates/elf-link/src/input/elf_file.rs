@@ -76,6 +76,10 @@ impl<'a> ElfFile<'a> {
         self.headers.iter().rev().find(|header| header.sh_type.get(LE) == kind)
     }
 
+    pub fn preload_names(&self) {
+        preload(self.section_names);
+    }
+
     pub fn name(&self, header: &Header) -> &'a [u8] {
         c_string(self.section_names, header.sh_name.get(LE))
     }
@@ -214,6 +218,12 @@ impl SymbolFields for ElfSymbol {
 pub fn c_string(table: &[u8], offset: u32) -> &[u8] {
     let rest = table.get(offset as usize..).unwrap_or_default();
     &rest[..memchr::memchr(0, rest).unwrap_or(rest.len())]
+}
+
+/// Reads through a string table, which brings it into the cache far faster than looking up its
+/// strings one by one, out of order, would.
+pub fn preload(table: &[u8]) {
+    std::hint::black_box(table.iter().step_by(64).fold(0, |all, byte| all ^ byte));
 }
 
 #[cold]

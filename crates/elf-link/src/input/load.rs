@@ -343,6 +343,7 @@ impl<'a> Loader<'a> {
 
     fn draft(&self, offer: Offer) -> Fallible<Option<Draft<'a>>> {
         let Some(mut object) = self.object_of(offer)? else { return Ok(None) };
+        super::elf_file::preload(object.strings);
         let (mut new_globals, mut wanted) = (Vec::new(), Vec::new());
         let entries = &object.symbols[object.first_global as usize..];
         object.globals = Vec::with_capacity(entries.len());

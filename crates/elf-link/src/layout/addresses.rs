@@ -41,6 +41,8 @@ pub struct Pass<'l, 'a> {
     previous: Option<usize>,
     regions: (Option<usize>, Option<usize>),
     load_distance: u64,
+    /// What aligning the current section has skipped.
+    padding: u64,
     pub(super) errors: Vec<Diagnostic>,
 }
 
@@ -107,6 +109,7 @@ impl<'l, 'a> Pass<'l, 'a> {
             previous: None,
             regions: (None, None),
             load_distance: 0,
+            padding: 0,
             errors: Vec::new(),
         };
         pass.open_regions();
@@ -190,8 +193,10 @@ impl<'l, 'a> Pass<'l, 'a> {
         self.link.outputs[index].size = size;
         self.link.outputs[index].load_address = self.load_address(index, is_given, regions);
         let output = &self.link.outputs[index];
-        let is_ignored =
-            !output.is_emitted && rule.is_none_or(|rule| rule.assignments().next().is_none());
+        let is_ignored = !output.is_emitted
+            && rule.is_none_or(|rule| {
+                !rule.assignments().any(|one| self.link.assignments.contains(&one.span.start))
+            });
         if is_ignored || !output.takes_memory() {
             self.dot = outer_dot;
             return;
@@ -243,6 +248,7 @@ impl<'l, 'a> Pass<'l, 'a> {
             }
             _ => align_up(given.unwrap_or(free), self.link.outputs[index].alignment),
         };
+        self.padding = address.wrapping_sub(given.unwrap_or(free));
         (address, given.is_some(), regions)
     }
 
@@ -352,11 +358,14 @@ impl<'l, 'a> Pass<'l, 'a> {
         let in_use = &self.link.layout.regions;
         match regions {
             (runs, Some(loads)) if runs != Some(loads) => {
-                let is_aligned = rule.is_some_and(|rule| rule.alignment.is_some());
-                align_up(
-                    in_use[loads].next,
-                    if is_aligned { self.link.outputs[index].alignment } else { 1 },
-                )
+                let free = in_use[loads].next;
+                match rule {
+                    Some(rule) if rule.aligns_with_input => free.wrapping_add(self.padding),
+                    Some(SectionRule { alignment: Some(wanted), span, .. }) => {
+                        align_up(free, self.alignment(wanted, *span))
+                    }
+                    _ => free,
+                }
             }
             (_, Some(_)) => address,
             _ if is_given => address,
@@ -392,7 +401,11 @@ impl<'l, 'a> Pass<'l, 'a> {
         let [runs, loads] = [&rule.region, &rule.load_region].map(|name| {
             self.region(name.as_ref()?).map_err(|error| self.errors.push(error.at(rule.span))).ok()
         });
-        (runs.or(fitting), loads)
+        let runs = runs.or(fitting);
+        // `AT>` carries over to the sections that follow in the same region.
+        let follows =
+            runs.is_some() && runs == self.regions.0 && !has_address && rule.load_address.is_none();
+        (runs, loads.or(self.regions.1.filter(|_| follows)))
     }
 
     fn open_regions(&mut self) {
@@ -450,8 +463,7 @@ impl Link<'_> {
     /// Whether the usual layout starts with the headers. Code at a given address starts with itself.
     pub(super) fn loads_headers(&self) -> bool {
         let is_placed = self.options.section_addresses.iter().any(|(name, _)| name == ".text");
-        self.options.paging == Paging::Paged
-            && !self.is_flat()
-            && (!is_placed || self.needs_headers())
+        let is_usual = self.options.paging == Paging::Paged && !is_placed;
+        !self.is_flat() && (is_usual || self.needs_headers())
     }
 }

@@ -18,7 +18,7 @@ pub use offsets::assign_offsets;
 pub use outline::outline;
 pub use segments::Segment;
 pub use select::select_sections;
-pub use usual::output_name;
+pub use usual::{Family, output_name};
 
 use crate::Link;
 use crate::script::{Command, SectionRule};

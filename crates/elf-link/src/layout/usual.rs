@@ -94,12 +94,28 @@ pub enum Class {
     NotLoaded,
 }
 
+/// An index into [`FAMILIES`], or past its end.
+#[derive(Clone, Copy)]
+pub struct Family(u8);
+
+impl Family {
+    #[inline]
+    pub fn of(name: &[u8]) -> Family {
+        let old_style = name.strip_prefix(b".gnu.linkonce.");
+        let known = old_style.and_then(|rest| LINK_ONCE.iter().find(|row| rest.starts_with(row.0)));
+        let name = known.map_or(name, |row| row.1);
+        let has_name = |family: &&[u8]| {
+            name.get(1) == family.get(1)
+                && matches!(name.get(family.len()), None | Some(b'.'))
+                && name.starts_with(family)
+        };
+        Family(FAMILIES.iter().position(has_name).unwrap_or(FAMILIES.len()) as u8)
+    }
+}
+
 /// The name of the output section for an input section that no script places.
 pub fn output_name<'a>(section: &Section<'a>, has_script: bool) -> &'a [u8] {
     let name = section.name;
-    let is_in = |family: &[u8]| {
-        name.strip_prefix(family).is_some_and(|rest| matches!(rest, [] | [b'.', ..]))
-    };
     match name {
         b"COMMON" | b".dynbss" => b".bss",
         b"LARGE_COMMON" => b".lbss",
@@ -108,12 +124,7 @@ pub fn output_name<'a>(section: &Section<'a>, has_script: bool) -> &'a [u8] {
         _ if section.kind == elf::SHT_INIT_ARRAY => b".init_array",
         _ if section.kind == elf::SHT_FINI_ARRAY => b".fini_array",
         _ if !section.is_allocated() => name,
-        _ => (FAMILIES.iter().copied().find(|family| is_in(family)))
-            .or_else(|| {
-                let rest = name.strip_prefix(b".gnu.linkonce.")?;
-                LINK_ONCE.iter().find(|row| rest.starts_with(row.0)).map(|row| row.1)
-            })
-            .unwrap_or(name),
+        _ => FAMILIES.get(usize::from(section.family.0)).copied().unwrap_or(name),
     }
 }
 

@@ -127,6 +127,7 @@ pub(super) static FLAGS: &[Flag] = flags! { call, options, value:
     "eh-frame-hdr", "Index the unwind tables" => options.eh_frame_header = true;
     "no-eh-frame-hdr", "Do not" => options.eh_frame_header = false;
     "build-id" [Optional "STYLE"], "fast, md5, sha1, sha256, uuid, 0xHEX or none" => options.build_id = build_id(&text(value)?)?;
+    "package-metadata" [Value "JSON"], "Record which package the output is from" => options.package_metadata = Some(text(value)?).filter(|json| !json.is_empty());
     "s" | "strip-all", "Leave out symbols and debug sections" => options.strip = Strip::All;
     "S" | "strip-debug", "Leave out debug sections" => options.strip = options.strip.max(Strip::Debug);
     "x" | "discard-all", "Leave out local symbols" => options.discard = Discard::All;

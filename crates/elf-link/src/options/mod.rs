@@ -166,6 +166,7 @@ pub struct Options {
     pub print_gc_sections: bool,
     pub eh_frame_header: bool,
     pub build_id: Option<BuildId>,
+    pub package_metadata: Option<String>,
     pub strip: Strip,
     pub discard: Discard,
     pub compression: Option<Compression>,

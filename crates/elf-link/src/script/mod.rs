@@ -65,6 +65,8 @@ pub struct SectionRule {
     pub load_address: Option<Expression>,
     pub alignment: Option<Expression>,
     pub member_alignment: Option<Expression>,
+    /// Whether its load address skips as much as its address does.
+    pub aligns_with_input: bool,
     pub is_no_load: bool,
     pub is_read_only: bool,
     pub is_not_allocated: bool,

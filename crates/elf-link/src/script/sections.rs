@@ -1,5 +1,6 @@
 //! The grammar inside `SECTIONS`.
 
+use super::expression::OPERATORS;
 use super::scanner::{Scanner, in_pattern, in_section_name, in_symbol, parse_hex_bytes};
 use super::{Fill, Glob, Item, Parser, SectionPattern, SectionRule, Selection, Sort, Statement};
 use crate::Fallible;
@@ -74,6 +75,8 @@ impl Scanner<'_> {
                 rule.alignment = Some(self.closed(Self::expression)?);
             } else if self.eat_call("SUBALIGN") {
                 rule.member_alignment = Some(self.closed(Self::expression)?);
+            } else if self.eat_keyword("ALIGN_WITH_INPUT") {
+                rule.aligns_with_input = true;
             } else if self.eat_keyword("ONLY_IF_RO") {
                 rule.only_if_writable = Some(false);
             } else if self.eat_keyword("ONLY_IF_RW") {
@@ -120,11 +123,15 @@ impl Scanner<'_> {
 
     /// A bare hexadecimal number is a pattern as long as it is written. All else is four bytes.
     fn fill(&mut self) -> Fallible<Fill> {
-        let written = self.peek(in_symbol).strip_prefix(b"0x").and_then(parse_hex_bytes);
-        Ok(match (self.expression()?, written) {
-            (super::Expression::Number(_), Some(bytes)) => Fill::Bytes(bytes),
-            (value, _) => Fill::Value(value),
-        })
+        let (word, start) = (self.peek(in_symbol), self.at);
+        self.at += word.len();
+        let is_bare = !OPERATORS.iter().any(|row| self.is_at(row.0)) || self.is_at("/DISCARD/");
+        if let Some(bytes) = word.strip_prefix(b"0x").and_then(parse_hex_bytes).filter(|_| is_bare)
+        {
+            return Ok(Fill::Bytes(bytes));
+        }
+        self.at = start;
+        self.expression().map(Fill::Value)
     }
 
     /// selection = [exclusion] (file | "SORT" "(" file ")") ["(" {pattern} ")"]
@@ -134,8 +141,9 @@ impl Scanner<'_> {
         }
         let mut selection = Selection { excluded_files: self.exclusion()?, ..Selection::default() };
         selection.sorts_files = self.eat_call("SORT") || self.eat_call("SORT_BY_NAME");
+        let is_wrapped = selection.sorts_files || self.eat_call("SORT_NONE");
         selection.file = self.glob("a file pattern, as in *(.text)")?;
-        if selection.sorts_files {
+        if is_wrapped {
             self.expect(")")?;
         }
         if !self.eat("(") {

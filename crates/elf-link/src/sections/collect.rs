@@ -11,7 +11,7 @@ use crate::symbols::{Definition, Marks, SymbolId};
 use crate::{Link, NONE};
 
 /// A stack longer than this is shared with another thread.
-const LONGEST_STACK: usize = 256;
+const LONGEST_STACK: usize = 16;
 
 pub fn collect_garbage(link: &Link) {
     rayon::scope(|scope| {

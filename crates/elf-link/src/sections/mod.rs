@@ -15,6 +15,7 @@ use object::{LittleEndian as LE, elf};
 pub use read::{is_debug, read_sections};
 
 use crate::input::{ElfSymbol, SymbolFields};
+use crate::layout::Family;
 use crate::tables::Table;
 use crate::{Link, NONE};
 
@@ -48,6 +49,8 @@ pub struct Section<'a> {
     first_frame: u32,
     pub role: Role,
     alignment_log: u8,
+    /// What its name says of its output section, noted while the name is in the cache.
+    pub family: Family,
     /// Whether it stays even if nothing refers to it.
     pub is_root: bool,
     is_live: AtomicBool,
@@ -117,6 +120,7 @@ impl<'a> Section<'a> {
             first_frame: NONE,
             role: Role::Plain,
             alignment_log: alignment.max(1).ilog2() as u8,
+            family: Family::of(name),
             is_root: false,
             is_live: false.into(),
         }

@@ -37,6 +37,7 @@ pub fn read_sections(link: &mut Link) -> Fallible<()> {
 
 fn read_object<'a>(link: &Link<'a>, number: u32, object: &mut Object<'a>) -> Result<(), String> {
     let Some(file) = object.file else { return Ok(()) };
+    file.preload_names();
     // At first, `NONE` marks the members of lost groups and 0 all others.
     let mut contents = Contents { indices: vec![0; file.headers.len()], ..Contents::default() };
     for group in &object.groups {

@@ -91,34 +91,32 @@ pub fn define_computed(link: &mut Link) {
 fn define_assigned<'a>(link: &mut Link<'a>) -> Vec<(&'a Assignment, bool)> {
     link.roots.iter().for_each(|&id| link.symbols[id].mark(Marks::REFERENCED));
     let (mut waiting, mut active) = (link.script.assignments(), Vec::new());
-    // What one `PROVIDE` uses may be another's to provide.
-    while let ready = waiting
-        .extract_if(.., |(assignment, _)| {
-            !assignment.is_provided || wanted(link, assignment.name.as_bytes()).is_some()
-        })
-        .collect::<Vec<_>>()
-        && !ready.is_empty()
+    // `PROVIDE` yields to any plain assignment, and what one uses may be another's to provide.
+    waiting.sort_by_key(|(assignment, _)| assignment.is_provided);
+    while let ready @ [_, ..] =
+        &waiting.extract_if(.., |(one, _)| take_effect(link, one)).collect::<Vec<_>>()[..]
     {
-        for &(assignment, _) in &ready {
-            let mut used = Vec::new();
-            assignment.value.collect_symbols(&mut used);
-            for name in used {
-                let id = link.symbols.add(name.as_bytes());
-                link.symbols[id].mark(Marks::REFERENCED);
-                link.roots.push(id);
-            }
-            let id = link.symbols.add(assignment.name.as_bytes());
-            define(
-                link,
-                id,
-                None,
-                if assignment.is_hidden { Marks::HIDDEN } else { Marks::empty() },
-            );
-        }
-        active.extend(ready);
+        active.extend_from_slice(ready);
     }
     link.assignments = active.iter().map(|(assignment, _)| assignment.span.start).collect();
     active
+}
+
+/// Defines an assignment's symbol, unless it is only provided and nothing wants it.
+fn take_effect<'a>(link: &mut Link<'a>, assignment: &'a Assignment) -> bool {
+    if assignment.is_provided && wanted(link, assignment.name.as_bytes()).is_none() {
+        return false;
+    }
+    let mut used = Vec::new();
+    assignment.value.collect_symbols(&mut used);
+    for name in used {
+        let id = link.symbols.add(name.as_bytes());
+        link.symbols[id].mark(Marks::REFERENCED);
+        link.roots.push(id);
+    }
+    let id = link.symbols.add(assignment.name.as_bytes());
+    define(link, id, None, if assignment.is_hidden { Marks::HIDDEN } else { Marks::empty() });
+    true
 }
 
 /// Marks the assigned symbols that are plain numbers, and so take no relocation.

@@ -35,6 +35,13 @@ pub fn build_notes(link: &mut Link, diagnostics: &mut Diagnostics) {
         }
         None => {}
     }
+    if let Some(json) = &link.options.package_metadata {
+        const PACKAGE_METADATA: elf::NoteType = elf::NoteType(0xcafe_1a7e);
+        link.fill_table(
+            Table::Package,
+            note_of(b"FDO\0", PACKAGE_METADATA, &[json.as_bytes(), b"\0"].concat()),
+        );
+    }
     if let properties @ [_, ..] = &merged_properties(link)[..] {
         link.fill_table(Table::Properties, note(elf::NT_GNU_PROPERTY_TYPE_0, properties));
     }
@@ -55,8 +62,12 @@ pub fn has_executable_stack(link: &Link) -> bool {
 }
 
 fn note(kind: elf::NoteType, contents: &[u8]) -> Vec<u8> {
+    note_of(b"GNU\0", kind, contents)
+}
+
+fn note_of(owner: &[u8; 4], kind: elf::NoteType, contents: &[u8]) -> Vec<u8> {
     let header = [4, contents.len() as u32, kind.0].map(u32::to_le_bytes);
-    let mut bytes = [header.as_flattened(), b"GNU\0", contents].concat();
+    let mut bytes = [header.as_flattened(), owner, contents].concat();
     bytes.resize(bytes.len().next_multiple_of(4), 0);
     bytes
 }

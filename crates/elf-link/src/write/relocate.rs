@@ -1,11 +1,12 @@
 //! Applies the relocations of one input section to its copy in the output.
 
 use object::LittleEndian as LE;
+use object::elf::STT_SECTION;
 
 use super::Faults;
 use crate::input::{Object, Relocation, SymbolFields};
 use crate::report::Fault;
-use crate::sections::{Section, SectionId};
+use crate::sections::{Merged, Role, Section, SectionId};
 use crate::symbols::{Definition, Marks, Subject};
 use crate::tables::{Binding, Table, Use};
 use crate::x86::{Field, Origin, Plan, Plt, Site, Target};
@@ -21,6 +22,9 @@ struct Relocator<'l, 'a> {
 
 pub fn apply(link: &Link, id: SectionId, bytes: &mut [u8], faults: &mut Faults) {
     let (object, section) = (&link.objects[id.file as usize], link.section(id));
+    if section.relocations.is_empty() {
+        return;
+    }
     let relocator = Relocator {
         link,
         file: id.file,
@@ -28,27 +32,93 @@ pub fn apply(link: &Link, id: SectionId, bytes: &mut [u8], faults: &mut Faults) 
         section,
         address: link.address_in(section, 0).unwrap_or(0),
     };
-    let mut next = 0;
-    while let Some(relocation) = section.relocations.get(next).map(Relocation::of) {
-        if link.arch.is_distance(relocation.kind)
-            && relocator.plain_distance(relocation, bytes).is_some()
-        {
-            next += 1;
-            continue;
-        }
-        let place = Use { section: id, index: next as u32 };
-        let applied = match section.is_allocated() {
-            true => relocator.in_memory(place, bytes),
-            false => relocator.in_file(relocation, bytes).map(|()| 1),
-        };
-        next += applied.unwrap_or_else(|fault| {
-            faults.push((place, fault));
-            1
-        });
+    match section.is_allocated() {
+        true => relocator.loaded(id, bytes, faults),
+        false => relocator.not_loaded(id, bytes, faults),
     }
 }
 
-impl Relocator<'_, '_> {
+/// What a section's own symbol leads to.
+#[derive(Clone, Copy)]
+enum Base<'l, 'a> {
+    Plain(u64),
+    Merged(u64, &'l Merged<'a>),
+    Dropped,
+    /// The symbol is of another kind.
+    Other,
+}
+
+impl<'l, 'a> Relocator<'l, 'a> {
+    fn loaded(&self, section: SectionId, bytes: &mut [u8], faults: &mut Faults) {
+        let mut next = 0;
+        while let Some(relocation) = self.section.relocations.get(next).map(Relocation::of) {
+            if self.link.arch.is_distance(relocation.kind)
+                && self.plain_distance(relocation, bytes).is_some()
+            {
+                next += 1;
+                continue;
+            }
+            let place = Use { section, index: next as u32 };
+            next += self.in_memory(place, bytes).unwrap_or_else(|fault| {
+                faults.push((place, fault));
+                1
+            });
+        }
+    }
+
+    /// Debug information refers to a few sections over and over, so the last ones are remembered.
+    fn not_loaded(&self, section: SectionId, bytes: &mut [u8], faults: &mut Faults) {
+        let mut recent = [(0, Base::Other); 64];
+        let if_dropped =
+            (self.section.name != b".debug_macro").then(|| tombstone(self.section.name));
+        for (index, relocation) in (0..).zip(self.section.relocations.iter().map(Relocation::of)) {
+            let known = &mut recent[relocation.symbol as usize % 64];
+            if known.0 != relocation.symbol {
+                *known = (relocation.symbol, self.base(relocation.symbol));
+            }
+            let value = match known.1 {
+                Base::Plain(start) => Some(start.wrapping_add_signed(relocation.addend)),
+                Base::Merged(start, merged) => {
+                    Some(start.wrapping_add(merged.moved(relocation.addend as u64)))
+                }
+                Base::Dropped => if_dropped,
+                Base::Other => None,
+            };
+            let stored = value.zip(self.link.arch.absolute_field(relocation.kind)).and_then(
+                |(value, field)| {
+                    (value >> 32 == 0).then(|| field.store(bytes, relocation.offset, value))?
+                },
+            );
+            if stored.is_none()
+                && let Err(fault) = self.in_file(relocation, bytes)
+            {
+                faults.push((Use { section, index }, fault));
+            }
+        }
+    }
+
+    #[inline]
+    fn base(&self, index: u32) -> Base<'l, 'a> {
+        let entry =
+            self.object.symbols.get(index as usize).filter(|_| index < self.object.first_global);
+        let Some(entry) =
+            entry.filter(|entry| entry.st_type() == STT_SECTION && entry.value() == 0)
+        else {
+            return Base::Other;
+        };
+        let section = self.object.sections().get(self.object.section_index(index, entry) as usize);
+        let Some((section, output)) = section
+            .and_then(|section| Some((section, self.link.outputs.get(section.output as usize)?)))
+        else {
+            return Base::Dropped;
+        };
+        let start = output.address.wrapping_add(section.offset);
+        match section.role {
+            Role::Merged(index) => Base::Merged(start, &self.link.merged[index as usize]),
+            _ => Base::Plain(start),
+        }
+    }
+
     /// The short cut for the commonest case. It leaves all else, and every error, to the long way.
     #[inline(always)]
     fn plain_distance(&self, relocation: Relocation, bytes: &mut [u8]) -> Option<()> {
@@ -88,7 +158,7 @@ impl Relocator<'_, '_> {
     }
 
     /// In a section that is not loaded, such as debug information, every value is the linker's.
-    #[inline(always)]
+    #[inline(never)]
     fn in_file(&self, relocation: Relocation, bytes: &mut [u8]) -> Result<(), Fault> {
         let link = self.link;
         let plan = link.arch.plan(Site::in_file(relocation))?;

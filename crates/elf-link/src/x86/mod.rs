@@ -146,6 +146,18 @@ impl Arch {
         kind == elf::R_X86_64_PC32 || kind == elf::R_X86_64_PLT32
     }
 
+    /// The field of a relocation that is a plain address or offset, as most in debug information are.
+    #[inline(always)]
+    pub(crate) fn absolute_field(self, kind: elf::RelocationType) -> Option<Field> {
+        match (self, kind) {
+            (Arch::X86_64, elf::R_X86_64_64) => Some(Field::Either(8)),
+            (Arch::X86_64, elf::R_X86_64_32) | (Arch::I386, elf::R_386_32) => {
+                Some(Field::Unsigned(4))
+            }
+            _ => None,
+        }
+    }
+
     pub(crate) fn dynamic_types(self) -> &'static DynamicTypes {
         self.choose(&x86_64::DYNAMIC_TYPES, &i386::DYNAMIC_TYPES)
     }

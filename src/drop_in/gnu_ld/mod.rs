@@ -1,5 +1,7 @@
 //! `tenon ld`: the native linker, with GNU ld's arguments.
 
+mod heap;
+
 use std::ffi::OsString;
 use std::fmt::Write;
 use std::io;
@@ -12,9 +14,10 @@ use crate::console::Console;
 use crate::inputs::Inputs;
 use crate::outputs::{self, ProgramFile};
 
-/// Meson and libtool take a linker for GNU's if its version has "GNU" in it.
+/// Meson and libtool take a linker for GNU's if its version has "GNU" in it. libtool would also
+/// take " 0.1" for a GNU ld too old for version scripts, hence the `v`.
 const VERSION: &str =
-    concat!("tenon ", env!("CARGO_PKG_VERSION"), " (compatible with GNU ld and GNU linkers)\n");
+    concat!("tenon v", env!("CARGO_PKG_VERSION"), " (compatible with GNU ld and GNU linkers)\n");
 
 pub fn main(arguments: Vec<OsString>, console: &mut Console) -> Result<(), Diagnostic> {
     let call = Call::parse(arguments)?;
@@ -42,7 +45,9 @@ struct Destination<'a> {
 fn link(call: &Call, console: &mut Console) -> ! {
     // If the threads cannot start, rayon falls back on this one.
     let threads = call.threads.map_or(0, usize::from);
-    _ = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
+    heap::prepare_for_this_thread();
+    let pool = rayon::ThreadPoolBuilder::new().start_handler(|_| heap::prepare_for_this_thread());
+    _ = pool.num_threads(threads).use_current_thread().build_global();
     let (store, mut sources) = (Store::default(), Sources::default());
     let file = ProgramFile::new(&call.output, call.options.kind != Kind::Relocatable);
     let destination = Destination { file, store: &store };
