@@ -92,6 +92,9 @@ struct Numeric {
 #[derive(Default)]
 pub(crate) struct Extras {
     pub sizes: HashMap<SymbolId, (Expr, Span)>,
+    /// Sizes that were known at their line, and that a later `.size` replaced with one that was not.
+    /// Debug information keeps to these.
+    pub earlier_sizes: HashMap<SymbolId, Expr>,
     pub commons: HashMap<SymbolId, Common>,
     pub specials: HashMap<SymbolId, Special>,
     pub versions: Vec<Version>,

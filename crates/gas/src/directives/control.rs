@@ -21,8 +21,9 @@ pub(super) const TABLE: Table = &[
     (".fail", fail),
     (".print", |a, c| c.string().map(|text| a.host.print(&text))),
     (".linefile", line_file),
+    (".line", line),
     (".list .nolist .eject .page .nopage .psize .plen .llen .spc .title .ttl .sbttl", ignore),
-    (".lflags .format .noformat .name .debug .line", ignore),
+    (".lflags .format .noformat .name .debug", ignore),
 ];
 
 /// `.fail` only warns of a number from here up.
@@ -81,4 +82,13 @@ fn line_file(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
         assembler.mark_line(assembler.keyword, &cursor.string()?, line);
     }
     ignore(assembler, cursor)
+}
+
+/// .line number, which makes this that line of the file that `.file` has named
+fn line(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
+    let number = assembler.absolute(cursor)?;
+    if let Some(name) = assembler.extras.files.last().cloned().filter(|_| number >= 0) {
+        assembler.mark_line(assembler.keyword, &name, number.saturating_add(1));
+    }
+    Ok(())
 }

@@ -120,7 +120,14 @@ fn size(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
     cursor.peek();
     let start = cursor.at;
     let size = assembler.expression(cursor)?;
-    assembler.extras.sizes.insert(symbol, (size, cursor.span_from(start)));
+    let extras = &mut assembler.extras;
+    match extras.sizes.insert(symbol, (size, cursor.span_from(start))) {
+        Some(_) if size.as_constant().is_some() => _ = extras.earlier_sizes.remove(&symbol),
+        Some((earlier, _)) if matches!(earlier.as_constant(), Some(1..)) => {
+            extras.earlier_sizes.insert(symbol, earlier);
+        }
+        _ => {}
+    }
     Ok(())
 }
 

@@ -142,6 +142,7 @@ fn functions(assembler: &mut Assembler) -> Vec<Function> {
         let is_external = entry.attributes.binding == Binding::Global;
         let &(size, _) =
             assembler.extras.sizes.get(&symbol).filter(|_| is_function && entry.is_defined())?;
+        let size = assembler.extras.earlier_sizes.get(&symbol).copied().unwrap_or(size);
         let is_unsized = size.as_constant() == Some(0);
         let size = assembler.builder.number(size).ok().filter(|_| !is_unsized)? as u64;
         Some(Function { symbol, size, is_external })

@@ -4,7 +4,7 @@
 //! gathered as they are met, and what was gathered then says which kind of operand it is.
 
 use smallvec::SmallVec;
-use tenon_core::{BinaryOp, Builder, Expr, UnaryOp};
+use tenon_core::{BinaryOp, Builder, Definition, Expr, UnaryOp};
 use tenon_source::Diagnostic;
 use tenon_x86::{Class, Instruction, Memory, Mode, Operand, Register, Value};
 
@@ -260,7 +260,7 @@ impl Assembler<'_> {
         {
             return self.intel_jump_operand(instruction, &gathered, value, is_indirect, cursor);
         }
-        let names_symbol = !gathered.has_offset && value.expr.as_symbol().is_some();
+        let names_symbol = !gathered.has_offset && self.names_memory(value.expr);
         let operand = match is_indirect || names_symbol {
             true => Operand::Memory(self.intel_memory(instruction, &gathered, value)?),
             false => {
@@ -270,6 +270,17 @@ impl Assembler<'_> {
         };
         instruction.operands.push(operand);
         Ok(())
+    }
+
+    /// A bare name stands for memory, unless it has been equated to a calculation such as `b - a`.
+    #[inline]
+    fn names_memory(&self, expr: Expr) -> bool {
+        expr.as_symbol().is_some_and(|(symbol, _)| match self.builder.symbols[symbol].definition {
+            Definition::Equate(value) => {
+                value.as_symbol().is_some() || value.as_constant().is_some()
+            }
+            _ => true,
+        })
     }
 
     fn intel_memory(

@@ -160,7 +160,7 @@ fn repeat(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
     if !after_count.at_end() {
         return Err(after_count.expected("the end of the statement"));
     }
-    assembler.mark_lines_in(cursor.file, range.clone());
+    assembler.mark_repeated_lines(cursor.file, range.clone());
     // Even an empty turn takes time.
     assembler.spend(count.saturating_mul(range.len() + 1))?;
     assembler.in_expansion(|assembler| {
@@ -178,7 +178,7 @@ fn repeat(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
 fn iterate(assembler: &mut Assembler, by_character: bool, cursor: &mut Cursor) -> Outcome {
     let (call, mut header) = (assembler.keyword, *cursor);
     let range = enclosed(cursor, REPETITIONS, ".endr", call)?;
-    assembler.mark_lines_in(cursor.file, range.clone());
+    assembler.mark_repeated_lines(cursor.file, range.clone());
     let body = Body::new(cursor.file, range);
     let parameters = [Parameter::plain(&header.name()?)];
     header.eat(b',');
@@ -214,6 +214,20 @@ impl Assembler<'_> {
         let file = self.expand(name, cursor.span_from(start), body, parameters, &values)?;
         self.macros.calls += 1;
         self.in_expansion(|assembler| assembler.read_nested(&file, 0..file.text.len()))
+    }
+
+    /// As in GNU as, the line markers in a repetition hold only until its end.
+    fn mark_repeated_lines(&mut self, file: &Arc<SourceFile>, body: Range<usize>) {
+        if !file.text[body.clone()].contains(&b'#') {
+            return;
+        }
+        let end = file.span(body.end..body.end);
+        let Some((name, line)) = self.sources.line_of(end) else { return };
+        let name = name.to_owned();
+        self.mark_lines_in(file, body);
+        if self.sources.line_of(end) != Some((&name, line)) {
+            self.mark_line(end, name.as_bytes(), line as i64 + 1);
+        }
     }
 
     fn expand(
