@@ -1,0 +1,107 @@
+# A far jump has no 64-bit form for REX.W to choose.
+rex64 ljmp *(%rax)
+#= 48 ff 28
+
+# An extension from memory needs no suffix.
+movzx (%rax), %eax
+#= 0f b6 00
+
+# Other instructions get a guess.
+inc (%rax)
+#? taken as incl
+#= ff 00
+
+# A call through a weak alias goes by the PLT.
+.weakref alias, target
+call alias
+#= e8 00 00 00 00
+#@ 1 R_X86_64_PLT32 target -4
+
+# A 32-bit object has no use for the PLT, even in 64-bit code.
+#: --32
+.code64
+call elsewhere
+#= e8 fc ff ff ff
+#@ 1 R_386_PC32 elsewhere 0
+
+# The instruction pointer of i386 wraps round.
+#: --32
+low: jmp low + 0xC0000000
+#= e9 fb ff ff bf
+
+# OFFSET makes a number, in brackets too.
+.intel_syntax noprefix
+mov eax, [offset x]
+mov eax, [x]
+#= b8 00 00 00 00 8b 04 25 00 00 00 00
+#@ 1 R_X86_64_32 x 0
+#@ 8 R_X86_64_32S x 0
+
+# A name for a distance is a number, even if layout decides it.
+.intel_syntax noprefix
+a: jmp b
+b: length = b - a
+mov eax, length
+#= eb 00 b8 02 00 00 00
+
+# The environment of the x87 takes Intel's suffixes.
+#: --32
+.intel_syntax noprefix
+fldenvw [eax]
+#= 66 d9 20
+
+# The base and index of a bounds table cannot trade places.
+.intel_syntax noprefix
+bndldx bnd0, [rdx+rsp]
+#! cannot be an index
+
+# Before the 386, a long conditional jump is two jumps.
+#: --32
+.code16
+.arch i8086
+jz 1f
+1: jz elsewhere
+#= 74 00 75 03 e9 fe ff
+#@ 5 R_386_PC16 elsewhere 0
+
+# A processor has only its own instructions.
+#: --32
+.arch i386
+cpuid
+#! i386 does not have this form of cpuid
+
+# Taking an extension away takes those that build on it.
+.arch .noavx
+vpxord %zmm0, %zmm0, %zmm0
+#! it needs .arch .avx512f
+
+# An instruction that is left in another encoding gets that one.
+.arch .noavx512_vnni
+vpdpbusd %xmm0, %xmm0, %xmm0
+#= c4 e2 79 50 c0
+
+# The processor can be saved and brought back.
+.arch push
+.arch .nosse
+.arch pop
+addps %xmm0, %xmm1
+#= 0f 58 c8
+
+# An extension must exist.
+.arch .avx3
+#! is not an extension
+
+# Padding follows the processor.
+#: --32 -march=generic32+nop
+nop
+.balign 8
+.arch i486
+nop
+.balign 8
+#= 90 0f 1f 80 00 00 00 00 90 8d b4 26 00 00 00 00
+
+# It follows the tuning too.
+#: --32 -mtune=k6
+nop
+.balign 8
+#= 90 0f 1f 80 00 00 00 00
