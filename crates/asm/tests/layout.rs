@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use fastrand::Rng;
 use tenon_core::{
-    Branch, BranchForm, BranchForms, Builder, Expr, Field, Fill, Range, SectionOptions, Symbols, Tail,
+    Branch, BranchForm, BranchForms, Builder, Expr, Field, Fill, Range, SectionOptions, Symbols,
+    Tail,
 };
 use tenon_source::{Diagnostics, Span};
 
@@ -40,16 +41,20 @@ fn assemble(program: &[Statement]) -> (Vec<u8>, Vec<usize>) {
         positions.push(builder.position());
         match statement {
             Statement::Jump(to) => {
-                let target = Expr::symbol(builder.symbols.intern(format!("L{to}").as_bytes(), span));
+                let target =
+                    Expr::symbol(builder.symbols.intern(format!("L{to}").as_bytes(), span));
                 builder.tail(Tail::Branch(Branch { forms: &JUMP, target, tag: 0 }), span);
             }
-            Statement::Align(power) => builder.tail(Tail::Align { power, most: u32::MAX, fill: Fill::ZERO }, span),
+            Statement::Align(power) => {
+                builder.tail(Tail::Align { power, most: u32::MAX, fill: Fill::ZERO }, span)
+            }
             Statement::Bytes(count) => builder.emit(&vec![0; count]),
         }
     }
     positions.push(builder.position());
     let assembly = builder.finish(&mut Diagnostics::default()).unwrap();
-    let addresses = positions.iter().map(|&position| assembly.site(position).address as usize).collect();
+    let addresses =
+        positions.iter().map(|&position| assembly.site(position).address as usize).collect();
     (assembly.sections[0].data.clone(), addresses)
 }
 
@@ -63,16 +68,27 @@ fn every_jump_lands_and_every_alignment_holds() {
             let (start, end) = (addresses[index], addresses[index + 1]);
             match (statement, &bytes[start..end]) {
                 (Statement::Jump(to), &[b's', distance]) => {
-                    assert_eq!(end as i64 + i64::from(distance as i8), addresses[to] as i64, "seed {seed}");
+                    assert_eq!(
+                        end as i64 + i64::from(distance as i8),
+                        addresses[to] as i64,
+                        "seed {seed}"
+                    );
                 }
                 (Statement::Jump(to), &[b'l', a, b, c, d]) => {
                     let distance = i32::from_le_bytes([a, b, c, d]);
-                    assert_eq!(end as i64 + i64::from(distance), addresses[to] as i64, "seed {seed}");
+                    assert_eq!(
+                        end as i64 + i64::from(distance),
+                        addresses[to] as i64,
+                        "seed {seed}"
+                    );
                     // Without alignment nothing shrinks, so a long jump must have had to be.
                     assert!(has_aligns || !(-131..=127).contains(&distance), "seed {seed}");
                 }
                 (Statement::Align(power), padding) => {
-                    assert!(end.is_multiple_of(1 << power) && padding.len() < 1 << power, "seed {seed}");
+                    assert!(
+                        end.is_multiple_of(1 << power) && padding.len() < 1 << power,
+                        "seed {seed}"
+                    );
                 }
                 (Statement::Bytes(count), data) => assert_eq!(data.len(), count, "seed {seed}"),
                 (Statement::Jump(_), other) => panic!("seed {seed}: {other:?} is no jump"),
@@ -84,7 +100,8 @@ fn every_jump_lands_and_every_alignment_holds() {
 /// Numbered names have a store of their own, which must behave as one table with the rest.
 #[test]
 fn a_name_always_finds_its_own_symbol() {
-    let (mut random, mut symbols, mut model) = (Rng::with_seed(7), Symbols::default(), HashMap::new());
+    let (mut random, mut symbols, mut model) =
+        (Rng::with_seed(7), Symbols::default(), HashMap::new());
     for _ in 0..60_000 {
         let stem = match random.u8(..4) {
             0 => format!("{}_", random.u8(..60)),

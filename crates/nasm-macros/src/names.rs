@@ -1,0 +1,163 @@
+//! Every name of a run, each stored once and numbered densely.
+
+use std::hash::{BuildHasher, Hasher};
+use std::io::Write;
+
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+
+use crate::expression::KEYWORDS;
+use crate::{Kind, Number, Token, parse_number};
+
+/// The text of an identifier, a string or a number. It can index a vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Name(u32);
+
+impl Name {
+    /// Less than [`Names::count`].
+    #[inline]
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline]
+    pub(crate) const fn from_index(index: u32) -> Name {
+        Name(index)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Entry {
+    start: u32,
+    end: u32,
+    folded: Name,
+}
+
+pub struct Names {
+    bytes: Vec<u8>,
+    entries: Vec<Entry>,
+    table: HashTable<Name>,
+}
+
+impl Default for Names {
+    fn default() -> Names {
+        let mut names = Names {
+            bytes: Vec::with_capacity(4096),
+            entries: Vec::with_capacity(448),
+            table: HashTable::with_capacity(448),
+        };
+        // They come first, so that an expression tells a keyword by its number.
+        for (keyword, _) in KEYWORDS {
+            names.intern(keyword.as_bytes());
+        }
+        names
+    }
+}
+
+impl Names {
+    #[inline]
+    pub fn intern(&mut self, text: &[u8]) -> Name {
+        let hash = hash(text);
+        match self.table.find(hash, |&name| self.text(name) == text) {
+            Some(&name) => name,
+            None => self.add(text, hash),
+        }
+    }
+
+    /// The name with this text, if there is one yet.
+    pub fn find(&self, text: &[u8]) -> Option<Name> {
+        self.table.find(hash(text), |&name| self.text(name) == text).copied()
+    }
+
+    fn add(&mut self, text: &[u8], text_hash: u64) -> Name {
+        let is_string = matches!(text.first(), Some(b'\'' | b'"' | b'`'));
+        let folded = (!is_string && text.iter().any(u8::is_ascii_uppercase))
+            .then(|| self.intern(&text.to_ascii_lowercase()));
+        let Names { bytes, entries, table } = self;
+        let (name, start) = (Name(entries.len() as u32), bytes.len() as u32);
+        bytes.extend_from_slice(text);
+        entries.push(Entry { start, end: bytes.len() as u32, folded: folded.unwrap_or(name) });
+        table.insert_unique(text_hash, name, |name| {
+            let Entry { start, end, .. } = entries[name.index()];
+            hash(&bytes[start as usize..end as usize])
+        });
+        name
+    }
+
+    #[inline]
+    pub fn text(&self, name: Name) -> &[u8] {
+        let Entry { start, end, .. } = self.entries[name.index()];
+        &self.bytes[start as usize..end as usize]
+    }
+
+    /// The same name in lower case. A string is left as it is.
+    #[inline]
+    pub fn folded(&self, name: Name) -> Name {
+        self.entries[name.index()].folded
+    }
+
+    /// How many names there are so far.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The value of a [`Kind::Number`], unless it is malformed.
+    #[inline]
+    pub fn number(&self, token: Token) -> Option<Number> {
+        match token.plain_number() {
+            Some(value) => Some(Number { value, overflows: false }),
+            None if token.is(Kind::Number) => parse_number(self.text(token.name())),
+            None => None,
+        }
+    }
+
+    /// Appends the text of some tokens, with a space wherever there was one but before the first.
+    pub fn spell(&self, tokens: &[Token], text: &mut Vec<u8>) {
+        for (index, &token) in tokens.iter().enumerate() {
+            if index > 0 && token.is_spaced() {
+                text.push(b' ');
+            }
+            self.spell_one(token, text);
+        }
+    }
+
+    /// Some tokens as they appear in a message.
+    pub fn shown(&self, tokens: &[Token]) -> String {
+        let mut text = Vec::new();
+        self.spell(tokens, &mut text);
+        tenon_source::shown(&text).into_owned()
+    }
+
+    pub(crate) fn spell_one(&self, token: Token, text: &mut Vec<u8>) {
+        use Kind::*;
+        let kind = token.kind();
+        let lead = match kind {
+            ShiftLeft if token.is_spelled() => "<<<",
+            Equal if token.is_spelled() => "==",
+            NotEqual if token.is_spelled() => "<>",
+            Parameter if token.payload() == 0 => "%0",
+            _ => kind.text(),
+        };
+        text.extend_from_slice(lead.as_bytes());
+        match kind {
+            Number | Parameter if !token.is_spelled() => _ = write!(text, "{}", token.payload()),
+            ContextLocal => {
+                text.resize(text.len() + (token.payload() >> 32) as usize, b'$');
+                text.extend_from_slice(self.text(token.name()));
+            }
+            Name | Number | Float | Escaped | String | OpenString | Other | Directive
+            | Environment | Shielded | ParameterForm | MacroLocal => {
+                text.extend_from_slice(self.text(token.name()));
+            }
+            _ => {}
+        }
+    }
+}
+
+#[inline]
+fn hash(text: &[u8]) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    hasher.write(text);
+    hasher.finish()
+}
