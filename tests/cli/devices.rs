@@ -43,3 +43,18 @@ fn endless_output_stops_quietly_when_its_reader_does() {
     let script = "(tenon run a.asm --show A; echo $? > status) | head -n 1; cat status";
     assert_eq!(Sandbox::with(&[("a.asm", source)]).run(script).clean(), "\n0\n");
 }
+
+#[test]
+fn one_device_may_not_write_over_the_file_of_another() {
+    let sandbox = Sandbox::with(&[("a.asm", &*COPY.replace(" WD", " ADD #1\n WD")), ("in", "abc")]);
+    sandbox.run("tenon run a.asm --device F1=in --device 05=./in").says(1, &["F1's file too"]);
+    assert_eq!(sandbox.read("in"), "abc");
+    sandbox.run("tenon run a.asm --device F1=in --device 1=/dev/null --device 5=/dev/null").clean();
+}
+
+#[test]
+fn a_dash_is_standard_input_or_output() {
+    let sandbox = Sandbox::with(&[("a.asm", COPY)]);
+    assert_eq!(sandbox.run("echo hi | tenon run a.asm --device F1=- --device 5=-").clean(), "hi\n");
+    assert_eq!(sandbox.names(), "a.asm");
+}

@@ -9,6 +9,11 @@ use std::path::{Path, PathBuf};
 /// How much output to a file may wait to be written.
 const MOST_PENDING: usize = 1 << 16;
 
+/// The devices that are the standard streams.
+const INPUT: u8 = 0;
+const OUTPUT: u8 = 1;
+const ERROR: u8 = 2;
+
 /// The world outside a machine.
 pub trait Devices {
     /// The next byte, or nothing at the end of input.
@@ -66,8 +71,37 @@ impl<'a> HostDevices<'a> {
         HostDevices { is_input, ..self }
     }
 
-    fn is_stream(&self, device: u8) -> bool {
-        device <= 2 && !self.paths.contains_key(&device)
+    /// The stream that a device is, if it is one. The path `-` means `usual`.
+    fn stream(&self, device: u8, usual: u8) -> Option<u8> {
+        match self.paths.get(&device) {
+            Some(path) => (path == "-").then_some(usual),
+            None => (device <= ERROR).then_some(device),
+        }
+    }
+
+    /// Each device has a position of its own, so two on one file would spoil it for each other.
+    #[cold]
+    fn check_writable(&self, device: u8) -> io::Result<()> {
+        let path = path_of(&self.paths, device);
+        if (self.is_input)(&path) {
+            return Err(io::Error::other("it holds the program itself"));
+        }
+        let plain_file = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
+        let own = plain_file(&path);
+        let is_sharing = |&&other: &&u8| {
+            other != device && own.is_some() && plain_file(&path_of(&self.paths, other)) == own
+        };
+        match self.paths.keys().chain(self.files.keys()).find(is_sharing) {
+            Some(other) => Err(io::Error::other(format!("it is device {other:02X}'s file too"))),
+            None => Ok(()),
+        }
+    }
+
+    fn write_file(&mut self, device: u8, byte: u8) -> io::Result<()> {
+        if self.file(device).writer.is_none() {
+            self.check_writable(device)?;
+        }
+        self.file(device).write(byte)
     }
 
     fn file(&mut self, device: u8) -> &mut DeviceFile {
@@ -79,24 +113,26 @@ impl<'a> HostDevices<'a> {
     }
 
     #[cold]
-    fn failure(&self, verb: &str, device: u8, error: &io::Error) -> DeviceError {
+    fn failure(&self, usual: u8, device: u8, error: &io::Error) -> DeviceError {
         if error.kind() == ErrorKind::BrokenPipe {
             return DeviceError::Closed;
         }
-        let name = if self.is_stream(device) {
-            ["standard input", "standard output", "standard error"][usize::from(device)].to_owned()
-        } else {
-            path_of(&self.paths, device).display().to_string()
+        let name = match self.stream(device, usual) {
+            Some(stream) => {
+                format!("standard {}", ["input", "output", "error"][usize::from(stream)])
+            }
+            None => path_of(&self.paths, device).display().to_string(),
         };
+        let verb = if usual == INPUT { "read" } else { "write" };
         DeviceError::Failed(format!("cannot {verb} device {device:02X} ({name}): {error}"))
     }
 }
 
 impl Devices for HostDevices<'_> {
     fn read(&mut self, device: u8) -> Result<Option<u8>, DeviceError> {
-        let byte = match device {
-            _ if !self.is_stream(device) => self.file(device).read(),
-            0 => {
+        let byte = match self.stream(device, INPUT) {
+            None => self.file(device).read(),
+            Some(INPUT) => {
                 // A prompt must show before the program waits for the answer.
                 if self.input.buffer().is_empty() {
                     self.flush()?;
@@ -105,25 +141,24 @@ impl Devices for HostDevices<'_> {
             }
             _ => Err(io::Error::other("it is for output")),
         };
-        byte.map_err(|error| self.failure("read", device, &error))
+        byte.map_err(|error| self.failure(INPUT, device, &error))
     }
 
     fn write(&mut self, device: u8, byte: u8) -> Result<(), DeviceError> {
-        let is_input = self.is_input;
-        let written = match device {
-            _ if !self.is_stream(device) => self.file(device).write(byte, is_input),
-            1 => self.output.write_all(&[byte]),
-            2 => self.output.flush().and_then(|()| self.error.write_all(&[byte])),
+        let written = match self.stream(device, OUTPUT) {
+            None => self.write_file(device, byte),
+            Some(OUTPUT) => self.output.write_all(&[byte]),
+            Some(ERROR) => self.output.flush().and_then(|()| self.error.write_all(&[byte])),
             _ => Err(io::Error::other("it is for input")),
         };
-        written.map_err(|error| self.failure("write", device, &error))
+        written.map_err(|error| self.failure(OUTPUT, device, &error))
     }
 
     fn flush(&mut self) -> Result<(), DeviceError> {
         let files = self.files.iter_mut().map(|(&device, file)| (device, file.flush()));
-        let results: Vec<_> = files.chain([(1, self.output.flush())]).collect();
+        let results: Vec<_> = files.chain([(OUTPUT, self.output.flush())]).collect();
         (results.into_iter())
-            .try_for_each(|(device, result)| result.map_err(|e| self.failure("write", device, &e)))
+            .try_for_each(|(device, result)| result.map_err(|e| self.failure(OUTPUT, device, &e)))
     }
 
     fn rewind(&mut self) {
@@ -176,12 +211,9 @@ impl DeviceFile {
         Ok(byte)
     }
 
-    fn write(&mut self, byte: u8, is_input: &dyn Fn(&Path) -> bool) -> io::Result<()> {
+    fn write(&mut self, byte: u8) -> io::Result<()> {
         let writer = match &mut self.writer {
             Some(writer) => writer,
-            None if is_input(&self.path) => {
-                return Err(io::Error::other("it holds the program itself"));
-            }
             None => {
                 self.reader = None;
                 let file =
