@@ -179,3 +179,15 @@ fn a_folder_gives_results_in_order_and_a_report() {
     sandbox.run("rm -r all/?*/; tenon test all").says(1, &["none of these"]);
     sandbox.run("mkdir none; tenon test none").says(1, &["no .tst files"]);
 }
+
+#[test]
+fn a_missing_program_is_found_in_another_letter_case_or_as_its_source() {
+    let script = "load Two.hack, compare-to t.cmp, output-list D%D1.1.1; \
+        load Two.hack, repeat 2 { ticktock; } output;";
+    let files = [("t.tst", script), ("t.cmp", "| D |\n| 2 |\n"), ("two.asm", "@2\nD=A\n")];
+    let sandbox = Sandbox::with(&files);
+    let outcome = sandbox.run("tenon test t.tst").says(0, &["no Two.hack, so two.asm is loaded"]);
+    assert_eq!(outcome.stderr.matches("warning").count(), 1);
+    sandbox.run("echo 0000000000000011 > TWO.hack; tenon test .").says(1, &["TWO.hack", "got 0"]);
+    sandbox.run("rm TWO.hack two.asm; tenon test t.tst").says(1, &["cannot read Two.hack"]);
+}

@@ -13,7 +13,7 @@ pub trait Files {
         PathBuf::from(".")
     }
 
-    /// The files of a library's folder in the order of their names, less any that the job has read
+    /// The files of a folder in the order of their names, less any that the job has read
     /// or is to write.
     fn list(&mut self, _folder: &Path) -> io::Result<Vec<PathBuf>> {
         Err(ErrorKind::Unsupported.into())

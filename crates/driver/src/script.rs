@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use tenon_machine::script::{self, Host, Report};
-use tenon_source::{Diagnostics, Sources, Text};
+use tenon_source::{Diagnostic, Diagnostics, Sources, Text};
 
 use crate::{Program, Session};
 
@@ -12,6 +12,33 @@ impl Session<'_> {
     /// Runs a test script. It has passed if the session has no errors afterwards.
     pub fn test(&mut self, script: &Path, most_steps: u64) -> Report {
         script::run(script, most_steps, self)
+    }
+
+    /// The file that a script means by `path`. The course's scripts were made for systems that
+    /// ignore letter case, and some load a `.hack` file where students keep only its source.
+    fn meant_by(&mut self, path: &Path) -> PathBuf {
+        if !self.files.read(path).is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
+            return path.into();
+        }
+        let folder = path.parent().filter(|&folder| folder != "");
+        let unread = self.files.list(folder.unwrap_or(Path::new("."))).unwrap_or_default();
+        let unread: Vec<_> =
+            unread.iter().filter_map(|it| Some(path.with_file_name(it.file_name()?))).collect();
+        let read = self.sources.files().iter().map(|file| Path::new(&file.name));
+        let known: Vec<_> = read.chain(unread.iter().map(PathBuf::as_path)).collect();
+        let is_words = path.extension().is_some_and(|extension| extension == "hack");
+        let source = is_words.then(|| path.with_extension("asm"));
+        let like = |wanted: &Path| {
+            let alike = known.iter().filter(|it| it.as_os_str().eq_ignore_ascii_case(wanted));
+            alike.min_by_key(|it| **it != wanted).map(|it| it.to_path_buf())
+        };
+        let Some(found) = like(path).or_else(|| like(&source?)) else { return path.into() };
+        if unread.contains(&found) {
+            let (path, found) = (path.display(), found.display());
+            let message = format!("there is no {path}, so {found} is loaded");
+            self.diagnostics.push(Diagnostic::warning(message));
+        }
+        found
     }
 }
 
@@ -21,9 +48,10 @@ impl Host for Session<'_> {
     }
 
     fn load(&mut self, paths: &[PathBuf]) -> Option<Program> {
+        let paths: Vec<_> = paths.iter().map(|path| self.meant_by(path)).collect();
         // A check that has failed already is no reason not to load.
         let said = std::mem::take(&mut self.diagnostics);
-        let program = self.open_all(paths).and_then(|inputs| Session::load(self, &inputs));
+        let program = self.open_all(&paths).and_then(|inputs| Session::load(self, &inputs));
         let new = std::mem::replace(&mut self.diagnostics, said);
         self.diagnostics.append(new);
         program
