@@ -4,6 +4,7 @@ mod commands;
 mod console;
 mod drop_in;
 mod flags;
+mod heap;
 mod inputs;
 mod junit;
 mod launch;

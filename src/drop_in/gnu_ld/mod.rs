@@ -1,7 +1,5 @@
 //! `tenon ld`: the native linker, with GNU ld's arguments.
 
-mod heap;
-
 use std::ffi::OsString;
 use std::fmt::Write;
 use std::io;
@@ -11,6 +9,7 @@ use tenon_elf_link::{Call, Kind, Output, Report, Request, Store};
 use tenon_source::{Diagnostic, Sources};
 
 use crate::console::Console;
+use crate::heap;
 use crate::inputs::Inputs;
 use crate::outputs::{self, ProgramFile};
 

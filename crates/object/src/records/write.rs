@@ -148,7 +148,11 @@ impl Writer<'_> {
         if self.has_masks {
             self.hex(std::mem::take(&mut open.mask), MASK_DIGITS as u32);
         }
-        self.out.extend(open.bytes.iter().flat_map(|&byte| [byte >> 4, byte & 15].map(digit)));
+        let start = self.out.len();
+        self.out.resize(start + 2 * open.bytes.len(), 0);
+        for (pair, &byte) in self.out[start..].as_chunks_mut().0.iter_mut().zip(&open.bytes) {
+            *pair = [digit(byte >> 4), digit(byte)];
+        }
         self.out.push(b'\n');
         open.bytes.clear();
     }

@@ -1,7 +1,7 @@
-//! Spares a large link most of its page faults, which are about a tenth of its time.
+//! Spares a large job most of its page faults, which are a tenth of its time or more.
 //!
 //! glibc's heaps grow in small steps and on small pages. Here each thread's heap is grown once,
-//! which costs only addresses, and is marked for huge pages, all but the start that a small link uses.
+//! which costs only addresses, and is marked for huge pages, all but the start that a small job uses.
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[allow(unsafe_code, reason = "the allocator is set through C")]
