@@ -125,6 +125,48 @@ fn next_and_finish_follow_recursion() {
 }
 
 #[test]
+fn finish_runs_through_a_jump_table() {
+    let sic = "P START 0\n +JSUB F\nHALT J HALT\nF STL BACK\n J @TABLE\n LDA #1\nCASE LDA #2\n \
+        J @BACK\nTABLE WORD CASE\nBACK RESW 1\n END\n";
+    let output = debug(&Sandbox::with(&[("a.asm", sic)]), "a.asm", "s; fin; p PC; p A").clean();
+    assert_eq!(printed(&output), "PC = 4; A = 2");
+
+    let hack = "@back D=A @R13 M=D @f 0;JMP (back) @back 0;JMP \
+        (f) @table A=A+1 0;JMP (table) D=1 D=-1 @R13 A=M 0;JMP";
+    assert_eq!(answers(&hack.replace(' ', "\n"), "s 6; fin; p PC; p D"), "PC = 6; D = -1");
+}
+
+#[test]
+fn a_name_means_what_it_does_in_the_present_section() {
+    let source = "ONE START 0\n EXTREF TWO\n +JSUB TWO\nN WORD 1\nLAST EQU *\n\
+        TWO CSECT\n LDA N\nBACK RSUB\nN WORD 2\n END\n";
+    assert_eq!(answers(source, "p N; b BACK if N == 2; c; p N; p time"), "N = 1; N = 2; time = 2");
+    let output = debug(&Sandbox::with(&[("a.asm", source)]), "a.asm", "s").clean();
+    assert!(output.contains("0x0007 <TWO> in"), "{output}");
+}
+
+#[test]
+fn an_address_may_have_an_offset() {
+    let source = "P START 0\nGO LDA #1\n LDA #2\n RSUB\nT WORD 7,8\nTOP EQU *\n END\n";
+    assert_eq!(
+        answers(source, "b *GO+3; c; p A; set MEM[TOP-3]=&GO+6; p MEM[T+3]; p &T+0x10"),
+        "A = 1; MEM[T+3] = 6; &T+0x10 = 25"
+    );
+    let outcome = debug(&Sandbox::with(&[("a.asm", source)]), "a.asm", "x GO + 12; p TOP-3");
+    assert!(outcome.says(0, &["MEM[TOP-3]"]).stdout.ends_with("<T+3>:  8\n"));
+}
+
+#[test]
+fn floats_text_and_the_condition_code_show_as_what_they_are() {
+    let source = "p START 0\n LDF half\n ADDF half\n STF sum\n COMP #1\n RSUB\n\
+        half FLOT 0.5\nsum RESF 1\nword BYTE C'abc'\n";
+    let commands = "set half=-1.25; s 4; p sum; p SW; p/c word";
+    let output = debug(&Sandbox::with(&[("a.asm", source)]), "a.asm", commands).clean();
+    let last = "sum = -2.5 (0xC00400000000)\nSW = 64 (0x000040, CC is <)\nword = 6382179 ('abc')\n";
+    assert!(output.ends_with(last), "{output}");
+}
+
+#[test]
 fn a_fault_and_a_halt_can_be_stepped_back_from() {
     let sandbox = Sandbox::with(&[("a.asm", "P START 0\n LDA #8\n DIV N\n RSUB\nN WORD 0\n")]);
     let outcome = debug(&sandbox, "a.asm --show A", "c; set N=2; c; s; rs 2; p A");

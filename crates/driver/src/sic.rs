@@ -132,8 +132,8 @@ fn load(session: &mut Session, inputs: &[Input]) -> Option<Program> {
     for exported in [true, false] {
         image.sections.iter().for_each(|section| add_labels(&mut map, section, exported));
     }
-    for LoadedSection { name, address, .. } in &image.sections {
-        map.add_name(name, Cells { space: 0, address: *address, count: 3 });
+    for &LoadedSection { ref name, address, size, .. } in &image.sections {
+        map.add_name_in(address..address + size, name, Cells { space: 0, address, count: 3 });
     }
     let memory = &mut image.into_module().sections[0];
     // One pass's patches are no statements.
@@ -143,7 +143,8 @@ fn load(session: &mut Session, inputs: &[Input]) -> Option<Program> {
     Some(Program { machine, map })
 }
 
-/// A label stands for a word or, where the next label leaves no room for one, for a byte.
+/// A label with no size of its own stands for a word or, where the next label leaves no room for
+/// one, for a byte.
 fn add_labels(map: &mut SourceMap, section: &LoadedSection, exported: bool) {
     let mut bounds: Vec<_> = section.labels.iter().map(|label| label.address).collect();
     bounds.push(section.address + section.size);
@@ -152,8 +153,13 @@ fn add_labels(map: &mut SourceMap, section: &LoadedSection, exported: bool) {
     let labels = section.labels.iter().filter(|label| label.name != section.name);
     for label in labels.filter(|label| label.exported == exported) {
         let next = bounds.get(bounds.partition_point(|&bound| bound <= label.address));
-        let count = if next.is_some_and(|next| next - label.address < 3) { 1 } else { 3 };
-        map.add_name(&label.name, Cells { space: 0, address: label.address, count });
+        let count = match label.size {
+            0 if next.is_some_and(|next| next - label.address < 3) => 1,
+            0 => 3,
+            size => size as u32,
+        };
+        let cells = Cells { space: 0, address: label.address, count };
+        map.add_name_in(section.address..section.address + section.size, &label.name, cells);
     }
 }
 

@@ -302,6 +302,7 @@ impl<'a> Layout<'a> {
                     labels.entry((module, index as usize)).or_default().push(LoadedLabel {
                         name,
                         address,
+                        size: symbol.size,
                         exported,
                     });
                 }

@@ -119,6 +119,7 @@ fn map(sections: &[Placed]) -> Vec<LoadedSection> {
     let label = |placed: &Placed, symbol: &Symbol, exported| LoadedLabel {
         name: symbol.name.clone(),
         address: placed.moved(symbol.value),
+        size: symbol.size,
         exported,
     };
     let loaded = |placed: &Placed| {

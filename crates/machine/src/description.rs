@@ -59,6 +59,8 @@ pub struct Space {
 pub enum Notation {
     Signed,
     Unsigned,
+    /// Unsigned, with a way to say in words what the bits mean.
+    Flags(fn(u64) -> &'static str),
     /// Floating point. `encode` gives nothing for a number out of range.
     Real {
         decode: fn(u64) -> f64,

@@ -1,5 +1,6 @@
 //! Registers and memory as a user names them: `PC`, `RESULT`, `RAM[16]`.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Range;
 
@@ -44,7 +45,7 @@ impl fmt::Display for Number {
 }
 
 impl Place {
-    /// place = register | name | space "[" (number | name) "]"
+    /// place = register | name | space "[" address "]"
     pub fn parse(text: &str, machine: &Description, map: &SourceMap) -> Result<Place, Diagnostic> {
         let text = text.trim();
         let register = |same: fn(&str, &str) -> bool| {
@@ -78,8 +79,16 @@ impl Place {
             (width, Notation::Signed) => {
                 Number::Whole(((bits << (64 - width)) as i64 >> (64 - width)).into())
             }
-            (_, Notation::Unsigned) => Number::Whole(bits.into()),
+            (_, Notation::Unsigned | Notation::Flags(_)) => Number::Whole(bits.into()),
             (_, Notation::Real { decode, .. }) => Number::Real(decode(bits)),
+        }
+    }
+
+    /// What a register of flags says.
+    pub fn in_words(self, machine: &dyn Machine) -> Option<&'static str> {
+        match self.form(machine.description()) {
+            (_, Notation::Flags(words)) => Some(words(self.read(machine))),
+            _ => None,
         }
     }
 
@@ -138,11 +147,15 @@ impl Place {
             }
             Place::Memory(Cells { space, count, .. }) => {
                 let space = &machine.spaces[space];
-                let is_word = count == space.word_cells;
-                (
-                    space.cell_bits * count,
-                    if is_word { Notation::Signed } else { Notation::Unsigned },
-                )
+                let width = space.cell_bits * count;
+                // More than a word is what some register of that width loads.
+                let wide = machine.registers.iter().find(|register| register.bits == width);
+                let notation = match count.cmp(&space.word_cells) {
+                    Ordering::Equal => Notation::Signed,
+                    Ordering::Greater if let Some(register) = wide => register.notation,
+                    _ => Notation::Unsigned,
+                };
+                (width, notation)
             }
         }
     }
@@ -156,14 +169,24 @@ pub fn parse_number(text: &str) -> Option<i128> {
     Some(sign * i128::from(size.ok()?))
 }
 
+/// address = (number | name) [("+" | "-") number]
 pub(crate) fn number_or_address(text: &str, map: &SourceMap) -> Result<i128, Diagnostic> {
-    (parse_number(text).or_else(|| Some(map.find(text.as_bytes())?.address.into()))).ok_or_else(
-        || {
-            Diagnostic::error(format!("`{text}` is not a number or a label"))
-                .did_you_mean(nearest(text.as_bytes(), map.names()))
-                .help("numbers are decimal, or hexadecimal after 0x")
-        },
-    )
+    let (text, offset) = split_offset(text);
+    let base = parse_number(text).or_else(|| Some(map.find(text.as_bytes())?.address.into()));
+    base.map(|base| base + offset).ok_or_else(|| {
+        Diagnostic::error(format!("`{text}` is not a number or a label"))
+            .did_you_mean(nearest(text.as_bytes(), map.names()))
+            .help("numbers are decimal, or hexadecimal after 0x")
+    })
+}
+
+/// Takes the number off `LOOP+3` or `TOP-3`. Any other text has an offset of 0.
+pub(crate) fn split_offset(text: &str) -> (&str, i128) {
+    let split = |at: usize| {
+        let (base, size) = (text[..at].trim_end(), parse_number(text[at + 1..].trim())?);
+        (!base.is_empty()).then_some((base, if text[at..].starts_with('-') { -size } else { size }))
+    };
+    text.rfind(['+', '-']).and_then(split).unwrap_or((text, 0))
 }
 
 fn fit(value: i128, width: u32, notation: Notation) -> Result<u64, Diagnostic> {
@@ -195,6 +218,12 @@ pub(crate) fn in_memory(cells: Cells, machine: &Description) -> Result<Place, Di
 }
 
 fn unknown_place(text: &str, machine: &Description, map: &SourceMap) -> Diagnostic {
+    let (base, _) = split_offset(text);
+    if let Some(cells) = map.find(base.as_bytes()) {
+        let space = machine.spaces[cells.space].names[0];
+        return Diagnostic::error(format!("`{text}` is an address, not a place"))
+            .help(format!("the word at it is {space}[{text}]"));
+    }
     let registers: Vec<_> = machine.registers.iter().map(|register| register.name).collect();
     let spaces: Vec<_> = machine.spaces.iter().map(|s| format!("{}[n]", s.names[0])).collect();
     let (registers, spaces) = (registers.join(", "), spaces.join(", "));

@@ -13,7 +13,9 @@ use crate::{Cells, Description, Incident};
 /// Where a loaded program's names and statements lie. An object file gives few or none.
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {
-    names: Vec<(Vec<u8>, Cells)>,
+    names: Vec<Name>,
+    /// The address from which names are looked up.
+    viewpoint: Option<u64>,
     statements: Vec<(Range<u64>, Span)>,
     /// The files whose statements are records or words, which tell a reader nothing.
     objects: Vec<Span>,
@@ -22,11 +24,28 @@ pub struct SourceMap {
     statements_by_address: OnceCell<BTreeMap<u64, (u64, Span)>>,
 }
 
+#[derive(Clone, Debug)]
+struct Name {
+    text: Vec<u8>,
+    cells: Cells,
+    section: Range<u64>,
+}
+
 impl SourceMap {
-    /// Of two equal names, the first is the one that is found.
+    /// Adds a name that belongs to the whole program.
     pub fn add_name(&mut self, name: &[u8], cells: Cells) {
+        self.add_name_in(0..u64::MAX, name, cells);
+    }
+
+    /// Adds a name that belongs to the section at these addresses.
+    pub fn add_name_in(&mut self, section: Range<u64>, name: &[u8], cells: Cells) {
         self.names_by_address.take();
-        self.names.push((name.to_vec(), cells));
+        self.names.push(Name { text: name.to_vec(), cells, section });
+    }
+
+    /// From now on, a name means what it does to the code at `address`.
+    pub fn look_from(&mut self, address: u64) {
+        self.viewpoint = Some(address);
     }
 
     /// Adds the pieces of a section that was loaded at `address`, with `unit` bytes to an address.
@@ -44,11 +63,14 @@ impl SourceMap {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &[u8]> {
-        self.names.iter().map(|(name, _)| name.as_slice())
+        self.names.iter().map(|name| name.text.as_slice())
     }
 
+    /// Of equal names, it is the one in the viewpoint's section, or else the first.
     pub fn find(&self, name: &[u8]) -> Option<Cells> {
-        self.names.iter().find(|(known, _)| known == name).map(|&(_, cells)| cells)
+        let is_near = |known: &Name| self.viewpoint.is_some_and(|at| known.section.contains(&at));
+        let equal = self.names.iter().filter(|known| known.text == name);
+        equal.min_by_key(|known| !is_near(known)).map(|known| known.cells)
     }
 
     /// The statement whose bytes were the last to be loaded at `address`.
@@ -74,13 +96,16 @@ impl SourceMap {
     pub fn name_before(&self, space: usize, address: u64) -> Option<(&[u8], u64)> {
         let index = self.names_by_address.get_or_init(|| {
             let mut index = BTreeMap::new();
-            for (at, (_, cells)) in self.names.iter().enumerate() {
+            // A label at the very end of one section gives way to those that start the next.
+            let (inside, outside): (Vec<_>, _) = (self.names.iter().enumerate())
+                .partition(|(_, name)| name.section.contains(&name.cells.address));
+            for (at, Name { cells, .. }) in inside.into_iter().chain(outside) {
                 index.entry((cells.space, cells.address)).or_insert(at);
             }
             index
         });
-        let (name, cells) = &self.names[*index.range((space, 0)..=(space, address)).next_back()?.1];
-        Some((name, address - cells.address))
+        let name = &self.names[*index.range((space, 0)..=(space, address)).next_back()?.1];
+        Some((&name.text, address - name.cells.address))
     }
 
     /// The name of exactly this address.

@@ -43,7 +43,9 @@ impl Tracer {
             description.registers.iter().zip(&self.registers).enumerate()
         {
             if machine.register(index) != old && Some(index) != counter {
-                _ = write!(text, "  {} = {}", register.name, Place::Register(index).value(machine));
+                let place = Place::Register(index);
+                _ = write!(text, "  {} = {}", register.name, place.value(machine));
+                text.extend(place.in_words(machine).map(|words| format!(" ({words})")));
             }
         }
         if let Some(cells) = store {

@@ -46,6 +46,8 @@ pub enum Loading {
 pub struct LoadedLabel {
     pub name: Vec<u8>,
     pub address: u64,
+    /// How many bytes it stands for, or 0 if its module does not say.
+    pub size: u64,
     pub exported: bool,
 }
 

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use tenon_source::{Diagnostic, Sources};
 
 use super::location::code_address;
-use crate::place::in_memory;
+use crate::place::{in_memory, split_offset};
 use crate::{Cells, Machine, Number, Operand, Place, Program};
 
 const INSTRUCTIONS_SHOWN: u64 = 10;
@@ -53,7 +53,9 @@ pub(super) fn print(text: &str, format: Format, program: &Program) -> Result<Str
     let (operand, machine) = (Operand::parse(text, program)?, &*program.machine);
     let value = operand.value(machine)?;
     let other = match (operand.place(machine), value) {
-        (Ok(place), _) => styled(place, format.style.unwrap_or('x'), machine),
+        (Ok(place), _) => {
+            styled(place, format.style.unwrap_or('x'), machine) + &remark(place, machine)
+        }
         (Err(_), Number::Whole(number @ 0..)) => format!("0x{number:X}"),
         (Err(_), _) => return Ok(format!("{text} = {value}\n")),
     };
@@ -64,7 +66,8 @@ pub(super) fn registers(program: &Program) -> String {
     let (machine, mut text) = (&*program.machine, String::new());
     for (index, register) in machine.description().registers.iter().enumerate() {
         let (name, place) = (register.name, Place::Register(index));
-        _ = writeln!(text, "{name} = {} ({})", place.value(machine), styled(place, 'x', machine));
+        let (value, bits) = (place.value(machine), styled(place, 'x', machine));
+        _ = writeln!(text, "{name} = {value} ({bits}{})", remark(place, machine));
     }
     text + &format!("time = {}\n", machine.steps())
 }
@@ -78,7 +81,8 @@ pub(super) fn examine(
 ) -> Result<String, Diagnostic> {
     let (machine, description) = (&*program.machine, program.machine.description());
     let usual = if format.style == Some('i') { 0 } else { description.data_space() };
-    let operand = Operand::parse(text.trim_start_matches('*'), program)?;
+    let (base, offset) = split_offset(text.trim_start_matches('*'));
+    let operand = Operand::parse(base, program)?;
     let (space, address) = match (operand, operand.place(machine)) {
         (_, Ok(Place::Memory(cells))) => (cells.space, cells.address),
         (_, Ok(Place::Register(index))) if description.program_counter() == Some(index) => {
@@ -88,6 +92,7 @@ pub(super) fn examine(
         (Operand::Number(Number::Whole(address)), _) => (usual, address as u64),
         (_, Err(error)) => return Err(error),
     };
+    let address = u64::try_from(i128::from(address) + offset).unwrap_or(u64::MAX);
     let count = if format.is_cell { 1 } else { description.spaces[space].word_cells };
     in_memory(Cells { space, address, count }, description)?;
     let places = ((address..=description.spaces[space].size - u64::from(count))
@@ -152,12 +157,20 @@ fn instructions(mut address: u64, count: u64, program: &Program, sources: &Sourc
     text
 }
 
+fn remark(place: Place, machine: &dyn Machine) -> String {
+    place.in_words(machine).map(|words| format!(", {words}")).unwrap_or_default()
+}
+
 fn styled(place: Place, style: char, machine: &dyn Machine) -> String {
     let (bits, width) = (place.read(machine), place.width(machine.description()) as usize);
     match style {
         'u' => bits.to_string(),
         'x' => format!("0x{bits:00$X}", width.div_ceil(4)),
         't' => format!("{bits:0width$b}"),
+        // Where cells are bytes, a word holds several characters.
+        'c' if matches!(place, Place::Memory(Cells { count: 2.., .. })) => {
+            format!("'{}'", bits.to_be_bytes()[8 - width / 8..].escape_ascii())
+        }
         'c' | 's' => format!("'{}'", (bits as u8).escape_ascii()),
         _ => place.value(machine).to_string(),
     }

@@ -21,7 +21,7 @@ use self::history::History;
 use self::points::Points;
 pub use self::points::{Hit, Point, Target};
 pub use self::shell::{Reply, Shell};
-use crate::{Condition, DeviceError, Devices, Place, Program, Role, Snapshot, Stop};
+use crate::{Condition, DeviceError, Devices, Instruction, Place, Program, Role, Snapshot, Stop};
 
 /// What a running program needs from outside.
 pub struct World<'a> {
@@ -89,6 +89,11 @@ impl Debugger {
 
     pub fn program(&self) -> &Program {
         &self.program
+    }
+
+    /// Makes names mean what they do to the code at `address`.
+    pub fn look_from(&mut self, address: u64) {
+        self.program.map.look_from(address);
     }
 
     pub fn points(&self) -> &[Point] {
@@ -228,8 +233,24 @@ impl Debugger {
     }
 
     fn finish(&mut self, world: &mut World) -> Progress {
-        while matches!(self.step_over(world)?, Role::Plain | Role::Call) {}
-        Ok(())
+        loop {
+            match self.step_over(world)? {
+                Role::Return => return Ok(()),
+                Role::ComputedJump if self.follows_a_call() => return Ok(()),
+                _ => {}
+            }
+        }
+    }
+
+    /// Whether the next instruction stands just after a call, as a return's target does and a jump
+    /// table's hardly ever.
+    fn follows_a_call(&self) -> bool {
+        const LONGEST_CALL: u64 = 15;
+        let machine = &self.program.machine;
+        let counter = machine.program_counter();
+        (1..=LONGEST_CALL.min(counter)).any(|length| {
+            machine.instruction(counter - length) == Some(Instruction { length, role: Role::Call })
+        })
     }
 }
 

@@ -46,6 +46,7 @@ impl<'a> Shell<'a> {
         let (word, arguments) = line.split_at(
             line.find([' ', '\t', '/', '*']).unwrap_or(line.len()).max(line.ceil_char_boundary(1)),
         );
+        self.debugger.look_from(self.debugger.program().machine.program_counter());
         let answer =
             commands::find(word).and_then(|verb| self.command(verb, arguments.trim(), world));
         let mut reply = std::mem::take(&mut self.reply);
@@ -148,7 +149,7 @@ impl<'a> Shell<'a> {
         let (program, padded) =
             (self.debugger.program(), format!(" {arguments} ").replace('\t', " "));
         let (text, condition) = match padded.split_once(" if ") {
-            Some((text, condition)) => (text.trim(), Some(Condition::parse(condition, program)?)),
+            Some((text, condition)) => (text.trim(), Some(condition)),
             None => (arguments, None),
         };
         let target = if verb == Verb::Break {
@@ -157,7 +158,11 @@ impl<'a> Shell<'a> {
             let place = Operand::parse(text, program)?.place(&*program.machine)?;
             Target::Place { place, name: text.to_owned(), bits: place.read(&*program.machine) }
         };
-        self.debugger.add_point(target, condition);
+        if let Target::Addresses(addresses) = &target {
+            self.debugger.look_from(addresses[0]);
+        }
+        let condition = condition.map(|text| Condition::parse(text, self.debugger.program()));
+        self.debugger.add_point(target, condition.transpose()?);
         Ok(self.debugger.points().last().map(|point| self.point(point)).unwrap_or_default())
     }
 

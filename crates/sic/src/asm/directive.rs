@@ -10,7 +10,7 @@ use super::cursor::{Cursor, Word};
 use super::expression::in_radix;
 use super::keyword::{Directive, Keyword, Unit};
 use super::macros;
-use super::reader::{Block, EXPORTED, IMPORTED, Reader, Statement, section_options};
+use super::reader::{Block, EXPORTED, FLOAT, IMPORTED, Reader, Statement, section_options};
 use crate::Model;
 
 type Outcome = Result<(), Diagnostic>;
@@ -26,6 +26,10 @@ impl<'a> Reader<'a> {
         let Statement { label, mnemonic, span } = *statement;
         if !matches!(directive, Start | Section | Equate | End) {
             self.define_labels(label);
+        }
+        if let (Data(Unit::Float) | Reserve(Unit::Float), Some(label)) = (directive, label) {
+            let symbol = self.builder.symbols.intern(label.text, label.span);
+            self.builder.symbols[symbol].marks |= FLOAT;
         }
         if !matches!(directive, Section | Origin | Use) {
             self.begin_piece(span);

@@ -8,7 +8,8 @@ use tenon_object::{
 use tenon_source::{Diagnostic, Span, shown};
 
 use super::Dialect;
-use super::reader::{ANONYMOUS, ControlSection, EXPORTED, IMPORTED};
+use super::keyword::Unit;
+use super::reader::{ANONYMOUS, ControlSection, EXPORTED, FLOAT, IMPORTED};
 use super::resolve::Resolver;
 use crate::table::register;
 
@@ -110,7 +111,9 @@ impl Resolver<'_> {
     fn symbol(&self, id: SymbolId, home: Home, value: i64, binding: Binding) -> Symbol {
         let name = self.assembly.symbols.name(id).to_vec();
         let attributes = SymbolAttributes { binding, ..SymbolAttributes::default() };
-        Symbol { name, home, value: value as u64, size: 0, attributes }
+        let size =
+            if self.assembly.symbols[id].marks & FLOAT == 0 { 0 } else { Unit::Float as u64 };
+        Symbol { name, home, value: value as u64, size, attributes }
     }
 
     fn entry(&mut self) -> Result<Option<u64>, Diagnostic> {

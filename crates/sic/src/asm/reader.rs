@@ -25,6 +25,8 @@ pub(super) const IMPORTED: u16 = 1;
 pub(super) const EXPORTED: u16 = 2;
 /// A bit of `Symbol::marks`: the symbol stands for `*` or a literal, and is in no table.
 pub(super) const ANONYMOUS: u16 = 4;
+/// A bit of `Symbol::marks`: the symbol is the label of a FLOT or an RESF.
+pub(super) const FLOAT: u16 = 8;
 
 pub(super) struct Reader<'a> {
     pub builder: Builder,

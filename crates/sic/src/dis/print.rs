@@ -113,6 +113,9 @@ impl<'a> Printer<'a> {
         } else {
             self.line(&name, "CSECT", "", "");
         }
+        if section.sic.fixed {
+            self.out += ". Some of this section's addresses are plain numbers: do not move it.\n";
+        }
         for (mnemonic, list) in [("EXTDEF", &section.sic.exports), ("EXTREF", &section.sic.imports)]
         {
             for declarations in list.chunks(NAMES_PER_LINE) {

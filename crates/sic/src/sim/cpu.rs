@@ -17,8 +17,8 @@ use crate::table::register::{A, F, L, PC, SW, X};
 /// Where the first RSUB returns to. Going there ends the run.
 pub(super) const EXIT: u32 = 0xFF_FFFF;
 
-const STATUS_LESS: i32 = 0x40;
-const STATUS_GREATER: i32 = 0x80;
+pub(super) const STATUS_LESS: i32 = 0x40;
+pub(super) const STATUS_GREATER: i32 = 0x80;
 
 pub(super) struct Cpu {
     /// By number, each with its sign extended. F, PC and SW are here only while an instruction of

@@ -3,6 +3,7 @@
 use tenon_machine::{Description, Notation, Register, Screen, Space};
 use tenon_object::FloatEncoding;
 
+use super::cpu::{STATUS_GREATER, STATUS_LESS};
 use crate::table::register::ALL;
 use crate::{Model, float};
 
@@ -56,13 +57,22 @@ const fn registers(real: Notation) -> [Register; ALL.len()] {
         let (name, number) = ALL[index];
         let (bits, notation) = match number {
             F => (48, real),
-            PC | SW => (24, Notation::Unsigned),
+            PC => (24, Notation::Unsigned),
+            SW => (24, Notation::Flags(condition_code)),
             _ => (24, Notation::Signed),
         };
         registers[index] = Register { name, bits, notation };
         index += 1;
     }
     registers
+}
+
+fn condition_code(status: u64) -> &'static str {
+    match status as i32 {
+        STATUS_LESS => "CC is <",
+        STATUS_GREATER => "CC is >",
+        _ => "CC is =",
+    }
 }
 
 /// A pixel of SicTools' screen is `iirrggbb`: an intensity, and two bits for each channel.
