@@ -67,11 +67,23 @@ impl<'a> Reader<'a> {
                 {
                     self.evidence.habit(operand.span, "a jump to itself");
                 }
+                if !cursor.is_done() && !operand.is_indexed {
+                    self.check_lost_comma(cursor.after_blanks());
+                }
                 self.end_of_operand(cursor)?;
             }
             _ => self.format_2(instruction, cursor)?,
         }
         Ok(())
+    }
+
+    /// In `LDA TABLE X` the X is a comment, and hardly meant as one.
+    fn check_lost_comma(&mut self, mut comment: Cursor) {
+        let word = comment.word();
+        if register::named(word.text) == Some(register::X) && comment.after_blanks().is_done() {
+            let warning = Diagnostic::warning("this X is read as a comment").at(word.span);
+            self.diagnostics.push(warning.help("for indexing, put a comma before it"));
+        }
     }
 
     /// operand = (literal | ["#" | "@"] expression) ["," "X"]

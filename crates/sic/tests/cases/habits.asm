@@ -76,3 +76,7 @@ That is all, folks              .? follows END
         RSUB
         END
 This macro is a note                .? follows END
+
+.- an index with no comma is a comment
+T       LDA     T X             .? read as a comment
+        LDA     T X IS KEPT     .= 032FFA
