@@ -129,10 +129,14 @@ pub struct Relocation {
     pub addend: i64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RelocationKind {
     /// An `r_type` of the module's architecture.
     Elf(u32),
+    /// COFF's type for the module's architecture.
+    Coff(u16),
+    /// Mach-O's `r_type` for x86-64.
+    MachO(u8),
     /// Add or subtract the target's address, in the low bits of a big-endian field.
     Field { bits: u8, subtract: bool },
 }

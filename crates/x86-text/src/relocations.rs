@@ -1,8 +1,17 @@
-//! What each type of ELF relocation means in source.
+//! What each type of relocation means in source.
 
 use foldhash::HashMap;
 use object::elf::{EM_386, EM_X86_64, RelocationType, machine_names};
+use object::macho::{
+    X86_64_RELOC_BRANCH, X86_64_RELOC_GOT, X86_64_RELOC_GOT_LOAD, X86_64_RELOC_SIGNED,
+    X86_64_RELOC_TLV, X86_64_RELOC_UNSIGNED,
+};
+use object::pe::{
+    IMAGE_REL_AMD64_ADDR32, IMAGE_REL_AMD64_ADDR32NB, IMAGE_REL_AMD64_ADDR64,
+    IMAGE_REL_AMD64_REL32, IMAGE_REL_I386_DIR32, IMAGE_REL_I386_REL32,
+};
 use tenon_core::{Field, Range};
+use tenon_object::RelocationKind::{Coff, Elf, MachO};
 use tenon_object::{Architecture, Relocation, RelocationKind};
 use tenon_x86::{Operator, Tag};
 
@@ -14,9 +23,26 @@ pub(crate) struct Meaning {
     pub is_relative: bool,
 }
 
+/// The types of COFF and Mach-O, with their widths and whether they are relative.
+#[rustfmt::skip]
+const OTHERS: &[(RelocationKind, &str, Operator, usize, bool)] = &[
+    (Coff(IMAGE_REL_I386_DIR32.0), "IMAGE_REL_I386_DIR32", Operator::None, 4, false),
+    (Coff(IMAGE_REL_I386_REL32.0), "IMAGE_REL_I386_REL32", Operator::None, 4, true),
+    (Coff(IMAGE_REL_AMD64_ADDR64.0), "IMAGE_REL_AMD64_ADDR64", Operator::None, 8, false),
+    (Coff(IMAGE_REL_AMD64_ADDR32.0), "IMAGE_REL_AMD64_ADDR32", Operator::None, 4, false),
+    (Coff(IMAGE_REL_AMD64_ADDR32NB.0), "IMAGE_REL_AMD64_ADDR32NB", Operator::None, 4, false),
+    (Coff(IMAGE_REL_AMD64_REL32.0), "IMAGE_REL_AMD64_REL32", Operator::None, 4, true),
+    (MachO(X86_64_RELOC_UNSIGNED.0), "X86_64_RELOC_UNSIGNED", Operator::None, 8, false),
+    (MachO(X86_64_RELOC_SIGNED.0), "X86_64_RELOC_SIGNED", Operator::None, 4, true),
+    (MachO(X86_64_RELOC_BRANCH.0), "X86_64_RELOC_BRANCH", Operator::None, 4, true),
+    (MachO(X86_64_RELOC_GOT_LOAD.0), "X86_64_RELOC_GOT_LOAD", Operator::GotPcRel, 4, true),
+    (MachO(X86_64_RELOC_GOT.0), "X86_64_RELOC_GOT", Operator::GotPcRel, 4, true),
+    (MachO(X86_64_RELOC_TLV.0), "X86_64_RELOC_TLV", Operator::GotTpOff, 4, true),
+];
+
 pub(crate) struct Types {
     architecture: Architecture,
-    meanings: HashMap<u32, Meaning>,
+    meanings: HashMap<RelocationKind, Meaning>,
 }
 
 impl Types {
@@ -33,39 +59,43 @@ impl Types {
                     let meaning = Meaning { operator, width: field.bytes(), is_relative };
                     for (relaxable, has_rex) in [(false, false), (true, false), (true, true)] {
                         let tag = Tag { relaxable, has_rex, ..Tag::of(operator) };
-                        meanings.extend(tag.elf_type(field, architecture).map(|t| (t, meaning)));
+                        meanings
+                            .extend(tag.elf_type(field, architecture).map(|t| (Elf(t), meaning)));
                     }
                 }
             }
+        }
+        for &(kind, _, operator, width, is_relative) in OTHERS {
+            meanings.insert(kind, Meaning { operator, width, is_relative });
         }
         Types { architecture, meanings }
     }
 
     /// `None` for a type that only `.reloc` can make.
     pub fn meaning(&self, relocation: &Relocation) -> Option<Meaning> {
-        self.meanings.get(&number(relocation)).copied()
+        self.meanings.get(&relocation.kind).copied()
     }
 
     pub fn name(&self, relocation: &Relocation) -> String {
+        let Elf(number) = relocation.kind else {
+            return OTHERS
+                .iter()
+                .find(|row| row.0 == relocation.kind)
+                .map_or("", |row| row.1)
+                .into();
+        };
         let machine = if self.architecture == Architecture::X86 { EM_386 } else { EM_X86_64 };
-        let name = machine_names(machine).r.name(RelocationType(number(relocation)));
-        name.map_or_else(|| number(relocation).to_string(), str::to_owned)
+        let name = machine_names(machine).r.name(RelocationType(number));
+        name.map_or_else(|| number.to_string(), str::to_owned)
     }
 
-    /// On i386 the addend stands in the field.
+    /// In ELF for i386 the addend stands in the field.
     pub fn addend(&self, relocation: &Relocation, field: &[u8]) -> i64 {
-        if self.architecture == Architecture::X86 {
+        if self.architecture == Architecture::X86 && matches!(relocation.kind, Elf(_)) {
             crate::signed(field)
         } else {
             relocation.addend
         }
-    }
-}
-
-fn number(relocation: &Relocation) -> u32 {
-    match relocation.kind {
-        RelocationKind::Elf(r_type) => r_type,
-        RelocationKind::Field { .. } => unreachable!("an x86 module has only ELF's relocations"),
     }
 }
 
