@@ -3,7 +3,10 @@
 //! An assembler makes a [`Preprocessor`], and pulls from it one [`Line`] of fully expanded
 //! [`Token`]s at a time. The preprocessor opens no file and knows no address: it asks its [`Host`].
 //! Both read expressions with [`evaluate`], each over its own [`Domain`] of values.
+//!
+//! How the preprocessor works, and why it is quick, is told in `engine/mod.rs`.
 
+mod engine;
 mod expression;
 mod host;
 mod lexer;

@@ -31,6 +31,8 @@ struct Entry {
     start: u32,
     end: u32,
     folded: Name,
+    /// The names that differ only in case form a ring.
+    next_spelling: Name,
 }
 
 pub struct Names {
@@ -76,7 +78,11 @@ impl Names {
         let Names { bytes, entries, table } = self;
         let (name, start) = (Name(entries.len() as u32), bytes.len() as u32);
         bytes.extend_from_slice(text);
-        entries.push(Entry { start, end: bytes.len() as u32, folded: folded.unwrap_or(name) });
+        let next_spelling = folded.map_or(name, |lower| {
+            std::mem::replace(&mut entries[lower.index()].next_spelling, name)
+        });
+        let folded = folded.unwrap_or(name);
+        entries.push(Entry { start, end: bytes.len() as u32, folded, next_spelling });
         table.insert_unique(text_hash, name, |name| {
             let Entry { start, end, .. } = entries[name.index()];
             hash(&bytes[start as usize..end as usize])
@@ -94,6 +100,17 @@ impl Names {
     #[inline]
     pub fn folded(&self, name: Name) -> Name {
         self.entries[name.index()].folded
+    }
+
+    /// This name, and those that differ from it only in case.
+    pub(crate) fn spellings(&self, name: Name) -> impl Iterator<Item = Name> {
+        let next = move |this: &Name| self.entries[this.index()].next_spelling;
+        std::iter::successors(Some(name), move |this| Some(next(this)).filter(|&n| n != name))
+    }
+
+    /// The size of all names together.
+    pub(crate) fn size(&self) -> usize {
+        self.bytes.len()
     }
 
     /// How many names there are so far.

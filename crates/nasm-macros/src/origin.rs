@@ -33,6 +33,13 @@ pub struct Origins {
 }
 
 impl Origins {
+    /// Records a call, and gives its number for [`Origin::call`].
+    #[inline]
+    pub(crate) fn record(&mut self, name: Name, from: Origin) -> u32 {
+        self.calls.push(Call { name, from });
+        self.calls.len() as u32
+    }
+
     /// The line as it stands in its file, which for a macro is in the macro's body.
     pub fn written(origin: Origin, sources: &Sources) -> Span {
         let at = Span { start: origin.line, end: origin.line };

@@ -1,14 +1,16 @@
-//! The way in: lines are pulled one at a time.
+//! The way in: lines are pulled one at a time, or all printed as `-E` does.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tenon_source::SourceFile;
+use tenon_source::{SourceFile, Span};
 
-use crate::lexer::lex_macros;
-use crate::{Host, Kind, Names, Options, Origin, Origins, Token, lex};
+use crate::engine::{Engine, List};
+use crate::{Host, Names, Options, Origin, Origins, Token, quote};
 
-/// One line for the assembler: not empty, free of macros, and cut into tokens as [`lex`] would.
+/// One line for the assembler: not empty, free of macros, and cut into tokens as
+/// [`lex`](crate::lex) would.
 pub struct Line<'a> {
     pub tokens: &'a [Token],
     pub origin: Origin,
@@ -17,69 +19,111 @@ pub struct Line<'a> {
 }
 
 pub struct Preprocessor {
-    names: Names,
-    origins: Origins,
-    source: Arc<SourceFile>,
-    next: usize,
-    line: Vec<Token>,
-    dependencies: Vec<PathBuf>,
+    engine: Engine,
+    line: List,
 }
 
 impl Preprocessor {
     /// `source` must be in the host's [`sources`](Host::sources).
-    pub fn new(source: Arc<SourceFile>, _options: Options) -> Preprocessor {
-        let (names, origins) = Default::default();
-        Preprocessor { names, origins, source, next: 0, line: vec![], dependencies: vec![] }
+    pub fn new(source: Arc<SourceFile>, options: Options) -> Preprocessor {
+        Preprocessor { engine: Engine::new(source, options), line: List::default() }
     }
 
     /// Starts again for another pass. Names stay valid, and files are not read again; origins do not.
     pub fn restart(&mut self) {
-        self.next = 0;
+        self.engine.restart();
     }
 
     /// The next line, or nothing at the end of the source or after an error that ends the run.
-    pub fn next_line(&mut self, _host: &mut dyn Host) -> Option<Line<'_>> {
-        loop {
-            let start = self.next;
-            let rest = self.source.text.get(start..)?;
-            let text = &rest[tenon_source::lines(rest).next()?];
-            self.next += text.len() + 1;
-            self.line.clear();
-            lex_macros(text, &mut self.names, &mut self.line);
-            if self.line.first().is_some_and(|first| !first.is(Kind::Directive)) {
-                self.line.clear();
-                lex(text, &mut self.names, &mut self.line);
-                let origin = Origin { line: self.source.span(start..start).start, call: 0 };
-                let (names, origins) = (&mut self.names, &self.origins);
-                return Some(Line { tokens: &self.line, origin, names, origins });
+    pub fn next_line(&mut self, host: &mut dyn Host) -> Option<Line<'_>> {
+        let origin = loop {
+            let origin = self.engine.next_line(&mut self.line, host)?;
+            if self.engine.prepare_for_assembler(&mut self.line, host) {
+                break origin;
             }
-        }
+        };
+        let Engine { names, origins, .. } = &mut self.engine;
+        Some(Line { tokens: &self.line.tokens, origin, names, origins })
     }
 
     /// All that is left of the source as text, with `%line` markers: what `-E` prints.
     pub fn text(&mut self, host: &mut dyn Host) -> Vec<u8> {
+        self.engine.keeps_blank_lines = true;
+        let mut printer = Printer::default();
         let mut text = Vec::new();
-        while let Some(line) = self.next_line(host) {
-            line.names.spell(line.tokens, &mut text);
-            text.push(b'\n');
+        while let Some(origin) = self.engine.next_line(&mut self.line, host) {
+            self.engine.resolve_locals(&mut self.line, host);
+            text.clear();
+            if self.line.tokens.first().is_some_and(|first| first.is_spaced()) {
+                text.push(b' ');
+            }
+            self.line.spell(0, &self.engine.names, &mut text);
+            let at = Span { start: origin.line, end: origin.line };
+            printer.line(&text, host.sources().line_of(at).unwrap_or_default());
         }
-        text
+        printer.text
     }
 
     pub fn names(&self) -> &Names {
-        &self.names
+        &self.engine.names
     }
 
     pub fn names_mut(&mut self) -> &mut Names {
-        &mut self.names
+        &mut self.engine.names
     }
 
     pub fn origins(&self) -> &Origins {
-        &self.origins
+        &self.engine.origins
     }
 
     /// The files that were included or named by `%depend` or `incbin`, in order, each once.
     pub fn dependencies(&self) -> &[PathBuf] {
-        &self.dependencies
+        self.engine.dependencies()
     }
+}
+
+/// Prints lines, with a `%line` marker wherever NASM puts one.
+#[derive(Default)]
+struct Printer {
+    text: Vec<u8>,
+    file: String,
+    /// The number that the next line has if no marker comes first.
+    expected: Option<usize>,
+    /// 1, or 0 while all lines come from one.
+    step: usize,
+}
+
+impl Printer {
+    fn line(&mut self, line: &[u8], (file, number): (&str, usize)) {
+        if file != self.file {
+            (self.file, self.expected, self.step) = (file.to_owned(), None, 1);
+        }
+        match self.expected {
+            None if line.is_empty() => return,
+            Some(expected) if expected + 1 == number && self.step == 1 => {
+                self.text.push(b'\n');
+                self.expected = Some(number);
+            }
+            Some(expected) if expected + 1 == number => self.step = 1,
+            Some(expected) if expected == number + 1 => self.step = 0,
+            _ => {}
+        }
+        if self.expected != Some(number) {
+            _ = write!(self.text, "%line {number}+{} ", self.step);
+            self.text.extend(file_name(file));
+            self.text.push(b'\n');
+        }
+        self.expected = Some(number + self.step);
+        self.text.extend_from_slice(line);
+        self.text.push(b'\n');
+    }
+}
+
+/// A name as `%line` reads it back: bare, unless that would change it.
+fn file_name(name: &str) -> Vec<u8> {
+    let is_plain = !name.is_empty()
+        && name.trim() == name
+        && !name.contains("  ")
+        && !name.contains(|c: char| c.is_control() || "'\"`;".contains(c));
+    if is_plain { name.into() } else { quote(name.as_bytes()) }
 }

@@ -104,6 +104,8 @@ kinds! {
     Slot "",
     /// The name of a parameter while `%xdefine` expands the body around it.
     Shielded "",
+    /// Stands after a line, and has white space before it if the line ends in some.
+    End "",
     /// `%?`. This and the rest are replaced before anything else is done with a line.
     CalledAs "%?",
     /// `%??`.
@@ -117,6 +119,34 @@ kinds! {
     MacroLocal "%%",
     OpenIndirect "%[",
     CloseIndirect "]",
+}
+
+/// A set of kinds.
+#[derive(Clone, Copy)]
+pub(crate) struct Kinds(u64);
+
+impl Kinds {
+    pub const NONE: Kinds = Kinds(0);
+    /// What NASM's preprocessor calls an identifier.
+    pub const IDENTIFIERS: Kinds = Kinds::of(&[Kind::Name, Kind::Escaped]);
+    pub const NUMBERS: Kinds = Kinds::of(&[Kind::Number, Kind::Float]);
+    /// What a single-line macro can be called.
+    pub const MACRO_NAMES: Kinds = Kinds::IDENTIFIERS.and(Kinds::of(&[Kind::ContextLocal]));
+
+    pub const fn of(kinds: &[Kind]) -> Kinds {
+        match kinds {
+            [] => Kinds::NONE,
+            [first, rest @ ..] => Kinds(1 << *first as u8 | Kinds::of(rest).0),
+        }
+    }
+
+    pub const fn between(first: Kind, last: Kind) -> Kinds {
+        Kinds(u64::MAX << first as u8 & u64::MAX >> (63 - last as u8))
+    }
+
+    pub const fn and(self, other: Kinds) -> Kinds {
+        Kinds(self.0 | other.0)
+    }
 }
 
 /// Equal tokens have the same text, and either both have white space before them or neither.
@@ -181,6 +211,23 @@ impl Token {
     #[inline]
     pub const fn spaced(self, is_spaced: bool) -> Token {
         Token(self.0 & !SPACED | if is_spaced { SPACED } else { 0 })
+    }
+
+    /// With white space before it if either it or `other` has some.
+    #[inline]
+    pub(crate) fn after_space_of(self, other: Token) -> Token {
+        Token(self.0 | other.0 & SPACED)
+    }
+
+    #[inline]
+    pub(crate) fn is_in(self, kinds: Kinds) -> bool {
+        kinds.0 >> (self.0 & 63) & 1 != 0
+    }
+
+    /// The number of its kind, for a table of 64 rows.
+    #[inline]
+    pub(crate) fn row(self) -> usize {
+        self.0 as usize & 63
     }
 
     #[inline]
