@@ -374,6 +374,7 @@ impl Builder {
     /// Gives nothing if there is no layout at all.
     pub fn finish(mut self, diagnostics: &mut Diagnostics) -> Option<Assembly> {
         self.end_statement();
+        self.place_plain_sections();
         diagnostics.report(self.lay_out(self.sections()))?;
         emit::finish(self, diagnostics)
     }

@@ -57,7 +57,7 @@ pub(crate) struct Evaluator {
     values: Vec<Value>,
     /// Whether a label of the moving section has been read.
     pub read_moving: bool,
-    /// Whether a label of some other section that may yet move has been read.
+    /// Whether a label of any other section that may yet move has been read.
     pub read_unsettled: bool,
 }
 
@@ -137,8 +137,7 @@ impl Evaluator {
                 offset += growth.before(fragment.rank as usize)
                     - if fragment.rank > slot { lag } else { 0 };
             }
-            Stage::Moving(..) => self.read_unsettled |= !section.settled,
-            Stage::Placed => {}
+            Stage::Moving(..) | Stage::Placed => self.read_unsettled |= !section.settled,
         }
         (anchor, section.options.address_at(offset))
     }

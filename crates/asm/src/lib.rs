@@ -18,6 +18,7 @@ mod layout;
 pub mod leb128;
 mod listing;
 mod numbered;
+mod plain;
 mod program;
 mod relax;
 mod sums;

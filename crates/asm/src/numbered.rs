@@ -7,6 +7,8 @@ use crate::SymbolId;
 
 /// How many stems get a row. The first to come take them.
 const MOST_FAMILIES: usize = 32;
+/// Lower numbers end names such as `sqlite3` and `table.0`, whose stems would use up the rows.
+const LEAST_NUMBER: usize = 100;
 /// How far past the end of its row a number may lie and still be put there.
 const LONGEST_GAP: usize = 1 << 14;
 
@@ -27,7 +29,7 @@ impl Numbered {
             }
             (number, scale, stem) = (number + usize::from(digit - b'0') * scale, scale * 10, rest);
         }
-        let is_plain = scale == 10 || (scale > 10 && number >= scale / 10);
+        let is_plain = number >= LEAST_NUMBER.max(scale / 10);
         if !is_plain || stem.len() > 8 || stem.first().is_none_or(|&first| first == 0) {
             return None;
         }

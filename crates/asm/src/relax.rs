@@ -58,6 +58,8 @@ struct Slot<'a> {
     fixed: u32,
     /// How many alignments and origins come before it. They may absorb growth.
     region: u32,
+    /// How many branches come before it.
+    branches: u32,
     /// Its offset by the first guess.
     start: i64,
     size: i64,
@@ -100,6 +102,7 @@ impl<'a> Plan<'a> {
         fragment.rank = index;
         let fixed = at.offset - fragment.start;
         let (start, region) = (self.offset + i64::from(fixed), self.region);
+        let branches = self.branches.len() as u32;
         self.least_offset += i64::from(fixed);
         let size = self.first_guess(item.map(|item| &item.tail), index, start);
         self.offset = start + size;
@@ -110,6 +113,7 @@ impl<'a> Plan<'a> {
             former_offset,
             fixed,
             region,
+            branches,
             start,
             size,
             aim: None,
@@ -459,8 +463,7 @@ impl<'a, 'b> Sweeper<'a, 'b> {
     /// Plans a visit to each short branch that may jump across slot `index`.
     fn wake_branches_across(&mut self, index: u32) {
         let Plan { branches, slots, reach, .. } = &*self.plan;
-        let split = branches.partition_point(|&(slot, _)| slot < index);
-        let (before, after) = branches.split_at(split);
+        let (before, after) = branches.split_at(slots[index as usize].branches as usize);
         let near = |from: Option<&(u32, i64)>, least: i64| {
             from.is_some_and(|&(_, nearest)| (nearest - least).abs() <= *reach)
         };

@@ -199,17 +199,15 @@ impl<'a> Assembler<'a> {
                 return self.label(word, span);
             }
             b'=' => {
-                let is_double = cursor.ahead(1) == b'=';
-                cursor.at += 1 + usize::from(is_double);
-                self.assign(
-                    word,
-                    span,
-                    if is_double { Assignment::Eqv } else { Assignment::Set },
-                    cursor,
-                )?;
+                let (length, how) = match cursor.ahead(1) {
+                    b'=' => (2, Assignment::Eqv),
+                    _ => (1, Assignment::Set),
+                };
+                cursor.at += length;
+                self.assign(word, span, how, cursor)?;
             }
             _ if word[0] == b'.'
-                && let Some(directive) = self.directives.find(word) =>
+                && let Some(directive) = self.directives.recall(word) =>
             {
                 if directive.changes_dialect {
                     self.repeats.forget();

@@ -52,7 +52,21 @@ pub(crate) struct Directive {
     pub changes_dialect: bool,
 }
 
-pub(crate) struct Directives(HashMap<&'static [u8], Directive>);
+pub(crate) struct Directives {
+    by_name: HashMap<&'static [u8], Directive>,
+    /// Those that have been used, by [`packed`] name. Data is nearly all a few short ones.
+    recent: [Option<(u64, Directive)>; RECENT],
+}
+
+const RECENT: usize = 64;
+
+/// A name of four to eight bytes, none of them 0, as one number.
+#[inline]
+fn packed(name: &[u8]) -> Option<u64> {
+    let (first, last) = (name.first_chunk()?, name.last_chunk().filter(|_| name.len() <= 8)?);
+    let [first, last] = [first, last].map(|&half| u64::from(u32::from_le_bytes(half)));
+    Some(first | last << (8 * (name.len() - 4)))
+}
 
 impl Directives {
     pub fn new() -> Directives {
@@ -64,16 +78,26 @@ impl Directives {
             let directive = Directive { read, changes_dialect };
             by_name.extend(names.split_ascii_whitespace().map(|name| (name.as_bytes(), directive)));
         }
-        Directives(by_name)
+        Directives { by_name, recent: [None; RECENT] }
     }
 
-    #[inline]
     pub fn find(&self, name: &[u8]) -> Option<Directive> {
-        self.0.get(name).or_else(|| self.0.get(&*name.to_ascii_lowercase())).copied()
+        self.by_name.get(name).or_else(|| self.by_name.get(&*name.to_ascii_lowercase())).copied()
+    }
+
+    /// Like [`find`](Self::find), and quick on a short name that has been met before.
+    #[inline(always)]
+    pub fn recall(&mut self, name: &[u8]) -> Option<Directive> {
+        let Some(key) = packed(name) else { return self.find(name) };
+        let place = (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - RECENT.ilog2())) as usize;
+        if self.recent[place].is_none_or(|(known, _)| known != key) {
+            self.recent[place] = Some((key, self.find(name)?));
+        }
+        self.recent[place].map(|(_, directive)| directive)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &[u8]> {
-        self.0.keys().copied()
+        self.by_name.keys().copied()
     }
 }
 
