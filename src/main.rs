@@ -15,5 +15,6 @@ mod terminal;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    heap::prepare_for_this_thread();
     drop_in::main().unwrap_or_else(commands::main)
 }

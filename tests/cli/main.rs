@@ -6,6 +6,7 @@ mod calls;
 mod debug;
 mod devices;
 mod docs;
+mod gnu_as;
 mod hack_asm;
 mod hack_run;
 mod hack_text;

@@ -158,6 +158,12 @@ impl Writer<'_> {
                 {
                     return Err(unsettled());
                 }
+                if let (Tail::Align { .. }, Fill::Pattern { length, .. }) = (item.tail, fill)
+                    && size % i64::from(length) != 0
+                {
+                    let message = format!("{length}-byte values cannot fill a gap of {size}");
+                    return Err(Diagnostic::error(message));
+                }
                 if program.options(spot.section).contents == Contents::Dense {
                     pad(data, size as usize, fill);
                 }

@@ -50,6 +50,17 @@ pub fn listing(
         .filter(|(_, piece)| piece.span != Span::default())
         .collect();
     pieces.sort_by_key(|(_, piece)| piece.order);
+    // A label gives its row to the statement after it on its line.
+    let line = |span: Span| {
+        sources.file(span).map(|file| (file.span(0..0), file.line_index(file.range(span).start)))
+    };
+    pieces.dedup_by(|next, kept| {
+        let gives_way = kept.1.data.is_empty() && line(kept.1.span) == line(next.1.span);
+        if gives_way {
+            *kept = *next;
+        }
+        gives_way
+    });
 
     let width = style.columns(0, &vec![0; style.unit * style.units_per_row]).len();
     let open = vec![OpenFile { file: main, next_line: 0 }];

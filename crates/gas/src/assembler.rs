@@ -224,6 +224,9 @@ impl<'a> Assembler<'a> {
                 self.repeated_instruction(cursor)?;
             }
         }
+        if self.holds_only_zeros() {
+            self.check_zeros()?;
+        }
         end_statement(cursor)
     }
 

@@ -117,6 +117,8 @@ pub(crate) struct Sections {
     pub scratch: Option<SectionId>,
     /// A place in it, and the number that a label there stands for.
     pub scratch_origin: Option<(Position, i64)>,
+    /// The subsection that holds only zeros and was last stood in, and how many bytes it had then.
+    zeros_checked: Option<(Place, usize)>,
     /// Whether `.ident` has begun `.comment`.
     pub has_identification: bool,
 }
@@ -179,6 +181,20 @@ impl Assembler<'_> {
 
     pub fn go_to(&mut self, (section, subsection): Place) {
         self.builder.switch_to(section, subsection);
+    }
+
+    /// Takes back what the last statement put in a section such as `.bss`, unless that was zeros.
+    #[cold]
+    pub fn check_zeros(&mut self) -> Outcome {
+        let (place, bytes) = (self.place(), self.builder.bytes());
+        let last = self.sections.zeros_checked.replace((place, bytes.len()));
+        let start = last.filter(|last| last.0 == place).map_or(bytes.len(), |last| last.1);
+        if bytes[start..].iter().all(|&byte| byte == 0) {
+            return Ok(());
+        }
+        bytes[start..].fill(0);
+        let message = format!("{} can hold only zeros", shown(&self.header().key.name));
+        Err(Diagnostic::error(message).help("values belong in .data, and instructions in .text"))
     }
 
     /// Does something in another section, and comes back.

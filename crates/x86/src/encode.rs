@@ -18,6 +18,9 @@ mod checks;
 mod leading;
 mod trailing;
 
+/// The most bytes that an instruction may have.
+const LONGEST: usize = 15;
+
 pub(crate) struct Encoder<'a> {
     instruction: &'a Instruction,
     form: &'static Form,
@@ -85,6 +88,12 @@ impl<'a> Encoder<'a> {
         if self.form.encoding == Encoding::Now3d {
             self.byte(self.form.opcode);
         }
+        let length = self.builder.bytes().len() - self.start;
+        if length > LONGEST {
+            self.warn(format!(
+                "this takes {length} bytes, and a processor refuses more than {LONGEST}"
+            ));
+        }
         Ok(())
     }
 
@@ -143,7 +152,7 @@ impl<'a> Encoder<'a> {
             needs_sib: form.has(flag::NEEDS_SIB),
         };
         let address = address::encode(memory, demands)?;
-        self.check_address(&address, address_size)?;
+        self.check_address(memory, &address, address_size)?;
         if memory.displacement.operator == Operator::TlsCall {
             let position = self.builder.position();
             let (field, tag) = (Field::little(0, Range::Either), Tag::of(Operator::TlsCall).bits());

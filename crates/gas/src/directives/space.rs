@@ -141,7 +141,8 @@ fn long_nops(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
 }
 
 impl Assembler<'_> {
-    fn holds_only_zeros(&self) -> bool {
+    #[inline]
+    pub fn holds_only_zeros(&self) -> bool {
         self.builder.options(self.builder.section()).contents == Contents::Zeros
     }
 

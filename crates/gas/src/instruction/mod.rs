@@ -213,6 +213,7 @@ impl Assembler<'_> {
     /// Reads the operands, and leaves them in Intel's order.
     #[inline]
     fn operands(&mut self, instruction: &mut Instruction, cursor: &mut Cursor) -> Outcome {
+        // The first and the last operand that a mask or `{z}` is written on.
         let mut masked = None;
         let mut has_more = !cursor.at_end();
         while has_more {
@@ -226,15 +227,19 @@ impl Assembler<'_> {
                 }
             }
             if cursor.peek() == b'{' && self.decorations(instruction, cursor)? {
-                masked = Some(instruction.operands.len());
+                let here = instruction.operands.len();
+                masked = Some((masked.map_or(here, |(first, _)| first), here));
             }
             has_more = cursor.eat(b',');
         }
         let is_reversed = !self.dialect.is_intel && !instruction.mnemonic.keeps_order();
-        if masked
-            .is_some_and(|place| place != if is_reversed { instruction.operands.len() } else { 1 })
-        {
+        let destination = if is_reversed { instruction.operands.len() } else { 1 };
+        if masked.is_some_and(|places| places != (destination, destination)) {
             return Err(Diagnostic::error("a mask goes on the destination"));
+        }
+        if !self.extras.specials.is_empty() {
+            let mut registers = instruction.operands.iter().flat_map(registers_in).flatten();
+            registers.try_for_each(|register| self.dialect.check(register))?;
         }
         if is_reversed {
             instruction.operands.reverse();
@@ -313,6 +318,14 @@ impl Assembler<'_> {
             None if { *cursor }.at_end() => error.help("a label needs a colon after it"),
             guess => error.did_you_mean(guess),
         }
+    }
+}
+
+fn registers_in(operand: &Operand) -> [Option<Register>; 2] {
+    match *operand {
+        Operand::Register(register) => [Some(register), None],
+        Operand::Memory(memory) => [memory.base, memory.index],
+        _ => [None; 2],
     }
 }
 

@@ -32,6 +32,14 @@ impl Dialect {
         (number < 8 && cursor.eat(b')')).then_some(Register::new(Class::St, number))
     }
 
+    /// A register that the source has named otherwise, perhaps in another mode.
+    pub fn check(&self, register: Register) -> Outcome {
+        let bits = self.settings.mode.bits();
+        let error =
+            || Diagnostic::error(format!("this names a register that {bits}-bit mode lacks"));
+        if self.has(register) { Ok(()) } else { Err(error()) }
+    }
+
     #[inline]
     fn has(&self, register: Register) -> bool {
         register.exists_in(self.settings.mode)

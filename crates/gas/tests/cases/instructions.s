@@ -105,3 +105,40 @@ nop
 nop
 .balign 8
 #= 90 0f 1f 80 00 00 00 00
+
+# A name for a register does not carry it into a mode that lacks it.
+count = %r9d
+.code32
+inc count
+#! 32-bit mode lacks
+
+# Nor does it in an address.
+.intel_syntax noprefix
+base = r9d
+.code32
+inc dword ptr [base + 4]
+#! 32-bit mode lacks
+
+# Both operands of a string instruction have one size.
+.intel_syntax noprefix
+movs byte ptr [rdi], word ptr [rsi]
+#! differ in size
+
+# The mask and {z} stand together.
+vaddps %zmm3, %zmm1{%k3}, %zmm2{z}
+#! a mask goes on the destination
+
+# A linker could not rewrite this.
+kmovq counter@gottpoff(%rip), %k0
+#! cannot be used with @GOTTPOFF
+
+# Sixteen bytes are one too many.
+xacquire lock addq $0x11223344, %fs:0x11223344(%eax,%ebx)
+#? refuses more than 15
+#= 64 67 f2 f0 48 81 84 18 44 33 22 11 44 33 22 11
+
+# Code that strays into .bss is refused at its line.
+.bss
+.long 0
+ret
+#! instructions in .text

@@ -14,8 +14,10 @@ use tenon_gas::{Host, Options, StabsStyle};
 use tenon_object::{Architecture, Module, Relocation, RelocationKind, Target};
 use tenon_source::{Diagnostic, Diagnostics, Origin, Sources, Text};
 
-const FILES: [&str; 4] = [
+const FILES: [&str; 6] = [
     include_str!("../cases/debug.s"),
+    include_str!("../cases/data.s"),
+    include_str!("../cases/encoding.s"),
     include_str!("../cases/expressions.s"),
     include_str!("../cases/instructions.s"),
     include_str!("../cases/macros.s"),

@@ -72,10 +72,25 @@ impl Encoder<'_> {
     }
 
     #[inline]
-    pub(super) fn check_address(&self, address: &Address, size: u8) -> Result<(), Diagnostic> {
+    pub(super) fn check_address(
+        &self,
+        memory: &Memory,
+        address: &Address,
+        size: u8,
+    ) -> Result<(), Diagnostic> {
         let name = || self.instruction.mnemonic.name();
         if address.is_rip_relative && self.form.has(flag::NO_RIP) {
             return Err(Diagnostic::error(format!("{} cannot address from rip", name())));
+        }
+        // A linker rewrites the instructions that carry these, and knows only the general ones.
+        let is_rewritten = |memory: &Memory| match memory.displacement.operator {
+            Operator::GotNtpOff | Operator::TpOff => self.settings.mode != Mode::Bits64,
+            Operator::GotTpOff | Operator::TlsLd => self.settings.mode == Mode::Bits64,
+            _ => false,
+        };
+        if is_rewritten(memory) && self.is_vector() {
+            let operator = memory.displacement.operator.name();
+            return Err(Diagnostic::error(format!("{} cannot be used with @{operator}", name())));
         }
         if self.form.has(flag::MPX) && size != (self.settings.mode as u8).max(4) {
             return Err(Diagnostic::error(format!("{} takes no {}-bit address", name(), size * 8)));
@@ -95,6 +110,9 @@ impl Encoder<'_> {
             Place::Source => (6, "si"),
             _ => (7, "di"),
         };
+        if memory.size != 0 && self.form.memory != 0 && u16::from(memory.size) != self.form.memory {
+            return Err(Diagnostic::error("the two operands differ in size"));
+        }
         let is_named = memory.base.is_some_and(|base| base.number == number)
             && memory.index.is_none()
             && memory.displacement.as_constant() == Some(0);
