@@ -1,14 +1,12 @@
 use std::path::{Path, PathBuf};
 
-use tenon_driver::{Cpu, Format, Options, Request, Session};
+use tenon_driver::{Format, Options, Request, Session};
 use tenon_source::Diagnostic;
 
 use crate::console::Console;
 use crate::flags::{SourceFlags, number, one_of};
 use crate::inputs::Inputs;
-use crate::{heap, outputs};
-
-const LARGE_SOURCE: usize = 1 << 20;
+use crate::outputs;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -60,10 +58,6 @@ pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
     let mut session = Session::new(&options, &mut inputs);
     let request = Request { format, listing: listing.is_some(), at };
     let results = session.open(&file).and_then(|input| {
-        // For x86, memory counts as much as time, and such a heap keeps all that it has held.
-        if input.file.text.len() >= LARGE_SOURCE && input.is_for(Cpu::Sic) {
-            heap::prepare_for_this_thread();
-        }
         let product = session.assemble(&input, request)?;
         Some((product, if explain { Some(session.explain(&input)?) } else { None }))
     });

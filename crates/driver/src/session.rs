@@ -7,7 +7,7 @@ use tenon_source::{Diagnostic, Diagnostics, Origin, SourceFile, Sources, Text};
 use crate::files::unreadable;
 use crate::identify::identify;
 use crate::toolchain::Toolchain;
-use crate::{Cpu, Files, Format, Options, sic};
+use crate::{Files, Format, Options, sic};
 
 /// One job: the files that it has read, and what it has to say about them.
 pub struct Session<'a> {
@@ -26,12 +26,6 @@ pub struct Input {
     pub file: Arc<SourceFile>,
     pub is_object: bool,
     pub(crate) toolchain: &'static Toolchain,
-}
-
-impl Input {
-    pub fn is_for(&self, cpu: Cpu) -> bool {
-        self.toolchain.cpus.contains(&cpu)
-    }
 }
 
 /// What to make of a source.

@@ -44,8 +44,7 @@ struct Destination<'a> {
 fn link(call: &Call, console: &mut Console) -> ! {
     // If the threads cannot start, rayon falls back on this one.
     let threads = call.threads.map_or(0, usize::from);
-    let pool =
-        rayon::ThreadPoolBuilder::new().start_handler(|_| crate::heap::prepare_for_this_thread());
+    let pool = rayon::ThreadPoolBuilder::new().start_handler(|_| heap::prepare_for_this_thread());
     _ = pool.num_threads(threads).use_current_thread().build_global();
     let (store, mut sources) = (Store::default(), Sources::default());
     let file = ProgramFile::new(&call.output, call.options.kind != Kind::Relocatable);

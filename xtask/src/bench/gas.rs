@@ -36,7 +36,7 @@ pub fn races(bench: &Bench) -> Result<()> {
             race(bench, name, &x86::compile(&x86::sqlite_source()?, variation)?.path)?;
         }
     }
-    if bench.wants("gas-simd") || bench.wants("gas-simd-largest") {
+    if bench.wants("gas-simd") {
         let mut sources = x86::hand_written()?;
         sources.retain(|source| source.width == "--64");
         sources.sort_by_key(|source| {

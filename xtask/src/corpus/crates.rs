@@ -14,6 +14,7 @@ const CRATES: &[(&str, &str)] = &[
     ("zstd-sys", "2.0.13"),
     ("ring", "0.17.8"),
     ("blake3", "1.5.4"),
+    ("aws-lc-sys", "0.48.0"),
 ];
 
 /// The folder of one of [`CRATES`].

@@ -126,7 +126,7 @@ pub fn compile(file: &Path, variation: &str) -> Result<Source> {
     })
 }
 
-/// The assembly of ring, BLAKE3 and zstd, after the C preprocessor.
+/// The assembly of ring, BLAKE3 and zstd, and the largest of AWS-LC, after the C preprocessor.
 pub fn hand_written() -> Result<Vec<Source>> {
     let (ring, blake3) = (crates::folder("ring")?, crates::folder("blake3")?);
     let mut files = files_in(&ring.join("pregenerated"), "S")?;
@@ -138,16 +138,16 @@ pub fn hand_written() -> Result<Vec<Source>> {
     );
     files.extend(files_in(&ring.join("third_party/fiat/asm"), "S")?);
     files.push(crates::folder("zstd-sys")?.join("zstd/lib/decompress/huf_decompress_amd64.S"));
+    let aws = crates::folder("aws-lc-sys")?.join("aws-lc");
+    files.push(aws.join("generated-src/linux-x86_64/crypto/fipsmodule/aesni-gcm-avx512.S"));
     let preprocess = |file: &PathBuf| {
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
         let is_32_bit = stem.contains("x86-") && !stem.contains("x86-64");
         let (flag, width) = if is_32_bit { ("-m32", "--32") } else { ("-m64", "--64") };
         let path = target_folder("corpus/x86")?.join(format!("{stem}.s"));
-        let folders = [ring.join("include"), ring.join("pregenerated/tmp")];
-        output_of(&mut command(
-            "gcc",
-            &[&"-E", &flag, &"-I", &folders[0], &"-I", &folders[1], file, &"-o", &path],
-        ))?;
+        let folders = [ring.join("include"), ring.join("pregenerated/tmp"), aws.join("include")];
+        let folders = folders.iter().flat_map(|folder| [Path::new("-I"), folder]);
+        output_of(command("gcc", &[&"-E", &flag, file, &"-o", &path]).args(folders))?;
         Ok(Source { path, width })
     };
     files.iter().map(preprocess).collect()
