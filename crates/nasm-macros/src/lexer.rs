@@ -17,6 +17,13 @@ pub(crate) fn lex_macros(text: &[u8], names: &mut Names, tokens: &mut Vec<Token>
     lexer.flaw
 }
 
+/// The token that the text is to the preprocessor, if it is just one and starts as a name or a number.
+pub(crate) fn only_token(text: &[u8], names: &mut Names) -> Option<Token> {
+    text.first().filter(|&&first| has(first, IN_NAME))?;
+    let (token, end) = Lexer::<true> { text, names, flaw: None }.token(0);
+    (end == text.len()).then_some(token)
+}
+
 /// What is worth a warning in a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Flaw {

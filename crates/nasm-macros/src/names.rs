@@ -1,7 +1,6 @@
 //! Every name of a run, each stored once and numbered densely.
 
 use std::hash::{BuildHasher, Hasher};
-use std::io::Write;
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
@@ -158,7 +157,9 @@ impl Names {
         };
         text.extend_from_slice(lead.as_bytes());
         match kind {
-            Number | Parameter if !token.is_spelled() => _ = write!(text, "{}", token.payload()),
+            Number | Parameter if !token.is_spelled() => {
+                text.extend_from_slice(itoa::Buffer::new().format(token.payload()).as_bytes())
+            }
             ContextLocal => {
                 text.resize(text.len() + (token.payload() >> 32) as usize, b'$');
                 text.extend_from_slice(self.text(token.name()));

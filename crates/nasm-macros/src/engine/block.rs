@@ -7,8 +7,9 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::directive::Directive;
+use super::shortcuts::Shortcut;
 use crate::token::Kinds;
-use crate::{Kind, Token};
+use crate::{Kind, Names, Token};
 
 /// What is replaced in a line before anything else is done with it.
 pub const SUBSTITUTED: Kinds = Kinds::between(Kind::CalledAs, Kind::CloseIndirect);
@@ -26,7 +27,6 @@ pub struct Body {
     pub lines: Range<u32>,
 }
 
-#[derive(Clone, Copy)]
 pub struct Line {
     first: u32,
     end: u32,
@@ -35,8 +35,11 @@ pub struct Line {
     /// The line that ends what this one starts: the next branch or the `%endif`, the `%endmacro` or
     /// the `%endrep`. [`Line::UNLINKED`] if there is none.
     pub closer: u32,
+    /// Of a branch: the `%endif`.
+    pub last: u32,
     pub directive: Option<Directive>,
     pub needs_substitution: bool,
+    pub shortcut: Option<Box<Shortcut>>,
 }
 
 impl Line {
@@ -46,7 +49,8 @@ impl Line {
     #[inline]
     pub fn new(tokens: &[Token], at: u32, directive: Option<Directive>) -> Line {
         let needs_substitution = tokens.iter().any(|token| token.is_in(SUBSTITUTED));
-        Line { first: 0, end: 0, at, closer: Line::UNLINKED, directive, needs_substitution }
+        let (closer, last) = (Line::UNLINKED, Line::UNLINKED);
+        Line { first: 0, end: 0, at, closer, last, directive, needs_substitution, shortcut: None }
     }
 }
 
@@ -63,7 +67,14 @@ impl Block {
     }
 
     /// Links each opening line to its closer, and gives all the lines as a body.
-    pub fn finish(mut self) -> Body {
+    pub fn finish(mut self, names: &Names) -> Body {
+        // A built-in line runs too seldom to pay for a shortcut.
+        for line in self.lines.iter_mut().filter(|line| line.at > 0) {
+            if let Some(directive) = line.directive {
+                let operands = &self.tokens[line.first as usize + 1..line.end as usize];
+                line.shortcut = Shortcut::of(directive, operands, names).map(Box::new);
+            }
+        }
         let [mut branches, mut macros, mut repeats] = [const { Vec::new() }; 3];
         for index in 0..self.lines.len() {
             let (open, closes, opens) = match self.lines[index].directive {
@@ -84,6 +95,15 @@ impl Block {
             }
             if opens {
                 open.push(index);
+            }
+        }
+        for index in (0..self.lines.len()).rev() {
+            let closer = self.lines[index].closer;
+            if let Some(next) = self.lines.get(closer as usize) {
+                // A branch after `%else` is not skipped, for the sake of its warning.
+                let is_last = next.directive == Some(Directive::Endif)
+                    || self.lines[index].directive == Some(Directive::Else);
+                self.lines[index].last = if is_last { closer } else { next.last };
             }
         }
         Body { lines: 0..self.lines.len() as u32, block: Rc::new(self) }

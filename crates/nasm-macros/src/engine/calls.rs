@@ -4,20 +4,26 @@ use std::rc::Rc;
 
 use tenon_source::Diagnostic;
 
+use super::arguments::{Argument, split};
 use super::frames::{Outcome, Role};
 use super::macros::Macro;
-use super::{Engine, List, Result};
+use super::{Engine, List, MAX_LINE, Result};
 use crate::token::Kinds;
-use crate::{Host, Kind, Origin, Origins, Token};
+use crate::{Host, Kind, Name, Origin, Origins, Token};
 
-/// The calls that are under way, outermost first, and their arguments.
+/// How many of a call's local labels are kept at hand.
+const MOST_LOCALS: usize = 16;
+
+/// The calls that are under way, outermost first, and what belongs to each.
 #[derive(Default)]
 pub struct Calls {
-    pub calls: Vec<Call>,
-    pub arguments: Vec<Argument>,
-    pub tokens: Vec<Token>,
-    /// Where each argument of the line in hand starts.
-    starts: Vec<u32>,
+    calls: Vec<Call>,
+    /// How many of them are outside the file being read, whose lines do not see their parameters.
+    pub hidden: usize,
+    arguments: Vec<Argument>,
+    tokens: Vec<Token>,
+    /// The label that `%%name` stands for.
+    locals: Vec<(Name, Token)>,
 }
 
 pub struct Call {
@@ -25,149 +31,106 @@ pub struct Call {
     pub called_as: Token,
     /// `%00`.
     pub label: Option<Token>,
-    /// The index of its first argument.
-    pub first: usize,
     pub count: usize,
-    pub rotation: usize,
-    pub unique: u64,
+    rotation: usize,
+    unique: u64,
+    first_argument: usize,
     first_token: usize,
-    /// The line that calls it, and the call which that line is in.
+    first_local: usize,
+    /// The line that calls it, and whether that is in the call before this one.
     at: u32,
-    outer: Option<usize>,
-    /// Its number among the [`Origins`], once a line has come out of it.
+    is_in_call: bool,
+    /// Made once a line has come out of it.
     record: Option<Record>,
 }
 
 #[derive(Clone, Copy)]
 enum Record {
+    /// Its number among the [`Origins`].
     Own(u32),
     /// Its lines count as this one.
     Quiet(Origin),
 }
 
-/// Some of the calls' tokens.
-#[derive(Clone, Copy)]
-pub struct Argument {
-    pub start: u32,
-    pub end: u32,
-    pub ends_spaced: bool,
-}
-
 impl Calls {
-    /// The origin of the line at `at` in a call. Calls that have no record yet get one.
+    /// The call whose parameters the line in hand sees.
     #[inline]
-    pub fn origin(&mut self, at: u32, call: Option<usize>, origins: &mut Origins) -> Origin {
-        let Some(call) = call else { return Origin { line: at, call: 0 } };
-        let recorded = self.calls[..=call].iter().rposition(|call| call.record.is_some());
-        for index in recorded.map_or(0, |index| index + 1)..=call {
-            let Call { at, outer, called_as, ref definition, .. } = self.calls[index];
-            let from = self.recorded_origin(at, outer);
-            self.calls[index].record = Some(match definition.is_quiet {
-                true => Record::Quiet(from),
-                false => Record::Own(origins.record(called_as.name(), from)),
-            });
-        }
-        self.recorded_origin(at, Some(call))
+    pub fn current(&self) -> Option<&Call> {
+        self.calls.last().filter(|_| self.calls.len() > self.hidden)
+    }
+
+    /// Hides all calls, and returns how many were hidden before.
+    pub fn hide(&mut self) -> usize {
+        std::mem::replace(&mut self.hidden, self.calls.len())
     }
 
     #[inline]
-    fn recorded_origin(&self, at: u32, call: Option<usize>) -> Origin {
-        match call.and_then(|call| self.calls[call].record) {
-            Some(Record::Quiet(origin)) => origin,
-            Some(Record::Own(call)) => Origin { line: at, call },
-            None => Origin { line: at, call: 0 },
+    pub fn end(&mut self) {
+        if let Some(call) = self.calls.pop() {
+            call.definition.calls.update(|calls| calls - 1);
+            self.arguments.truncate(call.first_argument);
+            self.tokens.truncate(call.first_token);
+            self.locals.truncate(call.first_local);
         }
     }
 
-    /// The `number`th argument of a call, counted from 1 and after `%rotate`.
+    /// The `number`th argument of a call, counted from 1 and after `%rotate`, and whether it ends in space.
     #[inline]
     pub fn argument(&self, call: &Call, number: usize) -> Option<(&[Token], bool)> {
         let index =
             Some(number.wrapping_sub(1)).filter(|&index| index < call.count)? + call.rotation;
         let index = if index < call.count { index } else { index - call.count };
-        let Argument { start, end, ends_spaced } = self.arguments[call.first + index];
+        let Argument { start, end, ends_spaced, .. } = self.arguments[call.first_argument + index];
         Some((&self.tokens[start as usize..end as usize], ends_spaced))
     }
 
-    /// Adds the argument that `tokens` starts with: up to a comma, or all that is inside braces.
+    /// The origin of the line in hand, which is at `at`.
     #[inline]
-    fn push_argument(&mut self, tokens: &[Token], takes_commas: bool) {
-        let start = self.tokens.len() as u32;
-        let is_braced = tokens.first().is_some_and(|first| first.is(Kind::OpenBrace));
-        let (mut depth, mut ends_spaced) = (0isize, false);
-        for (index, &token) in tokens.iter().enumerate() {
-            match token.kind() {
-                Kind::Comma if depth == 0 && !takes_commas => break,
-                Kind::OpenBrace => depth += 1,
-                Kind::CloseBrace if is_braced && depth == 1 => {
-                    ends_spaced = token.is_spaced();
-                    break;
-                }
-                Kind::CloseBrace => depth -= 1,
-                _ => {}
-            }
-            match index {
-                0 if is_braced => {}
-                0 => self.tokens.push(token.spaced(false)),
-                _ => self.tokens.push(token),
-            }
+    pub fn origin(&mut self, at: u32, origins: &mut Origins) -> Origin {
+        if self.current().is_none() {
+            return Origin { line: at, call: 0 };
         }
-        self.arguments.push(Argument { start, end: self.tokens.len() as u32, ends_spaced });
+        self.record(origins);
+        self.origin_in(self.calls.len() - 1, at)
     }
-}
 
-pub struct Split {
-    /// If the last argument is empty: where NASM before 2.15 would have had the list end.
-    pub cut_if_last_is_empty: Option<usize>,
-}
-
-/// Finds where each argument starts among the tokens from `from` on.
-#[inline]
-pub fn split(tokens: &[Token], from: usize, starts: &mut Vec<u32>) -> Result<Split> {
-    starts.clear();
-    let (mut next, mut cut) = (from, tokens.len());
-    while next < tokens.len() {
-        starts.push(next as u32);
-        let start = next;
-        let is_braced = tokens[start].is(Kind::OpenBrace);
-        if is_braced {
-            next = after_braces(tokens, start)?;
-        }
-        while tokens.get(next).is_some_and(|token| !token.is(Kind::Comma)) {
-            next += 1;
-        }
-        if next == tokens.len() {
-            return Ok(Split { cut_if_last_is_empty: None });
-        }
-        cut = if next > start && !is_braced { next } else { next + 1 };
-        next += 1;
+    /// The origin of the line that made the innermost call.
+    pub fn origin_of_call(&mut self, origins: &mut Origins) -> Origin {
+        self.record(origins);
+        self.origin_of(self.calls.len() - 1)
     }
-    let has_comma = !starts.is_empty();
-    starts.extend(has_comma.then_some(next as u32));
-    Ok(Split { cut_if_last_is_empty: has_comma.then_some(cut) })
-}
 
-fn after_braces(tokens: &[Token], start: usize) -> Result<usize> {
-    let mut depth = 0;
-    let length = tokens[start..].iter().position(|token| {
-        match token.kind() {
-            Kind::OpenBrace => depth += 1,
-            Kind::CloseBrace => depth -= 1,
-            _ => {}
+    fn record(&mut self, origins: &mut Origins) {
+        let recorded = self.calls.iter().rposition(|call| call.record.is_some());
+        for index in recorded.map_or(0, |index| index + 1)..self.calls.len() {
+            let (from, call) = (self.origin_of(index), &mut self.calls[index]);
+            call.record = Some(match call.definition.is_quiet {
+                true => Record::Quiet(from),
+                false => Record::Own(origins.record(call.called_as.name(), from)),
+            });
         }
-        depth == 0
-    });
-    match length.map(|length| start + length + 1) {
-        Some(end) if tokens.get(end).is_none_or(|next| next.is(Kind::Comma)) => Ok(end),
-        Some(_) => Err(Diagnostic::error("an argument that starts with { must end with }")),
-        None => Err(Diagnostic::error("an argument lacks its closing }")),
+    }
+
+    #[inline]
+    fn origin_of(&self, index: usize) -> Origin {
+        let Call { at, is_in_call, .. } = self.calls[index];
+        if is_in_call { self.origin_in(index - 1, at) } else { Origin { line: at, call: 0 } }
+    }
+
+    #[inline]
+    fn origin_in(&self, index: usize, at: u32) -> Origin {
+        match self.calls[index].record {
+            Some(Record::Quiet(origin)) => origin,
+            Some(Record::Own(call)) => Origin { line: at, call },
+            None => Origin { line: at, call: 0 },
+        }
     }
 }
 
 /// A definition, and how the arguments of a line fit it.
 struct Fit {
     definition: Rc<Macro>,
-    /// How many arguments come from the line, and where they end. The rest are defaults.
+    /// How many arguments come from the line, and how many tokens they have. The rest are defaults.
     given: usize,
     end: usize,
     /// `%0`.
@@ -196,16 +159,18 @@ impl Engine {
         else {
             return Ok(Outcome::Output);
         };
-        if let Some(fit) = self.find_macro(line, 0, host)? {
-            self.call(fit, &line.tokens, 0, None)?;
+        if self.try_call(line, 0, host)? {
             return Ok(Outcome::Consumed);
         }
         let has_colon = line.tokens.get(1).is_some_and(|second| second.is(Kind::Colon));
         let at = if has_colon { 2 } else { 1 };
-        let Some(fit) = self.find_macro(line, at, host)? else { return Ok(Outcome::Output) };
-        let takes_label = fit.definition.takes_label;
-        self.call(fit, &line.tokens, at, takes_label.then_some(first.spaced(false)))?;
-        if takes_label {
+        if !self.try_call(line, at, host)? {
+            return Ok(Outcome::Output);
+        }
+        if let Some(call) =
+            self.pass.calls.calls.last_mut().filter(|call| call.definition.takes_label)
+        {
+            call.label = Some(first.spaced(false));
             return Ok(Outcome::Consumed);
         }
         line.ends_spaced = line.tokens[at].is_spaced();
@@ -216,34 +181,57 @@ impl Engine {
         Ok(Outcome::Label)
     }
 
-    /// The macro that the token at `at` calls.
-    #[inline]
-    fn find_macro(&mut self, line: &List, at: usize, host: &mut dyn Host) -> Result<Option<Fit>> {
+    /// Starts the macro that the token at `at` calls, and returns whether there is one.
+    #[inline(always)]
+    fn try_call(&mut self, line: &List, at: usize, host: &mut dyn Host) -> Result<bool> {
         let Some(&token) = line.tokens.get(at).filter(|token| token.is_in(Kinds::IDENTIFIERS))
         else {
-            return Ok(None);
+            return Ok(false);
         };
         let name = self.whole_name(token);
         let family = self.pass.macros.family(name, &self.names);
         match family.iter().rposition(|known| known.answers_to(name) && known.can_be_called()) {
-            Some(newest) => self.fit_arguments(name, newest, line, at, host),
-            None => Ok(None),
+            Some(newest) => self.call_if_fitting(name, newest, line, at, host),
+            None => Ok(false),
         }
     }
 
-    /// Chooses among the definitions of `name`, from the `newest` back, by the count of arguments.
-    fn fit_arguments(
+    fn call_if_fitting(
         &mut self,
-        name: crate::Name,
+        name: Name,
         newest: usize,
         line: &List,
         at: usize,
         host: &mut dyn Host,
-    ) -> Result<Option<Fit>> {
+    ) -> Result<bool> {
+        let calls = &mut self.pass.calls;
+        let (first_argument, first_token) = (calls.arguments.len(), calls.tokens.len());
+        calls.tokens.extend_from_slice(&line.tokens[at + 1..]);
+        let cut = split(&calls.tokens[first_token..], &mut calls.arguments);
+        let given = calls.arguments.len() - first_argument;
+        let fit = cut.map(|cut| self.fit(name, newest, line, at, (given, cut), host));
+        if let Ok(Some(fit)) = fit {
+            return self.call(fit, line.tokens[at], first_argument, first_token).map(|()| true);
+        }
+        self.pass.calls.arguments.truncate(first_argument);
+        self.pass.calls.tokens.truncate(first_token);
+        fit.map(|_| false)
+    }
+
+    /// Chooses among the definitions of `name`, from the `newest` back, by the count of arguments.
+    #[inline]
+    fn fit(
+        &mut self,
+        name: Name,
+        newest: usize,
+        line: &List,
+        at: usize,
+        (given, cut): (usize, Option<usize>),
+        host: &mut dyn Host,
+    ) -> Option<Fit> {
         let family = &self.pass.macros.family(name, &self.names)[..=newest];
         self.pass.work += 8 + family.len() as u64;
-        let cut = split(&line.tokens, at + 1, &mut self.pass.calls.starts)?.cut_if_last_is_empty;
-        let (given, end) = (self.pass.calls.starts.len(), line.tokens.len());
+        let end = line.tokens.len() - at - 1;
         let find = |count| family.iter().rfind(|m| m.answers_to(name) && m.signature.takes(count));
         // Before 2.15, NASM dropped an empty last argument, and took white space for a first.
         let is_legacy = !self.pass.is_sane;
@@ -270,11 +258,11 @@ impl Engine {
             (None, None) => (None, false),
         };
         match fit {
-            Some(fit) if !fit.definition.can_be_called() => Ok(None),
-            Some(fit) if !is_mended => Ok(Some(fit)),
+            Some(fit) if !fit.definition.can_be_called() => None,
+            Some(fit) if !is_mended => Some(fit),
             fit => {
                 self.warn_of_count(line.tokens[at], given, fit.is_some(), host);
-                Ok(fit)
+                fit
             }
         }
     }
@@ -293,69 +281,69 @@ impl Engine {
         }
     }
 
-    fn call(&mut self, fit: Fit, line: &[Token], at: usize, label: Option<Token>) -> Result {
+    /// Starts a call, whose line's arguments lie on top of those of the others.
+    #[inline]
+    fn call(&mut self, fit: Fit, name: Token, first_argument: usize, first_token: usize) -> Result {
         let Fit { definition, given, end, count } = fit;
-        let index = self.pass.calls.calls.len();
-        let frame = self.push_lines(definition.body.clone(), Role::Call)?;
-        frame.is_listed &= !definition.is_quiet;
-        let (from, outer) = (frame.at, frame.call.replace(index));
+        self.push_lines(definition.body.clone(), Role::Call)?.is_listed &= !definition.is_quiet;
+        let at = self.at();
         let calls = &mut self.pass.calls;
-        let (first, first_token) = (calls.arguments.len(), calls.tokens.len());
-        let signature = &definition.signature;
-        for number in 0..count {
-            let tokens = match number < given {
-                true => line[..end].get(calls.starts[number] as usize..),
-                false => (definition.default_tokens)
-                    .get(definition.defaults[number - signature.least] as usize..),
-            };
-            calls.push_argument(
-                tokens.unwrap_or_default(),
-                signature.is_greedy && number + 1 == count,
-            );
+        calls.arguments.truncate(first_argument + given.min(count));
+        let own = &mut calls.arguments[first_argument..];
+        if let Some(last) =
+            own.last_mut().filter(|_| definition.signature.is_greedy && given >= count)
+        {
+            *last = last.greedy(&calls.tokens[first_token..first_token + end]);
+        }
+        for argument in own {
+            *argument = argument.moved(first_token as u32);
+            argument.trim(&mut calls.tokens);
+        }
+        if count > given {
+            let (least, offset) = (definition.signature.least, calls.tokens.len() as u32);
+            let defaults = &definition.defaults[given - least..count - least];
+            calls.arguments.extend(defaults.iter().map(|default| default.moved(offset)));
+            calls.tokens.extend_from_slice(&definition.default_tokens);
         }
         self.pass.work += (calls.tokens.len() - first_token + count) as u64;
         definition.calls.update(|calls| calls + 1);
         calls.calls.push(Call {
             definition,
-            called_as: line[at].spaced(false),
-            label,
-            first,
+            called_as: name.spaced(false),
+            label: None,
             count,
             rotation: 0,
             unique: self.pass.uniques,
+            first_argument,
             first_token,
-            at: from,
-            outer,
+            first_local: calls.locals.len(),
+            at,
+            is_in_call: calls.current().is_some(),
             record: None,
         });
         self.pass.uniques += 1;
-        if calls.tokens.len() > 4 * super::MAX_LINE {
-            return Err(self.too_many_tokens());
-        }
-        Ok(())
+        if calls.tokens.len() > 4 * MAX_LINE { Err(self.too_many_tokens()) } else { Ok(()) }
     }
 
-    #[inline]
-    pub(super) fn end_call(&mut self) {
-        let calls = &mut self.pass.calls;
-        if let Some(call) = calls.calls.pop() {
-            call.definition.calls.update(|calls| calls - 1);
-            calls.arguments.truncate(call.first);
-            calls.tokens.truncate(call.first_token);
+    /// The label that `%%name` is in the innermost call.
+    pub(super) fn macro_local(&mut self, name: Name) -> Token {
+        let calls = &self.pass.calls;
+        let (unique, first) =
+            calls.calls.last().map_or((0, 0), |call| (call.unique, call.first_local));
+        if let Some(&(_, label)) = calls.locals[first..].iter().find(|local| local.0 == name) {
+            return label;
         }
-    }
-
-    /// The origin of the line that made the innermost call.
-    pub(super) fn origin_of_call(&mut self) -> Origin {
-        let calls = &mut self.pass.calls;
-        let (at, outer) = calls.calls.last().map_or((0, None), |call| (call.at, call.outer));
-        calls.origin(at, outer, &mut self.origins)
+        let label = self.local_label(unique, name);
+        if self.pass.calls.locals.len() - first < MOST_LOCALS {
+            self.pass.calls.locals.push((name, label));
+        }
+        label
     }
 
     pub(super) fn rotate(&mut self, line: &mut List, host: &mut dyn Host) -> Result {
         let steps = self.integer(line, 1, host)?;
-        let call = self.pass.frames.last().and_then(|frame| frame.call);
-        match call.map(|call| &mut self.pass.calls.calls[call]) {
+        let calls = &mut self.pass.calls;
+        match calls.calls[calls.hidden..].last_mut() {
             None => Err(Diagnostic::error("%rotate is not inside a macro")),
             Some(Call { count: 0, .. }) => {
                 Err(Diagnostic::error("there are no parameters to rotate"))

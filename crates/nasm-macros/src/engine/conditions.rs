@@ -36,7 +36,7 @@ impl Engine {
         self.pass.conditions.last().is_none_or(|condition| condition.state == State::Live)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn start_conditional(
         &mut self,
         test: Test,
@@ -54,7 +54,7 @@ impl Engine {
     }
 
     /// `%elif` with its test, or `%else`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_branch(
         &mut self,
         test: Option<Test>,
@@ -77,7 +77,7 @@ impl Engine {
         self.enter_branch(test, line, tokens, out, host)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn end_conditional(&mut self, tokens: &[Token], host: &mut dyn Host) -> Result {
         self.open_condition(tokens)?;
         self.pass.conditions.pop();
@@ -85,7 +85,7 @@ impl Engine {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn open_condition(&mut self, line: &[Token]) -> Result<&mut Condition> {
         let outer = self.pass.frames.last().map_or(0, |frame| frame.outer_conditions);
         let open = self.pass.conditions.get_mut(outer..).and_then(<[_]>::last_mut);
@@ -95,7 +95,7 @@ impl Engine {
     }
 
     /// Takes the branch that `line` starts if it should, and otherwise skips it.
-    #[inline]
+    #[inline(always)]
     fn enter_branch(
         &mut self,
         test: Option<Test>,
@@ -115,16 +115,25 @@ impl Engine {
                     return Err(self.unknown_directive(tokens[0]));
                 }
                 Some(test) => {
-                    self.substitute(line, tokens, out, host)?;
-                    if self.passes(test, out, 1, host)? { State::Live } else { State::Waiting }
+                    let shortcut = line.shortcut.as_deref();
+                    let passes = match shortcut.and_then(|it| self.passes_at_once(test, it, host)) {
+                        Some(passes) => passes,
+                        None => {
+                            self.substitute(line, tokens, out, host)?;
+                            self.passes(test, out, 1, host)?
+                        }
+                    };
+                    if passes { State::Live } else { State::Waiting }
                 }
             };
             self.pass.conditions[top].state = state;
             if state == State::Live {
                 return Ok(());
             }
+            self.skip_to(line.closer);
+        } else {
+            self.skip_to(line.last);
         }
-        self.skip_to_closer(line);
         Ok(())
     }
 

@@ -1,7 +1,5 @@
 //! The context stack, and the last steps of a line: `%$labels`, `%!variables`, and lexing anew.
 
-use std::io::Write;
-
 use tenon_source::Diagnostic;
 
 use super::directive::Directive;
@@ -84,19 +82,22 @@ impl Engine {
     }
 
     /// `..@12.name`, the label that is local to a call or a context.
-    pub(super) fn local_label(&mut self, unique: u64, name: Name) -> Result<Token> {
+    pub(super) fn local_label(&mut self, unique: u64, name: Name) -> Token {
         self.text.clear();
-        _ = write!(self.text, "..@{unique}.");
-        self.text.extend_from_slice(self.names.text(name));
-        self.count_text(self.text.len())?;
-        Ok(Token::named(Kind::Name, self.names.intern(&self.text)))
+        for part in
+            [b"..@", itoa::Buffer::new().format(unique).as_bytes(), b".", self.names.text(name)]
+        {
+            self.text.extend_from_slice(part);
+        }
+        self.pass.work += 20 + self.text.len() as u64;
+        Token::named(Kind::Name, self.names.intern(&self.text))
     }
 
     /// Turns each `%$name` that is left into a label, and each `%!name` into its value.
     pub fn resolve_locals(&mut self, line: &mut List, host: &mut dyn Host) {
         for token in &mut line.tokens {
             let resolved = match token.kind() {
-                Kind::ContextLocal => self.context_of(*token).and_then(|context| {
+                Kind::ContextLocal => self.context_of(*token).map(|context| {
                     self.local_label(self.pass.contexts[context].unique, token.name())
                 }),
                 Kind::Environment => self.environment(*token, host),

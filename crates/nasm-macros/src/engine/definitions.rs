@@ -14,7 +14,7 @@ const MAX_ALIASES: usize = 100;
 
 impl Engine {
     /// Obeys the directive in `line`, whose parameters have been put in.
-    #[inline]
+    #[inline(never)]
     pub(super) fn define(
         &mut self,
         definer: Definer,

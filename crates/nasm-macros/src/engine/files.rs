@@ -51,6 +51,7 @@ pub struct Reader {
     is_first_reading: bool,
     /// After `%line`, unless its step is 1: the name, the number of the line in hand, and the step.
     numbering: Option<(String, i64, i64)>,
+    pub calls_hidden_before: usize,
 }
 
 impl Reader {
@@ -90,9 +91,11 @@ impl Engine {
         file: Arc<SourceFile>,
         is_first_reading: bool,
     ) -> Result<&mut Frame> {
-        let reader = Reader { file, next: 0, is_first_reading, numbering: None };
+        let calls_hidden_before = self.pass.calls.hide();
+        let reader =
+            Reader { file, next: 0, is_first_reading, numbering: None, calls_hidden_before };
         let frame = self.push_frame(Input::File(Box::new(reader)))?;
-        (frame.outer_conditions, frame.call) = (frame.conditions, None);
+        frame.outer_conditions = frame.conditions;
         Ok(frame)
     }
 
@@ -155,7 +158,7 @@ impl Engine {
         let body = loop {
             let Some(line) = self.read_line(&mut tokens, host) else { break None };
             if nesting.ends(line.directive) {
-                break Some(block.finish());
+                break Some(block.finish(&self.names));
             } else if line.directive == Some(Directive::Line) {
                 self.mark_line(&tokens, host)?;
             } else if !tokens.is_empty() || self.keeps_blank_lines || self.options.lists {

@@ -22,8 +22,7 @@ pub struct Frame {
     pub conditions: usize,
     /// How many were open when its file started. A file cannot close those.
     pub outer_conditions: usize,
-    /// The call whose parameters its lines see, as an index into the calls.
-    pub call: Option<usize>,
+
     pub is_listed: bool,
 }
 
@@ -68,7 +67,9 @@ impl Engine {
                     self.pass.work += OUTPUT_WORK;
                     return Some(self.origin());
                 }
-                Ok(Outcome::Label) => return Some(self.origin_of_call()),
+                Ok(Outcome::Label) => {
+                    return Some(self.pass.calls.origin_of_call(&mut self.origins));
+                }
                 Ok(Outcome::Consumed) => {}
                 Err(error) => self.report(error, host),
             }
@@ -99,7 +100,7 @@ impl Engine {
         Ok(Outcome::Consumed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn run_line(
         &mut self,
         line: &Line,
@@ -111,25 +112,44 @@ impl Engine {
         if self.pass.work > MAX_WORK {
             return Err(self.runaway());
         }
-        if let Some(directive) = line.directive {
-            if directive.is_always_obeyed() || self.is_live() {
-                return self.obey(directive, line, tokens, out, host);
+        match line.directive {
+            Some(directive) if self.is_live() || directive.is_always_obeyed() => {
+                self.obey(directive, line, tokens, out, host)
             }
-            return Ok(Outcome::Consumed);
+            None if self.is_live() => self.run_statement(line, tokens, out, host),
+            _ => Ok(Outcome::Consumed),
         }
-        if !self.is_live() {
-            return Ok(Outcome::Consumed);
-        }
+    }
+
+    /// Runs a line that is no directive, unless a parameter makes it one.
+    #[inline(never)]
+    fn run_statement(
+        &mut self,
+        line: &Line,
+        tokens: &[Token],
+        out: &mut List,
+        host: &mut dyn Host,
+    ) -> Result<Outcome> {
         self.substitute(line, tokens, out, host)?;
         if line.needs_substitution
             && let Some(directive) = Directive::of(&out.tokens, &self.names)
         {
-            let tokens = out.tokens.clone();
-            let line = Line::new(&[], line.at, Some(directive));
-            return self.obey(directive, &line, &tokens, out, host);
+            return self.obey_made(directive, line.at, out, host);
         }
         self.expand(out, 0, host)?;
         self.call_if_macro(out, host)
+    }
+
+    #[cold]
+    fn obey_made(
+        &mut self,
+        directive: Directive,
+        at: u32,
+        out: &mut List,
+        host: &mut dyn Host,
+    ) -> Result<Outcome> {
+        let tokens = out.tokens.clone();
+        self.obey(directive, &Line::new(&[], at, Some(directive)), &tokens, out, host)
     }
 
     #[cold]
@@ -169,10 +189,10 @@ impl Engine {
 
     #[inline]
     pub(super) fn pop_frame(&mut self) {
-        if let Some(Frame { input: Input::Lines { role: Role::Call, .. }, .. }) =
-            self.pass.frames.pop()
-        {
-            self.end_call();
+        match self.pass.frames.pop().map(|frame| frame.input) {
+            Some(Input::Lines { role: Role::Call, .. }) => self.pass.calls.end(),
+            Some(Input::File(reader)) => self.pass.calls.hidden = reader.calls_hidden_before,
+            _ => {}
         }
     }
 
@@ -184,11 +204,11 @@ impl Engine {
             return Err(self.fatal(format!("macros and repeats are nested more than {limit} deep")));
         }
         let conditions = self.pass.conditions.len();
-        let (at, outer_conditions, call, is_listed) = match self.pass.frames.last() {
-            Some(outer) => (outer.at, outer.outer_conditions, outer.call, outer.is_listed),
-            None => (0, 0, None, self.options.lists),
+        let (at, outer_conditions, is_listed) = match self.pass.frames.last() {
+            Some(outer) => (outer.at, outer.outer_conditions, outer.is_listed),
+            None => (0, 0, self.options.lists),
         };
-        let frame = Frame { input, at, conditions, outer_conditions, call, is_listed };
+        let frame = Frame { input, at, conditions, outer_conditions, is_listed };
         Ok(self.pass.frames.push_mut(frame))
     }
 
@@ -197,14 +217,14 @@ impl Engine {
         self.push_frame(Input::Lines { next: body.lines.start, body, role })
     }
 
-    /// Goes on at `line.closer`, if that is among the lines being read. A listing skips nothing.
+    /// Goes on at a later line, if that is among those being read. A listing skips nothing.
     #[inline]
-    pub(super) fn skip_to_closer(&mut self, line: &Line) {
+    pub(super) fn skip_to(&mut self, line: u32) {
         if let Some(Frame { input: Input::Lines { body, next, .. }, is_listed: false, .. }) =
             self.pass.frames.last_mut()
-            && line.closer < body.lines.end
+            && line < body.lines.end
         {
-            *next = line.closer;
+            *next = line;
         }
     }
 
@@ -284,13 +304,16 @@ impl Engine {
             .find_map(|(depth, role)| is_wanted(role).then_some(depth))
     }
 
+    /// The offset of the line in hand. A built-in line counts as the one that led to it.
+    #[inline]
+    pub(super) fn at(&self) -> u32 {
+        self.pass.frames.iter().rev().map(|frame| frame.at).find(|&at| at > 0).unwrap_or(0)
+    }
+
     /// Where the line in hand came from.
     #[inline]
     pub(super) fn origin(&mut self) -> Origin {
-        match self.pass.frames.last() {
-            Some(frame) => self.pass.calls.origin(frame.at, frame.call, &mut self.origins),
-            None => Origin::default(),
-        }
+        self.pass.calls.origin(self.at(), &mut self.origins)
     }
 
     #[cold]

@@ -144,12 +144,7 @@ impl Engine {
         if !is_call || is_pasted || tokens.len() > 256 || !self.pass.expansion.is_idle() {
             return false;
         }
-        let key = (name.spaced(false), argument.spaced(false));
-        let value = match self.pass.singles.values.get(&key) {
-            Some(&value) => value,
-            None => self.work_out(key, host),
-        };
-        let Some(value) = value else { return false };
+        let Some(value) = self.fixed_value(name, argument, host) else { return false };
         tokens[at] = value.spaced(true);
         tokens.copy_within(at + 4.., at + 1);
         tokens.truncate(tokens.len() - 3);
@@ -157,6 +152,18 @@ impl Engine {
     }
 
     /// The value of a call, if it expands to an expression in parentheses that depends only on macros.
+    #[inline]
+    pub(super) fn fixed_value(
+        &mut self,
+        name: Token,
+        argument: Token,
+        host: &mut dyn Host,
+    ) -> Option<Token> {
+        let key = (name.spaced(false), argument.spaced(false));
+        self.pass.singles.values.get(&key).copied().unwrap_or_else(|| self.work_out(key, host))
+    }
+
+    #[inline(never)]
     fn work_out(&mut self, (name, argument): (Token, Token), host: &mut dyn Host) -> Option<Token> {
         if self.pass.singles.values.len() == MOST_REMEMBERED {
             self.pass.singles.forget_values();

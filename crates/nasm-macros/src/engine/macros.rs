@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use tenon_source::{Diagnostic, shown};
 
+use super::arguments::{Argument, split};
 use super::block::{Body, Line};
-use super::calls::{Split, split};
 use super::directive::Case;
 use super::{Engine, List, Result};
 use crate::token::Kinds;
@@ -42,8 +42,7 @@ pub struct Macro {
     /// It mentions `%00`, so a label before its call is a parameter and not a label.
     pub takes_label: bool,
     pub default_tokens: Vec<Token>,
-    /// Where each default starts among those tokens.
-    pub defaults: Vec<u32>,
+    pub defaults: Vec<Argument>,
     pub body: Body,
     /// How many calls of it are under way.
     pub calls: std::cell::Cell<u32>,
@@ -116,19 +115,26 @@ impl Engine {
         };
         let is_quiet = rest.first().is_some_and(|&t| !t.is_spaced() && self.word(t) == b".nolist");
         rest = &rest[if is_quiet { 1 } else { 0 }..];
-        let mut defaults = Vec::new();
-        let Split { cut_if_last_is_empty } = split(rest, 0, &mut defaults)?;
+        let (mut default_tokens, mut defaults) = (rest.to_vec(), Vec::new());
+        let cut = split(&default_tokens, &mut defaults)?;
         let named = |engine: &Engine| shown(engine.names.text(name)).into_owned();
-        if let Some(cut) = cut_if_last_is_empty.filter(|_| !self.pass.is_sane) {
+        if let Some(cut) = cut.filter(|_| !self.pass.is_sane) {
             defaults.pop();
             rest = &rest[..cut];
             let message = format!("the empty last default of {} is dropped", named(self));
             self.warn("pp-macro-params-legacy", Diagnostic::warning(message), host);
         }
-        if defaults.len() > signature.most - signature.least && !signature.is_greedy {
+        let optional = signature.most - signature.least;
+        if signature.is_greedy {
+            defaults.truncate(optional);
+            if let Some(last) = defaults.last_mut() {
+                *last = last.greedy(rest);
+            }
+        } else if defaults.len() > optional {
             let message = format!("{} has more defaults than optional parameters", named(self));
             self.warn("pp-macro-defaults", Diagnostic::warning(message), host);
         }
+        defaults.iter().for_each(|default| default.trim(&mut default_tokens));
         let family = self.pass.macros.family(name, &self.names);
         self.pass.work += 100 + (family.len() + body.lines.len()) as u64 * 4;
         if family.iter().any(|old| old.signature.overlaps(&signature)) {
@@ -146,7 +152,7 @@ impl Engine {
             is_recursive,
             is_quiet: is_quiet || line.at == 0,
             takes_label,
-            default_tokens: rest.to_vec(),
+            default_tokens,
             defaults,
             body,
             calls: 0.into(),

@@ -10,6 +10,7 @@
 //! where their branches end. Macros are found by a name's number, not by hashing. Numbers stay numbers,
 //! pasted pairs and the values of calls such as `cpuflag(avx)` are remembered, and a line allocates nothing.
 
+mod arguments;
 mod block;
 mod calls;
 mod conditions;
@@ -25,6 +26,7 @@ mod list;
 mod macros;
 mod obey;
 mod paste;
+mod shortcuts;
 mod singles;
 mod stack_frames;
 mod standard;

@@ -10,7 +10,7 @@ use crate::{Host, Kind, Token, unquote};
 
 impl Engine {
     /// `tokens` are those of `line`. `out` is room to work in.
-    #[inline]
+    #[inline(always)]
     pub(super) fn obey(
         &mut self,
         directive: Directive,
@@ -26,8 +26,13 @@ impl Engine {
             Directive::Endif => self.end_conditional(tokens, host)?,
             Directive::Line => self.mark_line(tokens, host)?,
             Directive::Define(definer, case) => {
-                self.substitute(line, tokens, out, host)?;
-                self.define(definer, case, out, host)?;
+                match line.shortcut.as_deref().and_then(|it| self.define_at_once(it, host)) {
+                    Some(defined) => defined?,
+                    None => {
+                        self.substitute(line, tokens, out, host)?;
+                        self.define(definer, case, out, host)?;
+                    }
+                }
             }
             _ => {
                 self.substitute(line, tokens, out, host)?;
@@ -37,6 +42,7 @@ impl Engine {
         Ok(Outcome::Consumed)
     }
 
+    #[inline(never)]
     fn obey_other(
         &mut self,
         directive: Directive,

@@ -3,8 +3,8 @@
 //! NASM joins their text and lexes it. Most pairs recur, as `sizeof` and `xmm0` do, so the token
 //! that a pair gives is remembered.
 
-use super::{Engine, List, Map, Result};
-use crate::lexer::lex_macros;
+use super::{Engine, List, MAX_LINE, Map, Result};
+use crate::lexer::{lex_macros, only_token};
 use crate::token::Kinds;
 use crate::{Kind, Token};
 
@@ -79,7 +79,7 @@ impl Engine {
                 tokens[kept] = token;
                 (kept, next) = (kept + 1, next + 1);
             } else if last.is(Kind::Name)
-                && let Some(joined) = self.join(last, token)?
+                && let Some(joined) = self.join(last, token)
             {
                 tokens[kept - 1] = joined;
                 next += 1;
@@ -116,7 +116,7 @@ impl Engine {
             {
                 tokens[kept] = if is_forced { token.spaced(false) } else { token };
                 (kept, is_forced) = (kept + 1, false);
-            } else if let Some(joined) = self.join(last, token)? {
+            } else if let Some(joined) = self.join(last, token) {
                 tokens[kept - 1] = joined;
                 (has_pasted, is_forced) = (true, false);
             } else {
@@ -132,23 +132,27 @@ impl Engine {
         Ok(has_pasted)
     }
 
-    /// The one token that two make, if they make one.
+    /// The one token that two make, if they make one that is not huge.
     #[inline]
-    fn join(&mut self, first: Token, second: Token) -> Result<Option<Token>> {
+    pub(super) fn join(&mut self, first: Token, second: Token) -> Option<Token> {
         let pair = (first.spaced(false), second.spaced(false));
-        match self.pastes.0.get(&pair) {
-            Some(joined) => Ok(Some(joined.after_space_of(first))),
-            None => Ok(self.join_anew(pair)?.map(|joined| joined.after_space_of(first))),
-        }
+        let joined = self.pastes.0.get(&pair).copied().or_else(|| self.join_anew(pair))?;
+        Some(joined.after_space_of(first))
     }
 
-    fn join_anew(&mut self, pair: (Token, Token)) -> Result<Option<Token>> {
-        let [joined] = self.lex_together(&[pair.0, pair.1])?[..] else { return Ok(None) };
+    #[inline(never)]
+    fn join_anew(&mut self, pair: (Token, Token)) -> Option<Token> {
+        self.text.clear();
+        self.names.spell_one(pair.0, &mut self.text);
+        self.names.spell_one(pair.1, &mut self.text);
+        self.pass.work += 20 + self.text.len() as u64;
+        let joined =
+            only_token(&self.text, &mut self.names).filter(|_| self.text.len() <= MAX_LINE)?;
         if self.pastes.0.len() == MOST_REMEMBERED {
             self.pastes.0.clear();
         }
         self.pastes.0.insert(pair, joined);
-        Ok(Some(joined))
+        Some(joined)
     }
 
     fn lex_together(&mut self, tokens: &[Token]) -> Result<Vec<Token>> {
@@ -157,9 +161,8 @@ impl Engine {
             self.text.push(b' ');
         }
         for &token in tokens {
-            let before = self.text.len();
             self.names.spell_one(token, &mut self.text);
-            if self.text.len() > super::MAX_LINE.max(before) {
+            if self.text.len() > MAX_LINE {
                 break;
             }
         }

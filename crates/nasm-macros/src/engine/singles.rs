@@ -137,7 +137,7 @@ impl std::ops::IndexMut<SingleId> for Singles {
 
 impl Singles {
     /// What a [`Kind::Name`] finally gives, if every step on the way is one token. Else [`COMPLEX`].
-    #[inline]
+    #[inline(always)]
     pub fn resolve(&mut self, token: Token, names: &Names) -> Token {
         let mut token = token.spaced(false);
         // A longer way may be a circle.
@@ -154,6 +154,16 @@ impl Singles {
         COMPLEX
     }
 
+    /// Whether a name is a macro, unless that takes a closer look.
+    #[inline]
+    pub fn is_plainly_defined(&self, name: Name, names: &Names) -> Option<bool> {
+        match self.chain(Key { name, context: None }, names).next() {
+            Some(id) => (self[id].name == name && !self[id].is_alias).then_some(true),
+            None => Some(false),
+        }
+    }
+
+    #[inline(never)]
     fn find_shortcut(&mut self, name: Name, names: &Names) -> Token {
         let shortcut = match self
             .chain(Key { name, context: None }, names)

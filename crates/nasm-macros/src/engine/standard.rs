@@ -163,8 +163,7 @@ impl Engine {
             lex_macros(line.as_bytes(), &mut self.names, &mut tokens);
             block.push(&tokens, Line::new(&tokens, 0, Directive::of(&tokens, &self.names)));
         }
-        let frame = self.push_lines(block.finish(), Role::BuiltIn)?;
-        (frame.is_listed, frame.call) = (false, None);
+        self.push_lines(block.finish(&self.names), Role::BuiltIn)?.is_listed = false;
         Ok(())
     }
 

@@ -46,7 +46,7 @@ impl Engine {
     }
 
     fn substitute_each(&mut self, tokens: &[Token], out: &mut List, host: &mut dyn Host) -> Result {
-        let call = self.pass.frames.last().and_then(|frame| frame.call);
+        let is_in_call = self.pass.calls.current().is_some();
         // For each `%[` that is open: where its tokens start, and whether it had space before it.
         let mut open = SmallVec::<[(usize, bool); 4]>::new();
         for &token in tokens {
@@ -55,9 +55,9 @@ impl Engine {
                 continue;
             }
             out.ends_spaced |= token.is_spaced();
-            match (token.kind(), call) {
-                (Kind::Parameter, Some(call)) => {
-                    self.put_argument(call, token.payload() as usize, out)?;
+            match (token.kind(), is_in_call) {
+                (Kind::Parameter, true) => {
+                    self.put_argument(token.payload() as usize, out)?;
                 }
                 (Kind::OpenIndirect, _) => {
                     open.push((out.tokens.len(), std::mem::take(&mut out.ends_spaced)));
@@ -76,10 +76,10 @@ impl Engine {
                         return Err(self.too_many_tokens());
                     }
                 }
-                (_, Some(call)) => self.put_other(call, token, out)?,
+                (_, true) => self.put_other(token, out)?,
                 // Outside a call these are for a single-line macro.
-                (Kind::CalledAs | Kind::DefinedAs, None) => out.push(token),
-                (_, None) => return Err(self.outside_macro(token)),
+                (Kind::CalledAs | Kind::DefinedAs, false) => out.push(token),
+                (_, false) => return Err(self.outside_macro(token)),
             }
         }
         self.pass.work += out.tokens.len() as u64;
@@ -92,10 +92,10 @@ impl Engine {
         if touch { self.paste_runs(tokens, from) } else { Ok(()) }
     }
 
-    #[inline]
-    fn put_argument(&mut self, call: usize, number: usize, out: &mut List) -> Result {
+    #[inline(always)]
+    fn put_argument(&mut self, number: usize, out: &mut List) -> Result {
         let calls = &self.pass.calls;
-        let call = &calls.calls[call];
+        let Some(call) = calls.current() else { return Ok(()) };
         match calls.argument(call, number) {
             Some((tokens, ends_spaced)) => {
                 out.extend(tokens);
@@ -107,24 +107,24 @@ impl Engine {
         if out.tokens.len() > MAX_LINE { Err(self.too_many_tokens()) } else { Ok(()) }
     }
 
-    fn put_other(&mut self, index: usize, token: Token, out: &mut List) -> Result {
-        let call = &self.pass.calls.calls[index];
+    fn put_other(&mut self, token: Token, out: &mut List) -> Result {
+        let Some(call) = self.pass.calls.current() else { return Ok(()) };
         let token = match token.kind() {
             Kind::ParameterCount => Token::with(Kind::Number, call.count as u64),
-            Kind::MacroLocal => self.local_label(call.unique, token.name())?,
+            Kind::MacroLocal => self.macro_local(token.name()),
             Kind::CalledAs => call.called_as,
             Kind::DefinedAs => self.identifier(call.definition.signature.name),
-            _ => return self.put_form(index, token, out),
+            _ => return self.put_form(token, out),
         };
         out.push(token);
         Ok(())
     }
 
     /// `%{2:4}`, `%+1` or `%-1`.
-    fn put_form(&mut self, call: usize, token: Token, out: &mut List) -> Result {
+    fn put_form(&mut self, token: Token, out: &mut List) -> Result {
         let form = str::from_utf8(self.names.text(token.name())).unwrap_or_default();
         let number = |text: &str| text.trim().parse::<i64>().ok();
-        let count = self.pass.calls.calls[call].count as i64;
+        let count = self.pass.calls.current().map_or(0, |call| call.count as i64);
         let shown = || self.names.shown(&[token]);
         if let Some((Some(first), Some(last))) =
             form.split_once(':').map(|(a, b)| (number(a), number(b)))
@@ -140,7 +140,7 @@ impl Engine {
                 if step > 0 {
                     out.push(Token::of(Kind::Comma));
                 }
-                self.put_argument(call, (first + step * (last - first).signum()) as usize, out)?;
+                self.put_argument((first + step * (last - first).signum()) as usize, out)?;
             }
             return Ok(());
         }
@@ -148,7 +148,10 @@ impl Engine {
             return Err(Diagnostic::error(format!("{} is not a parameter", shown())));
         };
         let calls = &self.pass.calls;
-        let code = match calls.argument(&calls.calls[call], signed.unsigned_abs() as usize) {
+        let code = match calls
+            .current()
+            .and_then(|call| calls.argument(call, signed.unsigned_abs() as usize))
+        {
             Some((&[only], _)) => str::from_utf8(self.word(only)).unwrap_or_default(),
             _ => "",
         };
