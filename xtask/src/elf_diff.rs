@@ -38,10 +38,22 @@ pub struct Section {
 
 pub fn read(path: &Path) -> Result<Contents> {
     let data = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    of_bytes(&data)
+}
+
+fn of_bytes(data: &[u8]) -> Result<Contents> {
     match data.get(4) {
-        Some(1) => parse::<FileHeader32<LE>>(&data),
-        _ => parse::<FileHeader64<LE>>(&data),
+        Some(1) => parse::<FileHeader32<LE>>(data),
+        _ => parse::<FileHeader64<LE>>(data),
     }
+}
+
+/// An object from NASM's syntax, less the labels that macros number and the lines for debuggers.
+pub fn of_nasm(data: &[u8]) -> Result<Contents> {
+    let mut contents = of_bytes(data)?;
+    contents.symbols.retain(|symbol, _| !symbol.starts_with("..@"));
+    contents.sections.retain(|name, _| !name.starts_with(".debug_") && !name.starts_with(".stab"));
+    Ok(contents)
 }
 
 /// Fails with the first difference.

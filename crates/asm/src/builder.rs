@@ -198,6 +198,20 @@ impl Builder {
         is_plain.then(|| &subsection.bytes[start.offset as usize..])
     }
 
+    /// Takes back the bytes and fixups since then. No tail may have come between.
+    #[inline]
+    pub fn rewind(&mut self, (start, fixups): (Position, usize)) {
+        self.bytes().truncate(start.offset as usize);
+        self.fixups.truncate(fixups);
+    }
+
+    /// The bytes since then, and the fixups among them. No tail may have come between.
+    #[inline]
+    pub fn output_since(&self, (start, fixups): (Position, usize)) -> (&[u8], &[Fixup]) {
+        let bytes = &self.subsections[self.current.index()].bytes;
+        (&bytes[start.offset as usize..], &self.fixups[fixups..])
+    }
+
     /// Lets `change` alter every fill so far.
     pub fn refill(&mut self, change: impl Fn(&mut Fill)) {
         for item in self.subsections.iter_mut().flat_map(|subsection| &mut subsection.items) {
@@ -308,7 +322,7 @@ impl Builder {
         let is_never_empty = |tail: Tail| match tail {
             Tail::Space { size, .. } => size.as_constant().is_some_and(|size| size > 0),
             Tail::Branch(_) | Tail::Leb128 { .. } => true,
-            Tail::Align { .. } | Tail::Origin { .. } | Tail::Encoded { .. } => false,
+            Tail::Align { .. } | Tail::Origin { .. } | Tail::Encoded { .. } | Tail::Open => false,
         };
         subsection.bytes.len() > from.offset as usize
             || since.map(|item| item.tail).any(is_never_empty)
@@ -361,6 +375,12 @@ impl Builder {
     #[inline]
     pub fn address(&self, position: Position) -> u64 {
         self.program.address(position)
+    }
+
+    /// How many bytes into its section a place lies, as far as layout has come.
+    #[inline]
+    pub fn offset(&self, position: Position) -> i64 {
+        self.program.offset(position)
     }
 
     /// The number that `expr` is, given that the sections it mentions have been laid out.

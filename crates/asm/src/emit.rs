@@ -138,6 +138,10 @@ impl Writer<'_> {
         let unsettled = || Diagnostic::error("this size depends on a section that is placed later");
         match item.tail {
             Tail::Branch(branch) => return self.branch(&branch, item, at, size, data),
+            Tail::Open if program.options(spot.section).contents == Contents::Dense => {
+                data.resize(data.len() + size as usize, 0);
+            }
+            Tail::Open => {}
             Tail::Leb128 { value, signed } => {
                 let value = number(context, &self.evaluator.value(context, value)?)?;
                 if leb128::size(value, signed) as i64 > size {

@@ -51,6 +51,8 @@ pub enum Tail {
         write: fn(&mut Vec<u8>, i64),
     },
     Branch(Branch),
+    /// Zeros, as many as the front end says in [`Passes`](crate::Passes), for it to write over.
+    Open,
 }
 
 /// What padding is made of. In a sparse section it is always a gap.

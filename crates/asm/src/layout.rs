@@ -53,6 +53,7 @@ pub(crate) fn wanted_size(
 ) -> Result<i64, Diagnostic> {
     let size = match *tail {
         Tail::Branch(branch) => branch.forms.short.size(),
+        Tail::Open => 0,
         Tail::Align { power, most, .. } => padding(spot.offset, power, most),
         Tail::Leb128 { value, signed } => {
             leb128::size(number(context, &evaluator.value(context, value)?)?, signed) as i64

@@ -139,7 +139,7 @@ impl<'a> Plan<'a> {
                 let fits = |size: &i64| (0..MAX_SIZE - start).contains(size);
                 size.as_constant().filter(fits).unwrap_or(0)
             }
-            Some(Tail::Origin { .. }) | None => {
+            Some(Tail::Origin { .. } | Tail::Open) | None => {
                 self.region += 1;
                 0
             }

@@ -6,6 +6,7 @@
 mod files;
 mod hack;
 mod identify;
+mod nasm;
 mod options;
 mod script;
 mod session;
@@ -20,6 +21,7 @@ pub use options::{Cpu, Format, Loader, Options, Syntax};
 pub use session::{Input, Linked, Product, Request, Session};
 pub use tenon_gas::{Options as GnuOptions, StabsStyle, Stack};
 pub use tenon_machine::Program;
+pub use tenon_nasm as nasm_syntax;
 pub use tenon_object::Architecture;
 pub use tenon_object::elf::Compression;
 pub use tenon_x86_text::Mode as X86Mode;

@@ -77,6 +77,7 @@ choices! {
         Beck = "beck",
         SicTools = "sictools",
         Gas = "gas",
+        Nasm = "nasm",
     }
 }
 

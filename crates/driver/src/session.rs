@@ -7,7 +7,7 @@ use tenon_source::{Diagnostic, Diagnostics, Origin, SourceFile, Sources, Text};
 use crate::files::unreadable;
 use crate::identify::identify;
 use crate::toolchain::Toolchain;
-use crate::{Files, Format, Options, sic};
+use crate::{Files, Format, Options, nasm, sic};
 
 /// One job: the files that it has read, and what it has to say about them.
 pub struct Session<'a> {
@@ -74,6 +74,11 @@ impl<'a> Session<'a> {
     }
 
     pub fn assemble(&mut self, input: &Input, mut request: Request) -> Option<Product> {
+        // NASM's sources say for themselves how an image is laid out.
+        if nasm::is_nasm(self, input) {
+            self.request = request;
+            return nasm::assemble(self, input, request);
+        }
         let Toolchain { name, formats, assemble, .. } = input.toolchain;
         if let Some(format) = request.format.filter(|format| format.is_image()) {
             let Linked { bytes, .. } =

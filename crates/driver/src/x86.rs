@@ -11,17 +11,17 @@ use tenon_source::{Diagnostic, SourceFile, Text};
 
 use crate::toolchain::Toolchain;
 use crate::x86_text::{disassemble_object, read_object};
-use crate::{Cpu, Files, Format, Input, Product, Request, Session, Syntax};
+use crate::{Cpu, Files, Format, Input, Product, Request, Session, Syntax, nasm};
 
 pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     name: "x86",
     cpus: &[Cpu::X86_64, Cpu::X86],
-    syntaxes: &[Syntax::Gas],
+    syntaxes: &[Syntax::Gas, Syntax::Nasm],
     formats: &[Format::Elf64, Format::Elf32],
-    source_extensions: &["s"],
+    source_extensions: &["s", "nasm"],
     object_extensions: &[],
     is_object: |bytes| elf_reader::is_recognised(bytes) || bytes.starts_with(b"!<arch>\n"),
-    evidence: tenon_gas::evidence,
+    evidence: |text| tenon_gas::evidence(text).max(tenon_nasm::evidence(text)),
     assemble,
     check,
     disassemble: Some(disassemble_object),
@@ -48,14 +48,19 @@ fn check(session: &mut Session, input: &Input) {
     if input.is_object {
         session.diagnostics.report(read_object(&input.file.name, &input.file.text));
     } else {
-        assemble(session, input, Request::default());
+        session.assemble(input, Request::default());
     }
 }
 
 fn explain(session: &mut Session, input: &Input) -> Option<Vec<u8>> {
     let (request, printed) = (Request { listing: true, ..session.request }, session.printed.len());
-    let options = tenon_gas::Options { keep_locals: true, ..source_options(session, request)? };
-    let module = session.gnu_module(std::slice::from_ref(&input.file), &options)?;
+    let module = if nasm::is_nasm(session, input) {
+        let options = nasm::options(session, input, request)?;
+        session.assemble_nasm(&input.file, &options)?.product.module
+    } else {
+        let options = tenon_gas::Options { keep_locals: true, ..source_options(session, request)? };
+        session.gnu_module(std::slice::from_ref(&input.file), &options)?
+    };
     session.printed.truncate(printed);
     Some(tenon_x86_text::explain(&input.file.name, &module, &session.sources).into_bytes())
 }
@@ -64,6 +69,13 @@ fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Ima
     if let Some(Input { file, .. }) = inputs.iter().find(|input| input.is_object) {
         let error = Diagnostic::error(format!("{} is an ELF file", file.name));
         return session.fail(error.help("a flat image of x86 code is made from its sources"));
+    }
+    if let Some(input) = inputs.iter().find(|input| nasm::is_nasm(session, input)) {
+        if inputs.len() > 1 {
+            let error = Diagnostic::error("a flat image in NASM's syntax is made from one source");
+            return session.fail(error.help("bring the others in with %include"));
+        }
+        return nasm::image(session, input, at);
     }
     // Statements are kept, so that an error in a relocation can name its line.
     let options = tenon_gas::Options {

@@ -13,7 +13,7 @@ use tenon_object::elf::Compression;
 use tenon_source::{Diagnostic, Origin, SourceFile, Span, Text};
 
 use crate::x86::{GnuRequest, source_options};
-use crate::{Input, Linked, Request, Session};
+use crate::{Input, Linked, Request, Session, nasm};
 
 /// What a C compiler would take from crt1.o and libc_nonshared.a, for x86-64 and for i386.
 const START_UP: [(&str, &str); 2] = [
@@ -107,6 +107,9 @@ impl Session<'_> {
     fn x86_object(&mut self, input: &Input, has_lines: bool) -> Option<Vec<u8>> {
         if input.is_object {
             return Some(input.file.text.to_vec());
+        }
+        if nasm::is_nasm(self, input) {
+            return nasm::object(self, input, has_lines);
         }
         let mut source = source_options(self, Request::default())?;
         // A compiler's output has lines of its own.
@@ -230,7 +233,7 @@ fn with_advice(diagnostic: Diagnostic) -> Diagnostic {
     match diagnostic.message() {
         message if !message.ends_with(START_UP_NAME) => diagnostic,
         message if message.contains("`main`") => diagnostic
-            .help("a program starts at `_start` or at `main`, which must be declared .globl"),
+            .help("a program starts at `_start` or at `main`, which must be declared global"),
         _ => diagnostic
             .help("this needs libc.so.6 for the program's machine, which is not installed"),
     }

@@ -97,6 +97,28 @@ impl<'a> Encoder<'a> {
         Ok(())
     }
 
+    /// As [`encode`](Self::encode), after legacy prefixes that the front end has written.
+    #[inline]
+    pub fn unprefixed(&mut self) -> Result<(), Diagnostic> {
+        self.place_operands()?;
+        // Of the prefixes, only the lock that stands for a control register's high bit is left.
+        let Prefixes { lock, rex, address_size, .. } = self.prefixes;
+        self.prefixes = Prefixes::default();
+        self.prefixes.rex = rex;
+        match self.form.encoding {
+            Encoding::Legacy | Encoding::Now3d => self.unprefixed_opcode(lock)?,
+            Encoding::Vex | Encoding::Xop => self.vex_opcode()?,
+            Encoding::Evex => self.evex_opcode()?,
+        }
+        self.prefixes.address_size = address_size;
+        self.modrm();
+        self.immediates()?;
+        if self.form.encoding == Encoding::Now3d {
+            self.byte(self.form.opcode);
+        }
+        Ok(())
+    }
+
     #[inline]
     fn place_operands(&mut self) -> Result<(), Diagnostic> {
         for (operand, &place) in self.instruction.operands.iter().zip(&self.form.places) {

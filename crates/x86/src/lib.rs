@@ -6,6 +6,7 @@
 
 mod address;
 mod branch;
+mod candidates;
 mod encode;
 pub mod form;
 mod instruction;
@@ -18,6 +19,7 @@ mod register;
 mod relocation;
 mod select;
 
+pub use candidates::{Candidates, encode_unprefixed};
 pub use form::Form;
 pub use instruction::{
     Direction, Instruction, Mode, Rounding, Settings, VectorEncoding, Wishes, assemble,

@@ -50,7 +50,7 @@ pub(crate) fn choose(instruction: &Instruction, settings: &Settings) -> Result<C
 
 impl<'a> Request<'a> {
     #[inline]
-    fn new(instruction: &'a Instruction, settings: &Settings) -> Request<'a> {
+    pub fn new(instruction: &'a Instruction, settings: &Settings) -> Request<'a> {
         let size = operation_size(instruction, settings.mode);
         let mut request = Request {
             instruction,
@@ -124,7 +124,7 @@ impl<'a> Request<'a> {
     }
 
     /// Among forms of several sizes, takes the one that needs no prefix, or else the narrowest.
-    fn choose_size(&self, first: Choice, settings: &Settings) -> Result<Choice, Diagnostic> {
+    pub fn choose_size(&self, first: Choice, settings: &Settings) -> Result<Choice, Diagnostic> {
         let (mode, prefixes) = (settings.mode, &self.instruction.prefixes);
         let is_widened =
             prefixes.rex & REX_W != 0 && self.fitting().any(|form| form.operand_size == 8);

@@ -10,6 +10,7 @@ use flags::{Call, Warnings};
 use tenon_driver::Session;
 use tenon_source::{Diagnostic, Severity};
 
+use super::make::escaped;
 use crate::console::Console;
 use crate::inputs::Inputs;
 use crate::outputs;
@@ -73,17 +74,4 @@ fn make_rule(object: &Path, sources: &[PathBuf]) -> Vec<u8> {
     }
     rule.push(b'\n');
     rule
-}
-
-fn escaped(path: &Path) -> Vec<u8> {
-    let escape = |c: u8| match c {
-        b' ' | b'\t' | b'#' | b':' => Some(b'\\'),
-        b'$' => Some(b'$'),
-        _ => None,
-    };
-    path.as_os_str()
-        .as_encoded_bytes()
-        .iter()
-        .flat_map(|&c| escape(c).into_iter().chain([c]))
-        .collect()
 }

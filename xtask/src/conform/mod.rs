@@ -4,6 +4,7 @@ mod gas;
 mod hack;
 mod images;
 mod link;
+mod nasm;
 mod scripts;
 mod sic;
 
@@ -36,6 +37,13 @@ const SUITES: &[(&str, Suite)] = &[
     ("gas-jumps", gas::jumps),
     ("gas-through-gcc", gas::through_gcc),
     ("x86-dis", gas::round_trip),
+    ("nasm-rav1e", nasm::rav1e),
+    ("nasm-mozjpeg", nasm::mozjpeg),
+    ("nasm-own-suite", nasm::own_suite),
+    ("nasm-forms", nasm::forms),
+    ("nasm-random", nasm::random_programs),
+    ("nasm-hand-written", nasm::hand_written),
+    ("nasm-build-systems", nasm::build_systems),
     ("ld-programs", link::programs),
     ("ld-models", link::models),
     ("ld-scripts", link::scripts),
@@ -54,6 +62,10 @@ pub struct Arguments {
     /// Check this binary, and build none
     #[arg(long, value_name = "PATH")]
     tenon: Option<PathBuf>,
+
+    /// Take every case of the suites that otherwise take a sample
+    #[arg(long)]
+    thorough: bool,
 }
 
 /// What a suite works with. The paths are absolute.
@@ -63,6 +75,7 @@ pub struct Setup<'a> {
     pub outside: &'a Path,
     /// An empty folder of the suite's own.
     pub scratch: &'a Path,
+    pub is_thorough: bool,
 }
 
 #[derive(Default)]
@@ -97,7 +110,7 @@ impl Tally {
     }
 }
 
-pub fn main(Arguments { folder, filters, tenon }: Arguments) -> Result<()> {
+pub fn main(Arguments { folder, filters, tenon, thorough }: Arguments) -> Result<()> {
     ensure!(folder.is_dir(), "{} is not a folder", folder.display());
     let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|f| name.contains(f));
     let suites: Vec<_> = SUITES.iter().filter(|(name, _)| is_wanted(name)).collect();
@@ -106,7 +119,12 @@ pub fn main(Arguments { folder, filters, tenon }: Arguments) -> Result<()> {
     let mut failed = Vec::new();
     for &(name, suite) in suites {
         let (scratch, mut tally) = (tempfile::tempdir()?, Tally::default());
-        let setup = Setup { tenon: &tenon, outside: &outside, scratch: scratch.path() };
+        let setup = Setup {
+            tenon: &tenon,
+            outside: &outside,
+            scratch: scratch.path(),
+            is_thorough: thorough,
+        };
         if let Err(error) = suite(&setup, &mut tally) {
             tally.case(name, || Err(error));
         }

@@ -15,6 +15,8 @@ const CRATES: &[(&str, &str)] = &[
     ("ring", "0.17.8"),
     ("blake3", "1.5.4"),
     ("aws-lc-sys", "0.48.0"),
+    ("rav1e", "0.8.1"),
+    ("mozjpeg-sys", "2.2.3"),
 ];
 
 /// The folder of one of [`CRATES`].

@@ -3,6 +3,7 @@
 pub mod crates;
 pub mod hack;
 pub mod link;
+pub mod nasm;
 pub mod sic;
 pub mod x86;
 

@@ -15,13 +15,31 @@ impl Encoder<'_> {
             self.prefixes.add(form.prefix)?;
         }
         self.rex()?;
-        let out = self.builder.bytes();
-        self.prefixes.write(out);
-        match (form.encoding, form.map) {
-            (Encoding::Now3d, _) => {
-                out.extend_from_slice(&[0x0F, 0x0F]);
-                return Ok(());
+        self.prefixes.write(self.builder.bytes());
+        self.escape_and_opcode();
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn unprefixed_opcode(&mut self, lock: u8) -> Result<(), Diagnostic> {
+        if self.form.operand_size == 8 && !self.form.has(flag::NO_REX_W) {
+            self.prefixes.rex |= REX | REX_W;
+        }
+        self.rex()?;
+        for byte in [lock, self.form.prefix, self.prefixes.rex] {
+            if byte != 0 {
+                self.byte(byte);
             }
+        }
+        self.escape_and_opcode();
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn escape_and_opcode(&mut self) {
+        let (form, out) = (self.form, self.builder.bytes());
+        match (form.encoding, form.map) {
+            (Encoding::Now3d, _) => return out.extend_from_slice(&[0x0F, 0x0F]),
             (_, 0) => {}
             (_, 1) => out.push(0x0F),
             (_, map) => out.extend_from_slice(&[0x0F, if map == 2 { 0x38 } else { 0x3A }]),
@@ -38,7 +56,6 @@ impl Encoder<'_> {
                 ]);
             }
         }
-        Ok(())
     }
 
     #[inline]

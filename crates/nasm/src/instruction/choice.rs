@@ -1,0 +1,356 @@
+//! Picks the form that NASM would.
+
+use tenon_source::Diagnostic;
+use tenon_x86::form::{Encoding, Place, flag, kind};
+use tenon_x86::{
+    Candidates, Class, Form, Instruction, Memory, Mode, Operand, Register, Settings, Value,
+    VectorEncoding,
+};
+
+use super::Family;
+use super::address::Address;
+use super::operands::{self, What, Written};
+use super::prefixes::{Repeat, Wish};
+use crate::assembler::Assembler;
+use crate::expression::Number;
+use crate::output::sign_extended;
+use crate::words::Keyword;
+use crate::{Optimisation, Outcome};
+
+const REX_W: u8 = 0x48;
+const ADDRESS_SIZE: u8 = 0x67;
+
+/// The kinds of immediate that take any number, and cut it to fit.
+const ANY_IMMEDIATE: u64 = kind::IMMEDIATE & !(kind::ONE | kind::IMM8_SIGNED);
+
+/// An instruction on its way to the encoder.
+pub(super) struct Choice {
+    pub instruction: Instruction,
+    pub address_size: u8,
+    /// The size that prefixes must set up, where that is not the form's.
+    pub operand_size: Option<u8>,
+    /// Whether its address counts from `rip`.
+    pub is_relative: bool,
+    pub has_addresses: bool,
+}
+
+impl Choice {
+    #[inline]
+    pub fn new(written: &Written, address_size: u8) -> Choice {
+        let instruction = Instruction::new(written.spelling.mnemonic);
+        Choice {
+            instruction,
+            address_size,
+            operand_size: None,
+            is_relative: false,
+            has_addresses: false,
+        }
+    }
+}
+
+impl Assembler<'_> {
+    #[inline]
+    pub(super) fn settings(&self) -> Settings {
+        Settings {
+            mode: self.state.mode,
+            wide_stack: false,
+            guess_sizes: false,
+            swap_x87: false,
+            preemptible: false,
+            relax_got: false,
+        }
+    }
+
+    #[inline]
+    pub(super) fn choose(
+        &mut self,
+        written: &mut Written,
+        choice: &mut Choice,
+    ) -> Outcome<&'static Form> {
+        let form = match self.attempt(written, choice)? {
+            Some(form) => form,
+            None => self.choose_variant(written, choice)?,
+        };
+        if form.address_size != 0
+            && form.address_size != choice.address_size
+            && written.prefixes.address_size.is_none()
+        {
+            choice.address_size = form.address_size;
+        }
+        if written.prefixes.operand_size == Some(8)
+            && form.encoding == Encoding::Legacy
+            && !form.has(flag::NO_REX_W)
+        {
+            self.widen(choice)?;
+        }
+        self.adjust(written, choice, form)?;
+        Ok(form)
+    }
+
+    pub(super) fn widen(&self, choice: &mut Choice) -> Outcome {
+        if self.state.mode != Mode::Bits64 {
+            return Err(self.with_mode_advice("an operation of 64 bits needs 64-bit mode".into()));
+        }
+        // It may have been asked for twice.
+        _ = choice.instruction.prefixes.add(REX_W);
+        Ok(())
+    }
+
+    /// The form for the operands as they stand, if any takes them.
+    #[inline]
+    pub(super) fn attempt(
+        &mut self,
+        written: &Written,
+        choice: &mut Choice,
+    ) -> Outcome<Option<&'static Form>> {
+        let kinds = self.describe(written, choice)?;
+        let (candidates, settings) = (self.candidates(choice, &kinds), self.settings());
+        let Some(first) = self.preferred(written, &candidates) else { return Ok(None) };
+        if !first.has(flag::RIVALLED) {
+            return Ok(Some(first));
+        }
+        let is_unsized =
+            choice.instruction.memory().is_some_and(|it| it.size == 0 && it.broadcast.is_none());
+        let form = match is_unsized {
+            true if written.spelling.family == Family::Stack => None,
+            true => candidates.sized(first, &settings).or_else(|| customary(written, &candidates)),
+            false if first.encoding != Encoding::Legacy => Some(first),
+            false => candidates.sized(first, &settings).or(Some(first)),
+        };
+        form.map(Some).ok_or_else(|| unknown_size(written, &candidates))
+    }
+
+    #[inline]
+    pub(super) fn candidates<'c>(&self, choice: &'c Choice, kinds: &[u64; 5]) -> Candidates<'c> {
+        let mut candidates = Candidates::new(&choice.instruction, &self.settings());
+        for (held, &wanted) in candidates.kinds_mut().iter_mut().zip(kinds) {
+            *held = if wanted == 0 { *held } else { wanted };
+        }
+        candidates
+    }
+
+    /// The first form that fits, but where NASM's table has them in another order.
+    #[inline]
+    fn preferred(&self, written: &Written, candidates: &Candidates) -> Option<&'static Form> {
+        let (first, processor) = (candidates.all().next()?, self.state.processor);
+        let find =
+            |is_wanted: &dyn Fn(&Form) -> bool| candidates.all().find(|form| is_wanted(form));
+        match (written.spelling.family, first.encoding) {
+            (Family::Exchange, _) => {
+                let is_eax = |operand: &operands::Operand| {
+                    operand.register() == Some(Register::new(Class::Dword, 0))
+                };
+                // In 64-bit mode 90 would leave the top of `rax` as it is.
+                let needs_modrm =
+                    self.state.mode == Mode::Bits64 && written.operands.iter().all(is_eax);
+                let is_short = first.modrm.is_none() && !needs_modrm;
+                if is_short {
+                    Some(first)
+                } else {
+                    find(&|form| form.places[0] == Place::Reg).or(Some(first))
+                }
+            }
+            (Family::X87, _) => find(&|form| form.accepts[0] == kind::ST).or(Some(first)),
+            (Family::Plain, _) if written.spelling.size != 0 && first.count == 2 => {
+                find(&|form| (form.encoding == Encoding::Now3d) == (written.spelling.size == 2))
+            }
+            (_, Encoding::Legacy | Encoding::Now3d) => Some(first),
+            _ if written.prefixes.wish.is_some() => Some(first),
+            _ if !processor.has_encoding(first) => find(&|form| processor.has_encoding(form)),
+            (_, Encoding::Evex) if processor.has_late_vex => {
+                find(&|form| form.encoding == Encoding::Vex).or(Some(first))
+            }
+            // Of FMA4's two places for a last register, NASM takes the other.
+            _ if first.wide && first.places.contains(&Place::Is4) => {
+                find(&|form| !form.wide).or(Some(first))
+            }
+            _ => Some(first),
+        }
+    }
+
+    /// Fills in the instruction for the table, and gives the kinds that NASM lets each immediate and
+    /// address pass for. Zero leaves an operand as the table sees it.
+    #[inline]
+    pub(super) fn describe(&mut self, written: &Written, choice: &mut Choice) -> Outcome<[u64; 5]> {
+        let (mut kinds, mut size, mode) = ([0; 5], written.spelling.size, self.state.mode);
+        choice.instruction.mnemonic = written.spelling.mnemonic;
+        choice.instruction.operands.clear();
+        for (index, operand) in written.operands.iter().enumerate() {
+            let (described, wanted) = match (operand.what, &written.address) {
+                (What::Register(register), _) => {
+                    self.check_register(register)?;
+                    size = if size == 0 { register.general_size() } else { size };
+                    (Operand::Register(register), 0)
+                }
+                (What::Immediate(number), _) => (
+                    Operand::Immediate(Value::constant(0)),
+                    self.immediate_kinds(number, operand, size, written),
+                ),
+                (What::Memory, address) => {
+                    size = if size == 0 { operand.size } else { size };
+                    self.describe_memory(
+                        written,
+                        &address.unwrap_or_default(),
+                        operand.size,
+                        choice,
+                    )?
+                }
+            };
+            choice.instruction.operands.push(described);
+            kinds[index.min(4)] = wanted;
+        }
+        let instruction = &mut choice.instruction;
+        (instruction.mask, instruction.zeroing, instruction.rounding) =
+            (written.mask, written.zeroing, written.rounding);
+        instruction.suffix = match (written.spelling.size, written.operands.len()) {
+            (0, _) => 0,
+            (_, 2) if written.spelling.family == Family::Plain => 0,
+            (size, _) => b"bwlq"[size.ilog2() as usize],
+        };
+        match written.prefixes.wish {
+            None => {}
+            Some(Wish::Rex) if mode == Mode::Bits64 => instruction.wishes.rex = true,
+            Some(Wish::Rex) => return Err(Diagnostic::error("only 64-bit mode has a REX prefix")),
+            Some(Wish::ShortVex) => instruction.wishes.vector = Some(VectorEncoding::Vex),
+            Some(Wish::Vector(encoding)) => instruction.wishes.vector = Some(encoding),
+        }
+        if choice.address_size != mode as u8 {
+            // A second attempt finds it there already.
+            _ = instruction.prefixes.add(ADDRESS_SIZE);
+        }
+        Ok(kinds)
+    }
+
+    #[inline]
+    fn check_register(&self, register: Register) -> Outcome {
+        match self.state.mode {
+            mode if register.exists_in(mode) => Ok(()),
+            mode => Err(self.with_mode_advice(format!(
+                "this register does not exist in {}-bit mode",
+                mode.bits()
+            ))),
+        }
+    }
+
+    /// `size` is that of the operation, as far as the operands before have given it.
+    #[inline]
+    fn immediate_kinds(
+        &self,
+        number: Number,
+        operand: &operands::Operand,
+        size: u8,
+        written: &Written,
+    ) -> u64 {
+        let may_shrink = self.options.optimisation != Optimisation::None && !operand.is_strict;
+        // In the first pass, what is not known is hoped to be small.
+        let value = if number.is_known() { number.as_plain() } else { may_shrink.then_some(1) };
+        let value = value.filter(|_| number.wrt == 0);
+        let is_small =
+            |value: i64| sign_extended(value, size.clamp(2, 4)) == sign_extended(value, 1);
+        let is_byte = operand.size == 1 || (may_shrink && value.is_some_and(is_small));
+        let mut kinds = ANY_IMMEDIATE;
+        kinds |= if is_byte { kind::IMM8_SIGNED } else { 0 };
+        kinds |= if value == Some(1) && operand.size == 0 { kind::ONE } else { 0 };
+        let loads_register = written.spelling.family == Family::Move && written.address.is_none();
+        if loads_register && operand.size != 4 { kinds & !kind::IMM32_SIGNED } else { kinds }
+    }
+
+    #[inline]
+    fn describe_memory(
+        &mut self,
+        written: &Written,
+        address: &Address,
+        size: u8,
+        choice: &mut Choice,
+    ) -> Outcome<(Operand, u64)> {
+        let (base, index, scale) = (address.base, address.index, address.scale as u8);
+        let mut memory = Memory {
+            base,
+            index,
+            scale,
+            size,
+            broadcast: written.broadcast,
+            ..Memory::at(Value::constant(0))
+        };
+        if !address.is_absolute() {
+            [base, index]
+                .into_iter()
+                .flatten()
+                .try_for_each(|register| self.check_register(register))?;
+            let (least, address_size) = (choice.address_size.min(4), choice.address_size);
+            if address.width > 1 && address.width != least {
+                let (width, bits) = (address.width * 8, address_size * 8);
+                return Err(Diagnostic::error(format!(
+                    "a {bits}-bit address has no displacement of {width} bits"
+                )));
+            }
+            return Ok((Operand::Memory(memory), 0));
+        }
+        let is_usually_relative = self.state.is_relative && !address.is_in_fs_or_gs;
+        if self.state.mode == Mode::Bits64 && address.is_relative.unwrap_or(is_usually_relative) {
+            choice.is_relative =
+                address.displacement.anchor.is_some() && !address.displacement.is_distance;
+            memory.base =
+                choice.is_relative.then_some(Register::new(Class::Pointer, choice.address_size));
+            if !choice.is_relative && address.displacement.is_known() {
+                self.warn(
+                    "ea-absolute",
+                    Diagnostic::warning(
+                        "a plain number is an absolute address, and does not count from rip",
+                    )
+                    .help("write [abs N]"),
+                );
+            }
+            return Ok((Operand::Memory(memory), kind::MEMORY));
+        }
+        let width = if address.width == 0 { choice.address_size.min(4) } else { address.width };
+        let is_elided = matches!(written.prefixes.repeat, Some(Repeat::Acquire | Repeat::Release));
+        let needs_no_modrm = width == choice.address_size && !is_elided;
+        if width == 1 {
+            self.warn(
+                "ea-dispsize",
+                Diagnostic::warning("an address with no register cannot be a byte"),
+            );
+        }
+        Ok((
+            Operand::Memory(memory),
+            if needs_no_modrm { kind::MEMORY | kind::OFFSET } else { kind::MEMORY },
+        ))
+    }
+}
+
+/// The size that NASM takes for memory where the table has several.
+fn customary(written: &Written, candidates: &Candidates) -> Option<&'static Form> {
+    let size = match written.spelling.mnemonic.name() {
+        "movzx" | "movsx" if written.operands[0].register()?.class == Class::Word => 1,
+        "cvtsi2ss" | "cvtsi2sd" | "vcvtsi2ss" | "vcvtsi2sd" => 4,
+        _ => return None,
+    };
+    candidates.all().find(|form| form.memory == size)
+}
+
+#[cold]
+fn unknown_size(written: &Written, candidates: &Candidates) -> Diagnostic {
+    const KEYWORDS: [(u16, &str); 8] = [
+        (1, "byte"),
+        (2, "word"),
+        (4, "dword"),
+        (8, "qword"),
+        (10, "tword"),
+        (16, "oword"),
+        (32, "yword"),
+        (64, "zword"),
+    ];
+    let fitting = KEYWORDS.iter().filter(|size| candidates.all().any(|form| form.memory == size.0));
+    let fitting: Vec<_> = fitting.map(|size| size.1).collect();
+    let name = written.spelling.mnemonic.name();
+    let is_far = written.operands.iter().any(|operand| operand.reach == Some(Keyword::Far));
+    let error =
+        Diagnostic::error(format!("{name} cannot tell how many bytes of memory to work on"));
+    match fitting.split_last() {
+        Some((last, others @ [_, ..])) if !is_far => {
+            error.help(format!("write {} or {last} before the [", others.join(", ")))
+        }
+        _ => error,
+    }
+}

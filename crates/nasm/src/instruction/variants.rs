@@ -1,0 +1,316 @@
+//! The ways of writing operands that are NASM's own, turned into those of the table.
+
+use tenon_source::Diagnostic;
+use tenon_x86::form::{Encoding, Place, flag, kind};
+use tenon_x86::{Class, Form, Mnemonic, Mode, Register};
+
+use super::Family;
+use super::address::Address;
+use super::choice::Choice;
+use super::operands::{Operand, What, Written};
+use crate::assembler::Assembler;
+use crate::expression::{Hint, Number};
+use crate::words::Keyword;
+use crate::{Optimisation, Outcome};
+
+const ST0: Register = Register::new(Class::St, 0);
+
+fn mnemonic(name: &str) -> Option<Mnemonic> {
+    Mnemonic::find(name.as_bytes())
+}
+
+fn register(class: Class, number: u8) -> Operand {
+    Operand::plain(What::Register(Register::new(class, number)))
+}
+
+impl Assembler<'_> {
+    /// Applies the rules of the mnemonic's family.
+    #[inline]
+    pub(super) fn normalise(&mut self, written: &mut Written) -> Outcome {
+        let Written { spelling, operands, address, .. } = written;
+        match (spelling.family, &mut **operands) {
+            (
+                Family::Arithmetic | Family::Move,
+                [
+                    first @ Operand { what: What::Memory, size: 0, .. },
+                    second @ Operand { what: What::Immediate(_), .. },
+                ],
+            ) => {
+                first.size = second.size;
+            }
+            (Family::Move, [first, second]) => self.shrink_move(first, second),
+            (Family::Stack, [number @ Operand { what: What::Immediate(_), .. }]) => {
+                let is_own_size =
+                    number.size < 2 || (number.size == 4 && self.state.mode == Mode::Bits64);
+                spelling.size = if is_own_size { self.state.mode as u8 } else { number.size };
+            }
+            (Family::Address, [_, second]) => {
+                if let What::Immediate(displacement) = second.what {
+                    (*address, second.what) =
+                        (Some(Address { displacement, ..Address::default() }), What::Memory);
+                }
+                second.size = 0;
+            }
+            (
+                Family::Plain | Family::Arithmetic | Family::Move | Family::Stack | Family::Return,
+                _,
+            ) => {}
+            _ => self.normalise_rare(written)?,
+        }
+        if let Some(immediate) = written.spelling.immediate {
+            written.operands.push(Operand::plain(What::Immediate(Number::plain(immediate.into()))));
+        }
+        if written.operands.iter().any(|operand| operand.reach.is_some()) {
+            return Err(Diagnostic::error(
+                "short, near, far and to have no use with these operands",
+            ));
+        }
+        match &mut written.address {
+            Some(_) if written.rounding.is_some() => {
+                Err(Diagnostic::error("rounding and {sae} need all operands in registers"))
+            }
+            Some(address) => address.arrange(written.spelling.family == Family::SplitAddress),
+            None => Ok(()),
+        }
+    }
+
+    /// A number for a 64-bit register goes in its low half, or is extended, if either gives it.
+    #[inline]
+    fn shrink_move(&self, first: &mut Operand, second: &mut Operand) {
+        let (What::Register(Register { class: Class::Qword, number }), What::Immediate(value)) =
+            (first.what, second.what)
+        else {
+            return;
+        };
+        if self.options.optimisation != Optimisation::Full
+            || second.is_strict
+            || !matches!(second.size, 0 | 8)
+            || self.state.mode != Mode::Bits64
+        {
+            return;
+        }
+        match if value.is_known() { value.as_plain() } else { Some(0) } {
+            Some(0..=0xFFFF_FFFF) => (*first, second.size) = (register(Class::Dword, number), 0),
+            Some(-0x8000_0000..0) => second.size = 4,
+            _ => {}
+        }
+    }
+
+    fn normalise_rare(&mut self, written: &mut Written) -> Outcome {
+        let Written { spelling, operands, address, .. } = written;
+        let name = spelling.mnemonic.name();
+        match (spelling.family, &mut **operands) {
+            (Family::StringOrScalar, []) => {
+                spelling.mnemonic = mnemonic(&name[..4]).unwrap_or(spelling.mnemonic);
+                spelling.size = 4;
+            }
+            (Family::X87, [only]) if only.reach == Some(Keyword::To) => {
+                only.reach = None;
+                operands.push(register(Class::St, 0));
+            }
+            (Family::Transfer, _) => self.normalise_transfer(written)?,
+            (Family::FarPointer, [first, _])
+                if let Some(Register { class: Class::Qword, number }) = first.register() =>
+            {
+                *first = register(Class::Dword, number);
+                written.prefixes.operand_size = Some(8);
+            }
+            (Family::SplitAddress, [_, _, _]) if let Some(address) = address => {
+                let is_index =
+                    |operand: &Operand| operand.register().is_some_and(|it| it.general_size() != 0);
+                if let Some(index) =
+                    operands.iter().position(is_index).and_then(|at| operands.remove(at).register())
+                {
+                    (address.index, address.scale, address.hint) =
+                        (Some(index), 1, Hint::Index(index));
+                }
+            }
+            (Family::Mask, _) => self.size_masks(written)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A jump or call through a register or memory, or to a segment and an offset.
+    fn normalise_transfer(&mut self, written: &mut Written) -> Outcome {
+        let Written { spelling, operands, prefixes, has_colon, .. } = written;
+        let is_far =
+            *has_colon || operands.iter().any(|operand| operand.reach == Some(Keyword::Far));
+        operands
+            .iter_mut()
+            .for_each(|operand| operand.reach = operand.reach.filter(|&it| it == Keyword::Short));
+        if !is_far {
+            return Ok(());
+        }
+        let name = spelling.mnemonic.name();
+        let far = mnemonic(&format!("l{name}"))
+            .filter(|_| operands.len() == if *has_colon { 2 } else { 1 });
+        spelling.mnemonic = far.ok_or_else(|| {
+            Diagnostic::error("a far jump or call takes segment:offset, or one operand in memory")
+        })?;
+        let written_size =
+            operands.iter_mut().map(|operand| std::mem::take(&mut operand.size)).max();
+        spelling.size = written_size.filter(|&size| size != 0).unwrap_or(self.state.mode as u8);
+        match spelling.size {
+            2 | 4 => {}
+            8 => (spelling.size, prefixes.operand_size) = (4, prefixes.operand_size.or(Some(8))),
+            _ => {
+                return Err(Diagnostic::error(
+                    "the offset of a far pointer is a word, a dword or a qword",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// `kmov` and its kin take their size from the operands.
+    fn size_masks(&self, written: &mut Written) -> Outcome {
+        let name = written.spelling.mnemonic.name();
+        let size = |operand: &Operand| {
+            operand.register().map_or(0, Register::general_size).max(operand.size)
+        };
+        let masks =
+            written.operands.iter().filter(|operand| !matches!(operand.what, What::Immediate(_)));
+        let size = masks
+            .clone()
+            .find(|operand| operand.size != 0)
+            .or(masks.clone().find(|it| size(it) != 0))
+            .map_or(0, size);
+        let at = [1, 2, 4, 8].iter().position(|&known| known == size);
+        let sized = at.and_then(|at| match name.strip_suffix("bw") {
+            Some(stem) => mnemonic(&format!("{stem}{}", ["", "bw", "wd", "dq"][at])),
+            None => mnemonic(&format!("{}{}", &name[..name.len() - 1], ["b", "w", "d", "q"][at])),
+        });
+        written.spelling.mnemonic = sized
+            .ok_or_else(|| Diagnostic::error("this needs the size of its masks, as in word k1"))?;
+        Ok(())
+    }
+
+    /// Tries the other ways in which the operands may be meant, once no form takes them as written.
+    pub(super) fn choose_variant(
+        &mut self,
+        written: &mut Written,
+        choice: &mut Choice,
+    ) -> Outcome<&'static Form> {
+        const VARIANTS: &[fn(&mut Written) -> Option<()>] =
+            &[first_twice, with_st0, without_st0, on_st1, with_dwords, unsized_memory];
+        for (first, second) in [None, Some(first_twice as fn(&mut Written) -> _)]
+            .into_iter()
+            .flat_map(|first| VARIANTS.iter().map(move |second| (first, second)))
+        {
+            let mut variant = written.clone();
+            if first
+                .map_or(Some(()), |first| first(&mut variant))
+                .and_then(|()| second(&mut variant))
+                .is_some()
+                && let Some(form) = self.attempt(&variant, choice)?
+            {
+                *written = variant;
+                return Ok(form);
+            }
+        }
+        let kinds = self.describe(written, choice)?;
+        let error = self.candidates(choice, &kinds).mismatch();
+        Err(if error.message().ends_with("-bit mode") {
+            self.with_mode_advice(error.message().into())
+        } else {
+            error
+        })
+    }
+
+    /// Where NASM writes a size prefix that GNU as leaves out, or the reverse.
+    #[inline]
+    pub(super) fn adjust(&self, written: &Written, choice: &mut Choice, form: &Form) -> Outcome {
+        if !form.has(flag::NO_REX_W | flag::BND) || form.encoding != Encoding::Legacy {
+            return Ok(());
+        }
+        let general = written
+            .operands
+            .iter()
+            .filter_map(Operand::register)
+            .map(Register::general_size)
+            .max()
+            .unwrap_or(0);
+        let moves_segment =
+            written.spelling.family == Family::Move && form.accepts.contains(&kind::SEGMENT);
+        match written.spelling.mnemonic.name() {
+            _ if moves_segment && self.options.optimisation != Optimisation::Full => {
+                choice.operand_size = Some(general);
+                if general == 8 { self.widen(choice) } else { Ok(()) }
+            }
+            "str" if general == 8 => self.widen(choice),
+            "pextrw" if general == 8 && form.map == 3 => self.widen(choice),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The first source of most AVX instructions may be left out, if it is the destination.
+fn first_twice(written: &mut Written) -> Option<()> {
+    let first = *written.operands.first().filter(|first| first.register().is_some())?;
+    let count = written.operands.len() + 1;
+    let has_it =
+        |form: &Form| usize::from(form.count) == count && form.places.contains(&Place::Vvvv);
+    written.spelling.mnemonic.forms().iter().any(has_it).then(|| written.operands.insert(1, first))
+}
+
+fn with_st0(written: &mut Written) -> Option<()> {
+    (written.spelling.family == Family::X87).then_some(())?;
+    if written.operands.is_empty() {
+        written.operands.push(register(Class::St, 1));
+    }
+    written.operands.insert(0, register(Class::St, 0));
+    Some(())
+}
+
+fn without_st0(written: &mut Written) -> Option<()> {
+    let at = written.operands.iter().position(|operand| operand.register() == Some(ST0))?;
+    let may_go =
+        written.operands.len() == 2 && (at == 0 || written.spelling.mnemonic.name() == "fxch");
+    may_go.then(|| _ = written.operands.remove(at))
+}
+
+fn on_st1(written: &mut Written) -> Option<()> {
+    let is_bare = written.spelling.family == Family::X87 && written.operands.is_empty();
+    is_bare.then(|| written.operands.push(register(Class::St, 1)))
+}
+
+/// Where a vector or a mask takes or gives part of a register, the part may be named.
+fn with_dwords(written: &mut Written) -> Option<()> {
+    let name = written.spelling.mnemonic.name().trim_start_matches('v');
+    let is_selector = matches!(name, "lar" | "lsl");
+    let takes_parts = [
+        "pinsrb",
+        "pinsrw",
+        "pextrb",
+        "pextrw",
+        "pbroadcastb",
+        "pbroadcastw",
+        "pbroadcastd",
+        "kmovb",
+        "kmovw",
+    ];
+    (is_selector || takes_parts.contains(&name)).then_some(())?;
+    for operand in written.operands.iter_mut().skip(if is_selector { 1 } else { 0 }) {
+        if let Some(part) =
+            operand.register().filter(|it| it.general_size() != 0 && it.class != Class::HighByte)
+        {
+            *operand = register(Class::Dword, part.number);
+        }
+    }
+    Some(())
+}
+
+/// NASM takes some sizes of memory that the manuals do not give, most often that of the register.
+fn unsized_memory(written: &mut Written) -> Option<()> {
+    let is_vector = |operand: &Operand| {
+        operand.register().is_some_and(|it| it.is_vector() || it.class == Class::Mm)
+    };
+    let has_vector = written.operands.iter().any(is_vector) && written.broadcast.is_none();
+    let mut sizes = written.spelling.mnemonic.forms().iter().map(|form| form.memory);
+    let has_no_usual_size = sizes.all(|size| !size.is_power_of_two());
+    let memory =
+        written.operands.iter_mut().find(|operand| matches!(operand.what, What::Memory))?;
+    ((has_vector && memory.size >= 8) || (has_no_usual_size && memory.size != 0))
+        .then(|| memory.size = 0)
+}

@@ -1,0 +1,202 @@
+//! One line of the source: a label, then a directive, data or an instruction.
+
+use tenon_nasm_macros::{Kind, Token};
+use tenon_source::{Diagnostic, nearest};
+
+use crate::Outcome;
+use crate::assembler::{Assembler, Stage};
+use crate::cursor::Cursor;
+use crate::expression::Sight;
+use crate::instruction::{Prefixes, instruction_names};
+use crate::layout::Doubt;
+use crate::words::{Keyword, Word};
+
+/// What the standard macros make directives of, for a guess at a mistyped one.
+const DIRECTIVES: &str = "section segment global extern common bits default align alignb org struc \
+    endstruc istruc iend absolute times incbin resb resw resd resq db dw dd dq equ";
+
+/// How other assemblers say things, and what to write here.
+#[rustfmt::skip]
+const FOREIGN: &[(&str, &str)] = &[
+    (".text .data .bss .rodata .code .section", "a section starts with a line such as section .text"),
+    (".globl .global public", "a label is made visible to other files by global NAME"),
+    (".byte .word .long .quad .ascii .asciz .string", "data is made by db, dw, dd and dq"),
+    ("proc endp", "a procedure is only a label, as in name:, and ends with ret"),
+    ("org", "org is only for flat binaries: assemble with -f bin"),
+    ("include", "write %include \"file\""),
+];
+
+impl Assembler<'_> {
+    /// line = "[" directive "]" | [label [":"]] ["equ" expression | statement]
+    #[inline]
+    pub fn line(&mut self, cursor: &mut Cursor) -> Outcome {
+        let first = cursor.tokens[0];
+        let has_colon = cursor.has(1, Kind::Colon);
+        match self.words.of(first, cursor.names) {
+            Word::Other if first.is(Kind::OpenBracket) => return self.directive(cursor),
+            Word::Label(_) => {}
+            Word::Instruction(_) | Word::Unsupported | Word::Data(_) | Word::Reserve(_)
+                if has_colon => {}
+            Word::Register(_) | Word::Prefix(_) | Word::Size(_) | Word::Keyword(_) if has_colon => {
+                let name = cursor.names.shown(&[first]);
+                return Err(Diagnostic::error(format!(
+                    "{name} is reserved, and cannot be a label"
+                ))
+                .help(format!("choose another name, or write ${name} at each use")));
+            }
+            _ => return self.statement(cursor),
+        }
+        cursor.skip(1 + usize::from(has_colon));
+        match self.word(cursor.peek(), cursor.names) {
+            Word::Keyword(Keyword::Equ) => {
+                cursor.skip(1);
+                let symbol = self.symbol(first, cursor.names);
+                self.begin_line();
+                return self.define_equate(symbol, cursor);
+            }
+            word if !has_colon && !cursor.tokens.is_empty() && !starts_statement(word, cursor) => {
+                return Err(no_instruction(first, cursor));
+            }
+            _ => self.define_label(first, cursor.names)?,
+        }
+        if !cursor.tokens.is_empty() {
+            return self.statement(cursor);
+        }
+        if !has_colon {
+            self.warn_of_orphan(first, cursor);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn statement(&mut self, cursor: &mut Cursor) -> Outcome {
+        if self.absolute.is_none() {
+            self.current_section()?;
+        }
+        let (whole, start) = (*cursor, self.builder.progress());
+        self.begin_line();
+        self.body(cursor)?;
+        self.commit(start, whole)
+    }
+
+    #[inline]
+    pub fn begin_line(&mut self) {
+        (self.line_start, self.gap, self.doubt) = (self.builder.bytes().len(), 0, Doubt::None);
+        if self.stage == Stage::Rereading {
+            self.line_offset = self.builder.offset(self.builder.position());
+        }
+    }
+
+    /// Emits a statement. Layout comes back here for those that wait.
+    ///
+    /// statement = {prefix | "times" expression} [data | instruction]
+    #[inline]
+    pub fn body(&mut self, cursor: &mut Cursor) -> Outcome {
+        let (mut prefixes, mut count) = (Prefixes::default(), 1);
+        loop {
+            let word = self.word(cursor.peek(), cursor.names);
+            if let Word::Instruction(spelling) = word {
+                cursor.skip(1);
+                return self.instruction(spelling, prefixes, count, cursor);
+            }
+            if cursor.tokens.is_empty() && prefixes != Prefixes::default() {
+                return self.repeat(count, |assembler| assembler.lone_prefixes(&prefixes));
+            }
+            if !starts_statement(word, cursor) {
+                return Err(match (word, cursor.peek()) {
+                    (Word::Label(_), Some(name)) => no_instruction(name, &cursor.over(&[])),
+                    (Word::Keyword(Keyword::Equ), _) => {
+                        Diagnostic::error("equ needs a name before it")
+                    }
+                    _ => cursor.expected("a label or an instruction"),
+                });
+            }
+            let token = cursor.tokens[0];
+            cursor.skip(1);
+            match word {
+                Word::Data(size) => return self.repeat(count, |a| a.data(size, cursor)),
+                Word::Reserve(size) => return self.repeat(count, |a| a.reserve(size, cursor)),
+                Word::Keyword(Keyword::Incbin) => return self.repeat(count, |a| a.incbin(cursor)),
+                Word::Keyword(_) if self.usual_alignment(cursor) => return Ok(()),
+                Word::Keyword(_) => count = self.times(cursor)?,
+                Word::Unsupported => {
+                    let name = cursor.names.shown(&[token]);
+                    return Err(Diagnostic::error(format!("{name} is not supported by tenon")));
+                }
+                _ => self.prefix(word, &mut prefixes, cursor)?,
+            }
+        }
+    }
+
+    fn times(&mut self, cursor: &mut Cursor) -> Outcome<i64> {
+        match self.count(cursor, Sight::Behind, "times")? {
+            Some(count @ 0..) => Ok(count),
+            Some(count) => {
+                let excess = count.unsigned_abs();
+                Err(Diagnostic::error(format!("times has a count of {count}")).help(format!(
+                    "if this pads to a size in bytes, what comes before it is {excess} too long"
+                )))
+            }
+            None => {
+                self.doubt = Doubt::Size;
+                Ok(1)
+            }
+        }
+    }
+
+    #[cold]
+    fn warn_of_orphan(&mut self, label: Token, cursor: &Cursor) {
+        if self.reports.has_enough_warnings() {
+            return;
+        }
+        let name = cursor.names.shown(&[label]);
+        let warning = Diagnostic::warning(format!("{name} alone on a line is taken as a label"));
+        let warning = advised(warning, &name).help(format!("if it is a label, write {name}:"));
+        self.warn("label-orphan", warning);
+    }
+}
+
+#[inline]
+fn starts_statement(word: Word, cursor: &Cursor) -> bool {
+    match word {
+        Word::Instruction(_) | Word::Unsupported | Word::Prefix(_) => true,
+        Word::Data(_) | Word::Reserve(_) | Word::Keyword(Keyword::Times | Keyword::Incbin) => true,
+        Word::Register(register) => register.class == tenon_x86::Class::Segment,
+        _ => cursor.is_at(Kind::OpenBrace),
+    }
+}
+
+/// The error for a name that would have to be an instruction, given the `rest` of its line.
+#[cold]
+fn no_instruction(name: Token, rest: &Cursor) -> Diagnostic {
+    let name = rest.names.shown(&[name]);
+    let next = rest.peek().filter(|next| next.is(Kind::Name)).map(|next| rest.names.shown(&[next]));
+    let is_known = |name: &str| advice(name).is_some() || guess(name).is_some();
+    // With no colon, either word may be the slip.
+    let next =
+        next.filter(|next| advice(next).is_some() || (!is_known(&name) && !rest.ends_operand(1)));
+    let name = next.filter(|next| is_known(next)).unwrap_or(name);
+    advised(
+        Diagnostic::error(format!("{name} is not an instruction, a directive or a macro")),
+        &name,
+    )
+}
+
+fn advised(diagnostic: Diagnostic, name: &str) -> Diagnostic {
+    match advice(name) {
+        Some(advice) => diagnostic.help(advice),
+        None => diagnostic.did_you_mean(guess(name)),
+    }
+}
+
+fn advice(name: &str) -> Option<&'static str> {
+    let has_it = |names: &str| names.split(' ').any(|known| known.eq_ignore_ascii_case(name));
+    FOREIGN.iter().find(|row| has_it(row.0)).map(|row| row.1)
+}
+
+fn guess(name: &str) -> Option<String> {
+    nearest(
+        name.as_bytes(),
+        instruction_names().chain(DIRECTIVES.split_whitespace()).map(str::as_bytes),
+    )
+}
