@@ -313,6 +313,8 @@ impl<'a, 'b> Sweeper<'a, 'b> {
             };
             self.resize(index, size);
         }
+        // A branch into another section is long wherever that section's labels come to lie.
+        self.evaluator.read_unsettled = false;
     }
 
     fn aim(&self, branch: &Branch) -> Option<(u32, u32)> {
