@@ -10,12 +10,12 @@ use crate::cursor::{Cursor, is_end};
 use crate::literals::Number;
 
 pub(super) const TABLE: Table = &[
-    (".byte .dc.b", |a, c| each(a, c, |a, c| a.integer(1, c))),
-    (".short .word .hword .value .2byte .dc .dc.w", |a, c| each(a, c, |a, c| a.integer(2, c))),
-    (".long .int .4byte .dc.l", |a, c| each(a, c, |a, c| a.integer(4, c))),
-    (".quad .8byte", |a, c| each(a, c, |a, c| a.integer(8, c))),
+    (".byte .dc.b", |a, c| a.integers(1, c)),
+    (".short .word .hword .value .2byte .dc .dc.w", |a, c| a.integers(2, c)),
+    (".long .int .4byte .dc.l", |a, c| a.integers(4, c)),
+    (".quad .8byte", |a, c| a.integers(8, c)),
     (".octa", |a, c| each(a, c, octa)),
-    (".dc.a", |a, c| each(a, c, |a, c| a.integer(a.options.address_size(), c))),
+    (".dc.a", |a, c| a.integers(a.options.address_size(), c)),
     (".slong", |a, c| each(a, c, signed_long)),
     (".uleb128", |a, c| each(a, c, |a, c| variable_length(a, false, c))),
     (".sleb128", |a, c| each(a, c, |a, c| variable_length(a, true, c))),
@@ -39,6 +39,14 @@ pub(crate) struct Relocation {
 }
 
 impl Assembler<'_> {
+    #[inline(always)]
+    fn integers(&mut self, size: u8, cursor: &mut Cursor) -> Outcome {
+        if self.header().frames.is_none() && plain_integers(size, self.builder.bytes(), cursor) {
+            return Ok(());
+        }
+        each(self, cursor, |assembler, cursor| assembler.integer(size, cursor))
+    }
+
     #[inline(always)]
     fn integer(&mut self, size: u8, cursor: &mut Cursor) -> Outcome {
         let first = cursor.peek();
@@ -131,6 +139,29 @@ impl Assembler<'_> {
         }
         Ok(())
     }
+}
+
+/// Writes a line that is nothing but numbers that fit, as most lines of data are. Any other is
+/// left unread.
+#[inline(always)]
+fn plain_integers(size: u8, out: &mut Vec<u8>, cursor: &mut Cursor) -> bool {
+    let (start, mut after) = (out.len(), *cursor);
+    loop {
+        after.peek();
+        let fits = |number: &i64| number.unbounded_shr(8 * u32::from(size)) == 0;
+        let Some(number) = after.short_number().filter(fits) else { break };
+        out.extend_from_slice(&number.to_le_bytes()[..size.into()]);
+        match after.ahead(0) {
+            b',' => after.at += 1,
+            next if is_end(next) => {
+                cursor.at = after.at;
+                return true;
+            }
+            _ => break,
+        }
+    }
+    out.truncate(start);
+    false
 }
 
 /// A number of up to 128 bits that stands alone but for signs. Gives its low 128 bits, and whether
