@@ -7,7 +7,7 @@ use crate::token::Kinds;
 use crate::{Kind, Token};
 
 /// Some tokens of a list.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Argument {
     pub start: u32,
     pub end: u32,

@@ -135,6 +135,8 @@ struct Fit {
     end: usize,
     /// `%0`.
     count: usize,
+    /// In NASM, the defaults after an empty last argument are empty too.
+    loses_defaults: bool,
 }
 
 impl Fit {
@@ -143,7 +145,7 @@ impl Fit {
         let signature = &definition.signature;
         let count = given.max(signature.least + definition.defaults.len());
         let count = if signature.is_greedy { count.min(signature.most) } else { count };
-        Fit { definition: definition.clone(), given, end, count }
+        Fit { definition: definition.clone(), given, end, count, loses_defaults: false }
     }
 }
 
@@ -236,7 +238,9 @@ impl Engine {
         // Before 2.15, NASM dropped an empty last argument, and took white space for a first.
         let is_legacy = !self.pass.is_sane;
         let (fit, is_mended) = match (find(given), cut.filter(|_| is_legacy)) {
-            (Some(found), None) => (Some(Fit::new(found, given, end)), false),
+            (Some(found), None) => {
+                (Some(Fit { loses_defaults: cut.is_some(), ..Fit::new(found, given, end) }), false)
+            }
             (Some(found), Some(cut)) => {
                 let (signature, whole) = (&found.signature, Fit::new(found, given, cut));
                 let fit =
@@ -284,7 +288,7 @@ impl Engine {
     /// Starts a call, whose line's arguments lie on top of those of the others.
     #[inline]
     fn call(&mut self, fit: Fit, name: Token, first_argument: usize, first_token: usize) -> Result {
-        let Fit { definition, given, end, count } = fit;
+        let Fit { definition, given, end, count, loses_defaults } = fit;
         self.push_lines(definition.body.clone(), Role::Call)?.is_listed &= !definition.is_quiet;
         let at = self.at();
         let calls = &mut self.pass.calls;
@@ -299,7 +303,9 @@ impl Engine {
             *argument = argument.moved(first_token as u32);
             argument.trim(&mut calls.tokens);
         }
-        if count > given {
+        if loses_defaults {
+            calls.arguments.resize(first_argument + count, Argument::default());
+        } else if count > given {
             let (least, offset) = (definition.signature.least, calls.tokens.len() as u32);
             let defaults = &definition.defaults[given - least..count - least];
             calls.arguments.extend(defaults.iter().map(|default| default.moved(offset)));

@@ -3,7 +3,7 @@
 use tenon_source::Diagnostic;
 
 use super::block::Line;
-use super::directive::{Question, Test};
+use super::directive::{Directive, Question, Test};
 use super::{Engine, List, Result};
 use crate::token::Kinds;
 use crate::{Host, Kind, Token, unquote};
@@ -116,14 +116,11 @@ impl Engine {
                 }
                 Some(test) => {
                     let shortcut = line.shortcut.as_deref();
-                    let passes = match shortcut.and_then(|it| self.passes_at_once(test, it, host)) {
-                        Some(passes) => passes,
-                        None => {
-                            self.substitute(line, tokens, out, host)?;
-                            self.passes(test, out, 1, host)?
-                        }
-                    };
-                    if passes { State::Live } else { State::Waiting }
+                    match shortcut.and_then(|it| self.passes_at_once(test, it, host)) {
+                        Some(true) => State::Live,
+                        Some(false) => State::Waiting,
+                        None => self.try_branch(test, line, tokens, out, host)?,
+                    }
                 }
             };
             self.pass.conditions[top].state = state;
@@ -135,6 +132,34 @@ impl Engine {
             self.skip_to(line.last);
         }
         Ok(())
+    }
+
+    /// NASM says nothing of what is wrong in an `%elif`, and takes no branch. Sources that it accepts
+    /// depend on that, so here it is only a warning.
+    fn try_branch(
+        &mut self,
+        test: Test,
+        line: &Line,
+        tokens: &[Token],
+        out: &mut List,
+        host: &mut dyn Host,
+    ) -> Result<State> {
+        let is_elif = matches!(line.directive, Some(Directive::Elif(_)));
+        self.pass.drops_warnings = is_elif;
+        let passes =
+            self.substitute(line, tokens, out, host).and_then(|()| self.passes(test, out, 1, host));
+        self.pass.drops_warnings = false;
+        match passes {
+            Ok(true) => Ok(State::Live),
+            Ok(false) => Ok(State::Waiting),
+            Err(error) if is_elif && !self.pass.has_stopped => {
+                let warning = Diagnostic::warning(error.message())
+                    .help("so neither this branch nor a later one is taken");
+                self.warn("other", warning, host);
+                Ok(State::Done)
+            }
+            Err(error) => Err(error),
+        }
     }
 
     /// Puts a test to the tokens of `list` that start at `from`.

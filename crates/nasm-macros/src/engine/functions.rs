@@ -99,15 +99,17 @@ impl Engine {
             [] => Ok(default),
             tokens => self.value(tokens, host),
         };
-        let slot = |index: i64| Token::with(Kind::Slot, index as u64);
+
         let token = match function {
             Function::Abs => {
                 let value = number(0, 0)?;
                 self.unsigned(value.unsigned_abs())
             }
-            Function::Cond => slot(if number(0, 0)? != 0 { 1 } else { 2 }),
+            Function::Cond => Token::with(Kind::Slot, if number(0, 0)? != 0 { 1 } else { 2 }),
             Function::Sel => match number(0, 0)? {
-                index if (1..lists.len() as i64).contains(&index) => slot(index),
+                index if (1..lists.len() as i64).contains(&index) => {
+                    return self.selected(&mut lists[index as usize], index, host);
+                }
                 index => {
                     let warning = Diagnostic::warning(format!("%sel has no argument {index}"));
                     self.warn("pp-sel-range", warning, host);
@@ -147,6 +149,23 @@ impl Engine {
             _ => return self.fact(function, host),
         };
         Ok(vec![token])
+    }
+
+    /// NASM 2.16.01 evaluates what `%sel` picks, and refuses what has no value. Its manual has that
+    /// passed on as it is.
+    fn selected(
+        &mut self,
+        argument: &mut List,
+        index: i64,
+        host: &mut dyn Host,
+    ) -> Result<Vec<Token>> {
+        self.expand(argument, 0, host)?;
+        let (mut rest, mut body) = (&argument.tokens[..], Vec::new());
+        match self.value(&mut rest, host) {
+            Ok(value) if rest.is_empty() => self.push_number(value, &mut body),
+            _ => body.push(Token::with(Kind::Slot, index as u64)),
+        }
+        Ok(body)
     }
 
     /// What one of the macros that have no fixed value stands for now.

@@ -142,10 +142,8 @@ impl Engine {
                 Diagnostic::warning(format!("the macro {} is defined again", named(self)));
             self.warn("pp-macro-redef-multi", warning.help("%unmacro removes the old one"), host);
         }
-        let label = Token::with(Kind::Parameter, 0);
-        let takes_label = body.any(|line, tokens| {
-            line.needs_substitution && tokens.iter().any(|token| token.spaced(false) == label)
-        });
+        let takes_label =
+            body.any(|line, tokens| line.needs_substitution && mentions_label(tokens));
         self.pass.macros.family_mut(name, &self.names).push(Rc::new(Macro {
             signature,
             case,
@@ -239,4 +237,17 @@ impl Engine {
         self.pass.work += family.len() as u64;
         Ok(family.iter().any(|old| old.signature.overlaps(&signature.unwrap_or(any))))
     }
+}
+
+/// Whether a line holds `%00`. NASM does not look inside `%[...]`.
+fn mentions_label(line: &[Token]) -> bool {
+    let mut depth = 0;
+    line.iter().any(|token| {
+        match token.kind() {
+            Kind::OpenIndirect => depth += 1,
+            Kind::CloseIndirect => depth -= 1,
+            _ => {}
+        }
+        depth == 0 && token.spaced(false) == Token::with(Kind::Parameter, 0)
+    })
 }

@@ -83,6 +83,8 @@ struct Pass {
     uniques: u64,
     /// `%pragma preproc sane_empty_expansion`.
     is_sane: bool,
+    /// While an `%elif` is tested.
+    drops_warnings: bool,
     work: u64,
     errors: usize,
     has_stopped: bool,
@@ -137,7 +139,7 @@ impl Engine {
     fn warn(&mut self, class: &'static str, warning: Diagnostic, host: &mut dyn Host) {
         // Counted, since a loop of warnings is far slower than a loop of lines.
         self.pass.work += 200;
-        if host.warns_of(class) {
+        if !self.pass.drops_warnings && host.warns_of(class) {
             let span = self.span(host);
             host.warn(class, warning.at(span));
         }
