@@ -12,21 +12,26 @@ use tenon_source::Diagnostic;
 use super::{folder_of, is_same_place, place, replace, send, unwritable};
 use crate::inputs::Inputs;
 
-pub struct ProgramFile<'p> {
-    path: &'p Path,
+pub struct ProgramFile {
+    pub path: PathBuf,
     is_executable: bool,
     /// The place to take and the file that will take it, unless the output is a stream.
     staged: OnceLock<(PathBuf, NamedTempFile)>,
     stream: Mutex<Vec<u8>>,
 }
 
-impl<'p> ProgramFile<'p> {
-    pub fn new(path: &'p Path, is_executable: bool) -> ProgramFile<'p> {
-        ProgramFile { path, is_executable, staged: OnceLock::new(), stream: Mutex::default() }
+impl ProgramFile {
+    pub fn new(path: &Path, is_executable: bool) -> ProgramFile {
+        ProgramFile {
+            path: path.into(),
+            is_executable,
+            staged: OnceLock::new(),
+            stream: Mutex::default(),
+        }
     }
 
     pub fn create(&self, size: u64, inputs: &Inputs) -> io::Result<()> {
-        let Some(place) = place(self.path, inputs)? else { return self.stream.set_size(size) };
+        let Some(place) = place(&self.path, inputs)? else { return self.stream.set_size(size) };
         let mut options = File::options();
         options.write(true).create_new(true);
         #[cfg(unix)]
@@ -69,7 +74,7 @@ impl<'p> ProgramFile<'p> {
     pub fn write_whole(&self, bytes: &[u8], inputs: &Inputs) -> Result<(), Diagnostic> {
         let written =
             self.create(bytes.len() as u64, inputs).and_then(|()| self.write_at(0, bytes));
-        written.map_err(|error| unwritable(self.path, error))
+        written.map_err(|error| unwritable(&self.path, error))
     }
 
     /// Writes the other outputs of the command, and then puts the program in its place. One that is
@@ -78,13 +83,13 @@ impl<'p> ProgramFile<'p> {
         if others.iter().any(|(other, _)| {
             self.staged.get().is_some_and(|(place, _)| is_same_place(place, other))
         }) {
-            return Err(unwritable(self.path, io::Error::other("another output goes there too")));
+            return Err(unwritable(&self.path, io::Error::other("another output goes there too")));
         }
         super::write(others, inputs)?;
         let finished = match self.staged.into_inner() {
             Some((place, file)) => replace(&place, file.into_temp_path()),
-            None => send(self.path, &self.stream.into_inner().expect("no writer panics")),
+            None => send(&self.path, &self.stream.into_inner().expect("no writer panics")),
         };
-        finished.map_err(|error| unwritable(self.path, error))
+        finished.map_err(|error| unwritable(&self.path, error))
     }
 }

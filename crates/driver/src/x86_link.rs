@@ -88,11 +88,11 @@ impl Session<'_> {
         if !self.options.partial {
             options.inputs.extend(self.runtime(arch)?);
         }
-        let (output, store) = (Mutex::default(), Store::default());
+        let store = Store::default();
         let (linked, mut diagnostics) = tenon_elf_link::link(
             &options,
             &store,
-            output,
+            |_| Mutex::default(),
             &mut self.sources,
             |linked, diagnostics, _| (linked, diagnostics),
         );

@@ -15,10 +15,11 @@ mod tables;
 mod write;
 mod x86;
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 pub use input::Store;
-pub use options::{BuildId, Call, Input, Kind, Mode, Options, Request, Source, help};
+pub use options::{BuildId, Call, Input, Kind, Mode, Options, Request, Source, USUAL_OUTPUT, help};
 use rayon::prelude::*;
 pub use report::{SourceLine, source_line};
 use state::Link;
@@ -41,13 +42,14 @@ pub struct Report {
 }
 
 /// Links, and hands `output` back to `finished`, unless there is an error among the diagnostics.
-/// Scripts are added to `sources`, since errors point into them.
+/// `output` is told the name that a script gives it, if any. Scripts are added to `sources`,
+/// since errors point into them.
 ///
 /// `finished` is called before the link's memory is freed, so that a process can end without that.
 pub fn link<O: Output, T>(
     options: &Options,
     store: &Store,
-    output: O,
+    output: impl FnOnce(Option<&Path>) -> O,
     sources: &mut Sources,
     finished: impl FnOnce(Option<(O, Report)>, Diagnostics, &Sources) -> T,
 ) -> T {
@@ -56,11 +58,12 @@ pub fn link<O: Output, T>(
         report: Report::default(),
         since: Instant::now(),
     };
-    let Some(inputs) = run.phase("open the inputs", |_| input::gather(options, store, sources))
-    else {
-        drop(output);
+    let Some(inputs) = run.phase("open the inputs", |diagnostics| {
+        input::gather(options, store, sources, diagnostics)
+    }) else {
         return finished(None, run.diagnostics, sources);
     };
+    let output = output(inputs.script.output.as_deref());
     let mut link = run.phase("load objects", |_| Link::load(&inputs, options, store));
     let is_done = link.as_mut().and_then(|link| run.phases(link, &output)).is_some();
     finished(is_done.then_some((output, run.report)), run.diagnostics, sources)
@@ -83,14 +86,18 @@ impl Run {
             tables::create_tables(link);
         })?;
         if link.options.kind == Kind::Relocatable {
-            self.step("make notes", |diagnostics| tables::build_notes(link, diagnostics))?;
-            self.phase("write", |_| write::write_relocatable(link, output))?;
+            self.step("make notes", |diagnostics| {
+                symbols::define_computed(link);
+                tables::build_notes(link, diagnostics);
+            })?;
+            self.phase("write", |diagnostics| write::write_relocatable(link, output, diagnostics))?;
         } else {
             self.choose_contents(link)?;
             self.place_contents(link)?;
             self.phase("write", |diagnostics| write::write(link, output, diagnostics))?;
         }
         self.phase("report", |diagnostics| {
+            diagnostics.retain(|_| !link.options.no_warnings);
             match link.options.fatal_warnings && diagnostics.has_warnings() {
                 true => Err(Diagnostic::error("warnings are errors, because of --fatal-warnings")),
                 false => Ok(()),
@@ -107,8 +114,8 @@ impl Run {
             symbols::choose_exports(link, diagnostics);
             report::check_required(link, diagnostics);
         })?;
-        self.step("collect garbage", |_| {
-            layout::select_sections(link);
+        self.step("collect garbage", |diagnostics| {
+            layout::select_sections(link, diagnostics);
             sections::collect_garbage(link);
         })?;
         self.step("trim unwind tables", |_| {
@@ -129,7 +136,7 @@ impl Run {
     }
 
     fn place_contents(&mut self, link: &mut Link) -> Option<()> {
-        self.step("form output sections", |_| layout::outline(link))?;
+        self.phase("form output sections", |_| layout::outline(link))?;
         self.phase("merge constants", |_| sections::merge_constants(link))?;
         self.phase("list symbols", |_| tables::plan_symbol_table(link))?;
         self.phase("assign addresses", |diagnostics| layout::lay_out(link, diagnostics))?;

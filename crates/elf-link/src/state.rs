@@ -77,8 +77,10 @@ impl<'a> Link<'a> {
             outputs: Vec::new(),
             layout: Layout::default(),
         };
-        link.roots
-            .extend(link.init_and_fini().map(|name| link.symbols.get(name)).into_iter().flatten());
+        if options.kind != Kind::Relocatable {
+            let ids = link.init_and_fini().map(|name| link.symbols.get(name));
+            link.roots.extend(ids.into_iter().flatten());
+        }
         Ok(link)
     }
 

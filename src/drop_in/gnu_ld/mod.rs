@@ -2,10 +2,10 @@
 
 use std::ffi::OsString;
 use std::fmt::Write;
-use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{env, io};
 
-use tenon_elf_link::{Call, Kind, Output, Report, Request, Store};
+use tenon_elf_link::{Arch, Call, Kind, Options, Output, Report, Request, Store, USUAL_OUTPUT};
 use tenon_source::{Diagnostic, Sources};
 
 use crate::console::Console;
@@ -13,18 +13,23 @@ use crate::heap;
 use crate::inputs::Inputs;
 use crate::outputs::{self, ProgramFile};
 
-/// Meson and libtool take a linker for GNU's if its version has "GNU" in it. libtool would also
-/// take " 0.1" for a GNU ld too old for version scripts, hence the `v`.
+/// Build scripts look for "GNU ld" at the start, and take the last word as the release whose flags
+/// they may use. libtool would take " 0.1" for one too old for version scripts, hence the `v`.
 const VERSION: &str =
-    concat!("tenon v", env!("CARGO_PKG_VERSION"), " (compatible with GNU ld and GNU linkers)\n");
+    concat!("GNU ld (tenon v", env!("CARGO_PKG_VERSION"), ", compatible with GNU linkers) 2.40\n");
 
 pub fn main(arguments: Vec<OsString>, console: &mut Console) -> Result<(), Diagnostic> {
-    let call = Call::parse(arguments)?;
-    call.warnings.iter().for_each(|warning| console.show(warning, &Sources::default()));
+    let mut call = Call::parse(arguments)?;
+    read_environment(&mut call.options);
+    call.warnings
+        .iter()
+        .filter(|_| !call.options.no_warnings)
+        .for_each(|warning| console.show(warning, &Sources::default()));
     let text = match call.request {
         Request::Link => String::new(),
         Request::Version | Request::VersionAndLink => VERSION.into(),
         Request::Help => tenon_elf_link::help(),
+        Request::Format => format!("{}\n", call.options.arch.unwrap_or(Arch::X86_64).format()),
     };
     console.check(outputs::write(&[(Path::new("-"), text.as_bytes())], &Inputs::default()));
     if call.request == Request::Link
@@ -35,9 +40,18 @@ pub fn main(arguments: Vec<OsString>, console: &mut Console) -> Result<(), Diagn
     Ok(())
 }
 
+/// Perl's MakeMaker and others give the folders of libraries in this way.
+fn read_environment(options: &mut Options) {
+    if options.run_paths.is_empty() {
+        options.run_paths.extend(env::var("LD_RUN_PATH"));
+    }
+    let folders = env::var_os("LD_LIBRARY_PATH");
+    options.dependency_folders.extend(folders.iter().flat_map(env::split_paths));
+}
+
 /// The output file, which is made only once the link knows all its inputs.
 struct Destination<'a> {
-    file: ProgramFile<'a>,
+    file: ProgramFile,
     store: &'a Store,
 }
 
@@ -47,8 +61,13 @@ fn link(call: &Call, console: &mut Console) -> ! {
     let pool = rayon::ThreadPoolBuilder::new().start_handler(|_| heap::prepare_for_this_thread());
     _ = pool.num_threads(threads).use_current_thread().build_global();
     let (store, mut sources) = (Store::default(), Sources::default());
-    let file = ProgramFile::new(&call.output, call.options.kind != Kind::Relocatable);
-    let destination = Destination { file, store: &store };
+    let destination = |named: Option<&Path>| {
+        let path = call.output.as_deref().or(named).unwrap_or(Path::new(USUAL_OUTPUT));
+        Destination {
+            file: ProgramFile::new(path, call.options.kind != Kind::Relocatable),
+            store: &store,
+        }
+    };
     tenon_elf_link::link(
         &call.options,
         &store,
@@ -72,12 +91,25 @@ fn finish(call: &Call, destination: Destination, report: &Report) -> Result<(), 
     let rule = call
         .dependency_file
         .as_ref()
-        .map(|path| (path, dependencies(&call.output, destination.store)));
+        .map(|path| (path, dependencies(&destination.file.path, destination.store)));
     let mut others = vec![(Path::new("-"), printed.as_bytes())];
-    others.extend(call.map.as_deref().map(|path| (path, report.map.as_bytes())));
+    let map = call.map.as_deref().map(|path| map_path(path, &destination.file.path));
+    others.extend(map.as_deref().map(|path| (path, report.map.as_bytes())));
     others.extend(rule.as_ref().map(|(path, rule)| (path.as_path(), rule.as_bytes())));
     let inputs = destination.inputs();
     destination.file.finish(&others, &inputs)
+}
+
+/// In a folder, the map is named after the output. So is one with `%` in its name.
+fn map_path(given: &Path, output: &Path) -> PathBuf {
+    match given.to_str().and_then(|text| text.split_once('%')) {
+        Some((before, "")) => format!("{before}{}.map", output.display()).into(),
+        Some((before, after)) => format!("{before}{}{after}", output.display()).into(),
+        None if given.is_dir() => {
+            given.join(output.file_name().unwrap_or_default()).with_added_extension("map")
+        }
+        None => given.into(),
+    }
 }
 
 /// A rule for make, and an empty one for each input, so that make goes on when one is gone.

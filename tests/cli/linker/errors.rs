@@ -47,7 +47,7 @@ fn a_wrong_input_is_named() {
     ] {
         sandbox.run(script).says(1, &[phrase]);
     }
-    sandbox.run("tenon ld --gc-section k.o").says(2, &["did you mean --gc-sections?"]);
+    sandbox.run("tenon ld --gc-sektions k.o").says(2, &["did you mean --gc-sections?"]);
 }
 
 #[test]

@@ -131,7 +131,7 @@ fn a_running_program_is_replaced() {
 #[test]
 fn build_systems_take_it_for_gnu_ld() {
     let said = folder(&[]).run("./ld --version && ./ld -v && ./ld --help").clean();
-    assert_eq!(said.matches("compatible with GNU ld").count(), 2);
+    assert_eq!(said.matches("GNU ld (tenon").count(), 2);
     assert!(!said.contains(" 0."), "libtool would take it for an old GNU ld");
     assert!(said.contains(": supported targets: elf64-x86-64"));
 }

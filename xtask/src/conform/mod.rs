@@ -47,6 +47,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("ld-programs", link::programs),
     ("ld-models", link::models),
     ("ld-scripts", link::scripts),
+    ("ld-layouts", link::layouts),
     ("ld-build-systems", link::build_systems),
     ("ld-itself", link::itself),
 ];

@@ -1,17 +1,18 @@
 //! Finds and opens the files that the command line names, and reads the scripts among them.
 
 use std::ffi::OsStr;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use object::elf;
 use rayon::prelude::*;
-use tenon_source::{Diagnostic, Origin, SourceFile, Sources, Text};
+use tenon_source::{Diagnostic, Diagnostics, Origin, SourceFile, Sources, Span, Text};
 
+use super::search::is_absent;
 use super::{ElfFile, Store, archive};
 use crate::options::{Mode, Source};
-use crate::script::{Host, Parser, Script};
+use crate::script::{Host, Parser, Script, Selection};
 use crate::{Arch, Fallible, Options};
 
 /// How deep scripts may name other scripts as inputs.
@@ -37,26 +38,33 @@ pub enum FileKind {
     Object,
     Archive,
     Library,
+    /// Bytes to wrap in an object.
+    Data,
+    /// A linked file, of which only the symbols count.
+    Symbols,
 }
 
-struct Gatherer<'a, 's> {
-    options: &'a Options,
-    store: &'a Store,
+pub(super) struct Gatherer<'a, 's> {
+    pub options: &'a Options,
+    pub store: &'a Store,
     sources: &'s mut Sources,
     files: Vec<File<'a>>,
-    script: Script,
+    pub script: Script,
     arch: Option<Arch>,
     /// The flags in force for the input that is being read.
-    mode: Mode,
+    pub mode: Mode,
     depth: usize,
     /// What each `-l` has led to, since drivers repeat them.
-    found: Vec<(PathBuf, &'a [u8])>,
+    pub found: Vec<(PathBuf, &'a [u8])>,
+    /// The files that `SECTIONS` names in full, each with the number of inputs before its script.
+    named: Vec<(usize, PathBuf, Span)>,
 }
 
 pub fn gather<'a>(
     options: &'a Options,
     store: &'a Store,
     sources: &mut Sources,
+    diagnostics: &mut Diagnostics,
 ) -> Fallible<Gathered<'a>> {
     let mut gatherer = Gatherer {
         options,
@@ -68,6 +76,7 @@ pub fn gather<'a>(
         mode: Mode::default(),
         depth: 0,
         found: Vec::new(),
+        named: Vec::new(),
     };
     let opened: Vec<_> = (options.inputs.par_iter().with_min_len(16))
         .map(|input| match &input.source {
@@ -85,6 +94,13 @@ pub fn gather<'a>(
     for path in &options.dynamic_lists {
         Parser::new(&*gatherer.include(path)?, &mut gatherer).dynamic_list()?;
     }
+    if let Some(path) = &options.retained_symbols {
+        let list = gatherer.include(path)?;
+        let names = list.text.split(u8::is_ascii_whitespace).map(Vec::from);
+        gatherer.script.retained_symbols = Some(names.collect());
+    }
+    gatherer.bring_named_files(diagnostics)?;
+    gatherer.script.settle(options);
     if gatherer.files.is_empty() {
         return Err(Diagnostic::error("no input files"));
     }
@@ -93,7 +109,7 @@ pub fn gather<'a>(
 }
 
 impl<'a> Gatherer<'a, '_> {
-    fn arch(&self) -> Option<Arch> {
+    pub(super) fn arch(&self) -> Option<Arch> {
         self.arch.or(self.script.arch)
     }
 
@@ -109,7 +125,16 @@ impl<'a> Gatherer<'a, '_> {
             }
             Source::Library(name) => self.add_library(name),
             Source::Memory(name, bytes) => self.add(name.into(), bytes, false),
-            Source::Script(path) => Parser::new(&*self.include(path)?, self).script(),
+            Source::Script(path) => {
+                let file = self.include(path)?;
+                self.read_script(&file, false)
+            }
+            Source::Symbols(path) => {
+                let bytes = self.store.open(path).map_err(|error| unreadable(path, &error))?;
+                let (path, kind) = (path.clone(), FileKind::Symbols);
+                self.files.push(File { path, bytes, kind, mode: self.mode, was_searched: false });
+                Ok(())
+            }
             Source::Assignment(text) => {
                 Parser::new(&*self.source(Path::new("--defsym"), text.as_bytes())?, self)
                     .definition()
@@ -117,10 +142,15 @@ impl<'a> Gatherer<'a, '_> {
         }
     }
 
-    fn add(&mut self, path: PathBuf, bytes: &'a [u8], was_searched: bool) -> Fallible<()> {
+    pub(super) fn add(
+        &mut self,
+        path: PathBuf,
+        bytes: &'a [u8],
+        was_searched: bool,
+    ) -> Fallible<()> {
         let refuse = |flaw: &str| Diagnostic::error(format!("{} {flaw}", path.display()));
         let kind = if self.mode.is_data {
-            FileKind::Object
+            FileKind::Data
         } else if archive::is_archive(bytes) {
             self.arch = self.arch().or_else(|| archive::arch(bytes));
             FileKind::Archive
@@ -160,7 +190,7 @@ impl<'a> Gatherer<'a, '_> {
             )));
         }
         self.depth += 1;
-        let read = Parser::new(&*self.source(path, bytes)?, self).script();
+        let read = self.source(path, bytes).and_then(|file| self.read_script(&file, true));
         self.depth -= 1;
         read.map_err(|error| match (self.depth, error.helps()) {
             (0, []) => {
@@ -170,92 +200,49 @@ impl<'a> Gatherer<'a, '_> {
         })
     }
 
+    /// A script that stands among the inputs adds to the layout, where one given to `-T` replaces it.
+    fn read_script(&mut self, file: &SourceFile, only_adds: bool) -> Fallible<()> {
+        let (position, known) = (self.files.len(), self.script.rules().count());
+        Parser::new(file, self).script(only_adds)?;
+        for rule in self.script.rules().skip(known).filter(|rule| !rule.discards()) {
+            let names = rule.selections().filter_map(Selection::whole_file_name);
+            self.named.extend(names.map(|name| (position, name.into(), rule.span)));
+        }
+        Ok(())
+    }
+
+    /// A file that `SECTIONS` names is linked as if it stood in the script's place, if not earlier.
+    fn bring_named_files(&mut self, diagnostics: &mut Diagnostics) -> Fallible<()> {
+        let mut free = 0;
+        for (position, path, span) in std::mem::take(&mut self.named) {
+            let count = self.files.len();
+            let index = self
+                .files
+                .iter()
+                .position(|file| file.path.as_os_str() == path.as_os_str())
+                .unwrap_or(count);
+            if index == count
+                && let Ok(bytes) = self.store.open(&path)
+            {
+                self.add(path.clone(), bytes, false)?;
+            }
+            free = free.max(position);
+            if index == self.files.len() {
+                let warning =
+                    Diagnostic::warning(format!("no input has the name {}", path.display()));
+                diagnostics.push(
+                    warning.at(span).help("spell it as the command line does, or put * before it"),
+                );
+            } else if index >= free {
+                self.files[free..=index].rotate_right(1);
+                free += 1;
+            }
+        }
+        Ok(())
+    }
+
     fn source(&mut self, path: &Path, bytes: &[u8]) -> Fallible<Arc<SourceFile>> {
         self.sources.add(path.to_string_lossy(), Text::decode(bytes.to_vec()), Origin::Input)
-    }
-
-    fn add_library(&mut self, name: &OsStr) -> Fallible<()> {
-        let text = name.to_string_lossy();
-        let file =
-            |extension| [OsStr::new("lib"), name, OsStr::new(extension)].into_iter().collect();
-        let names = match text.strip_prefix(':') {
-            Some(exact) => vec![exact.into()],
-            None if self.mode.is_static || self.options.kind == crate::Kind::Relocatable => {
-                vec![file(".a")]
-            }
-            None => vec![file(".so"), file(".a")],
-        };
-        let (path, bytes) = self.search(&names, &format!("-l{text}"))?;
-        self.add(path, bytes, true)
-    }
-
-    /// The first of `names` in the first folder that has one for the right machine.
-    fn search(
-        &mut self,
-        names: &[std::ffi::OsString],
-        wanted: &str,
-    ) -> Fallible<(PathBuf, &'a [u8])> {
-        let mut error = Diagnostic::error(format!("cannot find {wanted}"));
-        for folder in self.folders() {
-            for path in names.iter().map(|name| folder.join(name)) {
-                if let Some(found) =
-                    self.found.iter().find(|(known, _)| known.as_os_str() == path.as_os_str())
-                {
-                    return Ok(found.clone());
-                }
-                match self.store.open(&path) {
-                    Ok(bytes) if self.is_for_another_machine(bytes) => {
-                        error = error.help(format!("{} is for another machine", path.display()));
-                    }
-                    Ok(bytes) => {
-                        self.found.push((path.clone(), bytes));
-                        return Ok((path, bytes));
-                    }
-                    Err(cause) if is_absent(&cause) => {}
-                    Err(cause) => return Err(unreadable(&path, &cause)),
-                }
-            }
-        }
-        let names: Vec<_> = names.iter().map(|name| name.to_string_lossy()).collect();
-        Err(error.help(format!("name the folder that holds {} with -L", names.join(" or "))))
-    }
-
-    fn is_for_another_machine(&self, bytes: &[u8]) -> bool {
-        let Some(arch) = self.arch() else { return false };
-        if archive::is_archive(bytes) {
-            archive::arch(bytes).is_some_and(|found| found != arch)
-        } else if bytes.starts_with(&elf::ELFMAG) {
-            bytes.len() >= 64 && !ElfFile::identify(bytes).is_ok_and(|(found, _)| found == arch)
-        } else {
-            let format = format!("OUTPUT_FORMAT({})", arch.other().format());
-            memchr::memmem::find(&bytes[..bytes.len().min(4096)], format.as_bytes()).is_some()
-        }
-    }
-
-    fn folders(&self) -> Vec<PathBuf> {
-        let given = self.options.search_folders.iter().chain(&self.script.search_folders);
-        let mut folders: Vec<_> = given.map(|folder| self.expand_sysroot(folder)).collect();
-        if !self.options.no_default_folders {
-            let usual = self.arch().unwrap_or(Arch::X86_64).library_folders();
-            folders.extend(usual.iter().map(|folder| self.in_sysroot(folder)));
-        }
-        folders
-    }
-
-    fn expand_sysroot(&self, path: &Path) -> PathBuf {
-        let inside =
-            path.to_str().and_then(|text| text.strip_prefix('=').or(text.strip_prefix("$SYSROOT")));
-        inside.map_or_else(|| path.into(), |inside| self.in_sysroot(inside))
-    }
-
-    fn in_sysroot(&self, path: &str) -> PathBuf {
-        let root = self.options.sysroot.as_deref().filter(|&root| root != "");
-        root.map_or_else(|| path.into(), |root| root.join(path.trim_start_matches('/')))
-    }
-
-    fn is_in_sysroot(&self, path: &Path) -> bool {
-        let root = self.options.sysroot.as_ref().and_then(|root| root.canonicalize().ok());
-        root.is_some_and(|root| path.canonicalize().is_ok_and(|path| path.starts_with(root)))
     }
 }
 
@@ -264,19 +251,25 @@ impl Host for Gatherer<'_, '_> {
         &mut self.script
     }
 
+    fn put_first(&mut self) {
+        let count = self.files.len();
+        self.files.rotate_right(count.min(1));
+    }
+
     fn add_input(&mut self, name: &str, as_needed: bool, by: &SourceFile) -> Fallible<()> {
         let (outer, script) = (self.mode, Path::new(&by.name));
         self.mode.as_needed |= as_needed;
         if let Some(library) = name.strip_prefix("-l") {
             self.add_library(OsStr::new(library))?;
         } else {
-            let path = match name.starts_with('/') && self.is_in_sysroot(script) {
-                true => self.in_sysroot(name),
-                false => self.expand_sysroot(Path::new(name)),
+            let path = match name.starts_with('/') && self.options.is_in_sysroot(script) {
+                true => self.options.in_sysroot(name),
+                false => self.options.expand_sysroot(Path::new(name)),
             };
             let nearby = [script.with_file_name("").join(&path), path.clone()];
-            let found =
-                nearby.into_iter().find_map(|path| Some((self.store.open(&path).ok()?, path)));
+            let mut opened =
+                nearby.into_iter().filter_map(|path| Some((self.store.open(&path).ok()?, path)));
+            let found = opened.find(|(bytes, _)| !self.is_for_another_machine(bytes));
             match found {
                 Some((bytes, path)) => self.add(path, bytes, false)?,
                 None => {
@@ -299,10 +292,6 @@ impl Host for Gatherer<'_, '_> {
         };
         self.source(&path, bytes)
     }
-}
-
-fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory)
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {

@@ -19,6 +19,8 @@ pub struct Library<'a> {
     pub soname: &'a [u8],
     /// The libraries that it names as its own dependencies.
     pub needs: Vec<&'a [u8]>,
+    /// Where it looks for them.
+    pub run_path: &'a [u8],
     pub symbols: &'a [ElfSymbol],
     strings: &'a [u8],
     symbol_versions: &'a [U16<LE>],
@@ -28,6 +30,8 @@ pub struct Library<'a> {
     read_only: Vec<std::ops::Range<u64>>,
     pub definitions: Vec<(u32, SymbolId)>,
     pub references: Vec<(u32, SymbolId)>,
+    /// Whether only another library names it.
+    pub is_indirect: bool,
     /// Whether the output depends on it.
     pub is_needed: bool,
 }
@@ -49,6 +53,7 @@ impl<'a> Library<'a> {
             file,
             soname: usual_name.as_os_str().as_encoded_bytes(),
             needs: Vec::new(),
+            run_path: &[],
             symbols,
             strings,
             symbol_versions: versions.unwrap_or_default(),
@@ -56,6 +61,7 @@ impl<'a> Library<'a> {
             read_only: Vec::new(),
             definitions: Vec::new(),
             references: Vec::new(),
+            is_indirect: false,
             is_needed: false,
         };
         let is_program = match file.arch {
@@ -78,6 +84,9 @@ impl<'a> Library<'a> {
                 match entry.d_tag(LE) {
                     elf::DT_SONAME => self.soname = c_string(self.strings, value as u32),
                     elf::DT_NEEDED => self.needs.push(c_string(self.strings, value as u32)),
+                    elf::DT_RUNPATH | elf::DT_RPATH => {
+                        self.run_path = c_string(self.strings, value as u32)
+                    }
                     elf::DT_FLAGS_1 => is_program = value & elf::DF_1_PIE.0 != 0,
                     _ => {}
                 }

@@ -8,16 +8,17 @@
 
 use std::path::Path;
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use object::LittleEndian as LE;
 use rayon::prelude::*;
 
 use super::archive::{Archive, Member, MemberId};
+use super::dependencies::open_dependencies;
 use super::gather::{File, FileKind};
 use super::object::only_bytecode;
-use super::{FileName, Library, Object, Store, SymbolFields, c_string, data};
+use super::{FileName, Library, Object, Store, SymbolFields, c_string, stand_ins};
 use crate::symbols::{Marks, Name, SymbolId, Symbols};
-use crate::{Arch, Fallible, NONE, Options, in_order};
+use crate::{Arch, Fallible, Kind, NONE, Options, in_order};
 
 pub struct Loaded<'a> {
     /// In the order of the command line, and of their places in an archive.
@@ -41,7 +42,8 @@ enum Supply<'a> {
 /// An object or a library: the position of its file among the inputs, and which member it is.
 type Offer = (u32, MemberId);
 
-const WHOLE_FILE: MemberId = MemberId::Numbered(0);
+/// What an offer has for a member if its file is a shared library.
+const LIBRARY: MemberId = MemberId::Numbered(NONE);
 
 struct Loader<'a> {
     arch: Arch,
@@ -50,6 +52,8 @@ struct Loader<'a> {
     /// For each symbol, the index in `offers` of the first file that would define it.
     offered_by: Vec<u32>,
     offers: Vec<Offer>,
+    /// The first object for each symbol that a library offers earlier. A hidden symbol needs it.
+    second_offers: HashMap<SymbolId, Offer>,
     taken: HashSet<Offer>,
     /// What `--wrap` makes of an undefined name.
     renames: Vec<(&'a [u8], &'a [u8])>,
@@ -86,21 +90,22 @@ pub fn load<'a>(
         supplies: Vec::new(),
         offered_by: Vec::new(),
         offers: Vec::new(),
+        second_offers: HashMap::new(),
         taken: HashSet::new(),
         renames: renames.collect(),
         objects: Vec::new(),
         libraries: Vec::new(),
         symbols: Symbols::default(),
     };
-    let mut wave = loader.take_offers(files)?;
+    let wave = loader.take_offers(files)?;
     for name in assigned {
         let id = loader.symbols.add(name.as_bytes());
         loader.symbols[id].mark(Marks::IN_OBJECT | Marks::HAS_CONTENTS);
     }
-    let mut wanted: Vec<_> = roots.iter().map(|name| loader.symbols.add(name.as_bytes())).collect();
-    while !wave.is_empty() || !wanted.is_empty() {
-        loader.read_wave(&wave, &mut wanted)?;
-        wave = wanted.drain(..).filter_map(|id| loader.take(id)).collect();
+    let wanted = roots.iter().map(|name| loader.symbols.add(name.as_bytes())).collect();
+    loader.read_waves(wave, wanted)?;
+    if options.takes_from_dependencies || matches!(options.kind, Kind::Executable | Kind::Pie) {
+        loader.add_dependencies(options)?;
     }
     let Loader { mut objects, libraries, symbols, .. } = loader;
     objects.sort_by_cached_key(|&(offer, _)| offer);
@@ -109,6 +114,13 @@ pub fn load<'a>(
         libraries,
         symbols,
     })
+}
+
+fn names_in<'a>(library: &Library<'a>) -> Vec<(Name<'a>, u32)> {
+    library
+        .plain_symbols()
+        .map(|(index, _)| (Name::new(library.symbol_name(index)), index))
+        .collect()
 }
 
 /// A file that is opened, with the names that it defines.
@@ -159,7 +171,7 @@ impl<'a> Loader<'a> {
                         self.add_library(*library, names, position)
                     });
                     if !files[position as usize].mode.as_needed {
-                        first_wave.push((library_positions[index], WHOLE_FILE));
+                        first_wave.push((library_positions[index], LIBRARY));
                     }
                     known.map_or(Supply::Library(index), |_| Supply::Nothing)
                 }
@@ -173,10 +185,17 @@ impl<'a> Loader<'a> {
     fn open(&self, file: &'a File<'a>) -> Fallible<Opened<'a>> {
         let name = FileName { path: &file.path, member: None };
         match file.kind {
-            FileKind::Object if file.mode.is_data => {
-                let object = data::wrap(&file.path.to_string_lossy(), file.bytes, self.arch);
-                let bytes =
-                    self.store.keep(object.map_err(|error| name.refuse(error.to_string()))?);
+            FileKind::Data | FileKind::Symbols => {
+                let object = match file.kind {
+                    FileKind::Data => {
+                        stand_ins::for_data(&file.path.to_string_lossy(), file.bytes, self.arch)
+                    }
+                    _ => stand_ins::for_symbols(
+                        name.parse(file.bytes, self.arch, self.store)?,
+                        self.store,
+                    ),
+                };
+                let bytes = self.store.keep(object.map_err(|flaw| name.refuse(flaw))?);
                 self.open_objects(vec![Member { name, bytes }], false)
             }
             FileKind::Object => {
@@ -201,10 +220,7 @@ impl<'a> Loader<'a> {
                 let library =
                     Library::read(name, tables, last_name.unwrap_or(&file.path), self.store);
                 let library = library.map_err(|flaw| name.refuse(flaw))?;
-                let names = library
-                    .plain_symbols()
-                    .map(|(index, _)| (Name::new(library.symbol_name(index)), index));
-                let names = names.collect();
+                let names = names_in(&library);
                 Ok(Opened::Library(Box::new(library), names))
             }
         }
@@ -237,7 +253,7 @@ impl<'a> Loader<'a> {
         library.definitions.reserve(names.len());
         for (name, index) in names {
             if library.symbols[index as usize].is_defined() {
-                library.definitions.push((index, self.offer(name, (position, WHOLE_FILE))));
+                library.definitions.push((index, self.offer(name, (position, LIBRARY))));
             } else {
                 library.references.push((index, self.symbols.intern(name)));
             }
@@ -252,8 +268,13 @@ impl<'a> Loader<'a> {
             self.offers.push(offer);
         }
         self.offered_by.resize(self.symbols.len(), NONE);
-        let first = &mut self.offered_by[id.index()];
-        *first = (*first).min(self.offers.len() as u32 - 1);
+        match self.first_offer(id) {
+            None => self.offered_by[id.index()] = self.offers.len() as u32 - 1,
+            Some(first) if first.1 == LIBRARY && offer.1 != LIBRARY => {
+                self.second_offers.entry(id).or_insert(offer);
+            }
+            Some(_) => {}
+        }
         id
     }
 
@@ -261,6 +282,8 @@ impl<'a> Loader<'a> {
     fn take(&mut self, id: SymbolId) -> Option<Offer> {
         let marks = self.symbols[id].marks();
         let offer = self.first_offer(id).filter(|_| !marks.contains(Marks::HAS_CONTENTS))?;
+        let is_own = marks.intersects(Marks::HIDDEN | Marks::PROTECTED) && offer.1 == LIBRARY;
+        let offer = if is_own { *self.second_offers.get(&id)? } else { offer };
         let is_needed = !marks.contains(Marks::IN_OBJECT)
             || !self.taken.contains(&offer) && self.initialises(offer, id);
         (is_needed && self.taken.insert(offer)).then_some(offer)
@@ -281,6 +304,32 @@ impl<'a> Loader<'a> {
                 && entry.st_bind() == object::elf::STB_GLOBAL
                 && c_string(object.strings, entry.st_name.get(LE)) == self.symbols[id].name
         })
+    }
+
+    fn read_waves(&mut self, mut wave: Vec<Offer>, mut wanted: Vec<SymbolId>) -> Fallible<()> {
+        while !wave.is_empty() || !wanted.is_empty() {
+            self.read_wave(&wave, &mut wanted)?;
+            wave = wanted.drain(..).filter_map(|id| self.take(id)).collect();
+        }
+        Ok(())
+    }
+
+    /// They make the last offers, which are taken up only with `--copy-dt-needed-entries`.
+    fn add_dependencies(&mut self, options: &Options) -> Fallible<()> {
+        let found = open_dependencies(&self.libraries, self.arch, options, self.store);
+        let names: Vec<_> = found.par_iter().map(names_in).collect();
+        for (mut library, names) in found.into_iter().zip(names) {
+            library.is_indirect = true;
+
+            let index = self.add_library(library, names, self.supplies.len() as u32);
+            self.supplies.push(Supply::Library(index));
+        }
+        let used = self.objects.iter().flat_map(|(_, object)| object.global_symbols());
+        let wanted = used.filter(|(_, entry, _)| !entry.is_defined() && !entry.is_weak());
+        match options.takes_from_dependencies {
+            true => self.read_waves(Vec::new(), wanted.map(|(.., id)| id).collect()),
+            false => Ok(()),
+        }
     }
 
     fn read_wave(&mut self, wave: &[Offer], wanted: &mut Vec<SymbolId>) -> Fallible<()> {
@@ -379,6 +428,7 @@ impl<'a> Loader<'a> {
         } else if entry.is_defined() {
             self.symbols[id].mark(Marks::IN_OBJECT | Marks::HAS_CONTENTS);
         } else if !entry.is_weak() && !self.symbols[id].marks().contains(Marks::IN_OBJECT) {
+            self.symbols[id].mark(Marks::of_visibility(entry.st_visibility()));
             wanted.push(id);
         }
     }
@@ -411,10 +461,10 @@ impl<'a> Loader<'a> {
     fn offer_version(&mut self, name: Name<'a>) {
         let Some((plain, version)) = crate::symbols::split_version(name.text) else { return };
         for position in 0..self.supplies.len() as u32 {
-            if let Some(library) = self.library_of((position, WHOLE_FILE))
+            if let Some(library) = self.library_of((position, LIBRARY))
                 && let Some(index) = self.libraries[library].find_versioned(plain, version)
             {
-                let id = self.offer(name, (position, WHOLE_FILE));
+                let id = self.offer(name, (position, LIBRARY));
                 self.libraries[library].definitions.push((index, id));
             }
         }

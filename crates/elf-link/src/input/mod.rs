@@ -1,12 +1,15 @@
 //! From the command line to the objects and shared libraries that take part in the link.
 
 mod archive;
-mod data;
+
+mod dependencies;
 mod elf_file;
 mod gather;
 mod library;
 mod load;
 mod object;
+mod search;
+mod stand_ins;
 mod store;
 
 pub use self::object::{FileName, Group, Object};

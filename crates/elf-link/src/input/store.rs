@@ -43,6 +43,10 @@ impl Store {
         &self.buffers[self.buffers.push(Text::exact(bytes))]
     }
 
+    pub(crate) fn keep_path(&self, path: &Path) -> Option<&Path> {
+        str::from_utf8(self.keep(path.to_str()?.to_owned())).ok().map(Path::new)
+    }
+
     /// Keeps a table of ELF records, which have no alignment.
     pub(crate) fn keep_table<T: object::Pod + Send + Sync>(&self, table: Vec<T>) -> &[T] {
         struct Table<T>(Vec<T>);

@@ -7,27 +7,18 @@
 use std::ops::Range;
 
 use object::elf;
-use tenon_source::{Diagnostic, Diagnostics, Span, grouped, shown};
+use tenon_source::{Diagnostic, Diagnostics, Span, grouped};
 
 use super::evaluate::{Base, Value};
+use super::regions::{RegionUse, Regions};
 use super::{OutputSection, Step, segments};
 use crate::options::Paging;
 use crate::script::{Command, Expression, Fill, Item, SectionRule};
-use crate::symbols::{Anchor, Definition};
+use crate::symbols::{Anchor, Computed, Definition, Marks};
 use crate::tables::{self, Table};
 use crate::{Fallible, Link, align_up};
 
 const MOST_PASSES: usize = 32;
-
-/// A region of `MEMORY`, and how far it is filled.
-#[derive(Clone, Copy, Default)]
-pub struct RegionUse {
-    pub origin: u64,
-    pub length: u64,
-    pub next: u64,
-    /// How far the last section in it is loaded from where it runs.
-    load_distance: u64,
-}
 
 pub struct Pass<'l, 'a> {
     pub(super) link: &'l mut Link<'a>,
@@ -39,10 +30,13 @@ pub struct Pass<'l, 'a> {
     is_first: bool,
     /// The last section that takes memory, and the regions where it runs and is loaded.
     previous: Option<usize>,
-    regions: (Option<usize>, Option<usize>),
-    load_distance: u64,
+    pub(super) regions: Regions,
+    /// As [`RegionUse::last`], for the sections that are in no region.
+    pub(super) last: Option<usize>,
     /// What aligning the current section has skipped.
-    padding: u64,
+    pub(super) padding: u64,
+    /// The section whose page break has been made ahead of it.
+    on_its_page: Option<usize>,
     pub(super) errors: Vec<Diagnostic>,
 }
 
@@ -51,6 +45,29 @@ pub fn lay_out(link: &mut Link, diagnostics: &mut Diagnostics) -> Fallible<()> {
     if link.is_dynamic {
         link.table_mut(Table::Dynamic).size *= tables::dynamic_entries(link).len() as u64;
     }
+    settle(link, diagnostics)?;
+    segments::check(link, diagnostics);
+    Ok(())
+}
+
+/// Runs a script for `-r`, whose sections all start at zero in the end.
+pub fn lay_out_object(link: &mut Link, diagnostics: &mut Diagnostics) -> Fallible<()> {
+    settle(link, diagnostics)?;
+    for index in 0..link.computed.len() {
+        let Computed { id, value, .. } = link.computed[index];
+        if !link.symbols[id].marks().contains(Marks::ABSOLUTE)
+            && let Some(output) = link.output_near(value)
+        {
+            let offset = value.number.wrapping_sub(link.outputs[output as usize].address);
+            link.computed[index].value = Value::within(output as usize, offset);
+        }
+    }
+    link.outputs.iter_mut().for_each(|output| output.address = 0);
+    link.layout.tls_start = 0;
+    Ok(())
+}
+
+fn settle(link: &mut Link, diagnostics: &mut Diagnostics) -> Fallible<()> {
     link.layout.regions = vec![RegionUse::default(); link.script.regions.len()];
     let mut last = Vec::new();
     for number in 0..MOST_PASSES {
@@ -58,7 +75,6 @@ pub fn lay_out(link: &mut Link, diagnostics: &mut Diagnostics) -> Fallible<()> {
         let state = snapshot(link);
         if state == last {
             errors.into_iter().for_each(|error| diagnostics.push(error));
-            segments::check(link, diagnostics);
             return Ok(());
         }
         last = state;
@@ -108,8 +124,9 @@ impl<'l, 'a> Pass<'l, 'a> {
             is_first,
             previous: None,
             regions: (None, None),
-            load_distance: 0,
+            last: None,
             padding: 0,
+            on_its_page: None,
             errors: Vec::new(),
         };
         pass.open_regions();
@@ -117,6 +134,9 @@ impl<'l, 'a> Pass<'l, 'a> {
             match pass.link.layout.steps[index] {
                 Step::Command(command) => pass.command(command),
                 Step::Section(output) => pass.section(output),
+                Step::Page(output) => {
+                    (pass.dot, pass.on_its_page) = (pass.after_page_break(output), Some(output))
+                }
             }
         }
         pass.close_regions();
@@ -178,7 +198,7 @@ impl<'l, 'a> Pass<'l, 'a> {
 
     fn section(&mut self, index: usize) {
         let (outer_dot, rule) = (self.dot, self.link.outputs[index].rule);
-        let (address, is_given, regions) = self.start(index);
+        let (address, alignment, regions) = self.start(index);
         (self.link.outputs[index].address, self.dot, self.inside) = (address, address, Some(index));
         match rule {
             Some(rule) => self.contents(index, rule),
@@ -191,7 +211,7 @@ impl<'l, 'a> Pass<'l, 'a> {
         self.inside = None;
         let size = self.dot.wrapping_sub(address);
         self.link.outputs[index].size = size;
-        self.link.outputs[index].load_address = self.load_address(index, is_given, regions);
+        self.link.outputs[index].load_address = self.load_address(index, alignment, regions);
         let output = &self.link.outputs[index];
         let is_ignored = !output.is_emitted
             && rule.is_none_or(|rule| {
@@ -202,29 +222,29 @@ impl<'l, 'a> Pass<'l, 'a> {
             return;
         }
         let (load_address, regions_in_use) = (output.load_address, &mut self.link.layout.regions);
-        let distance = load_address.wrapping_sub(address);
+
         if let Some(region) = regions.1.filter(|_| output.has_bytes()) {
             regions_in_use[region].next = load_address.saturating_add(size);
         }
-        match regions.0 {
-            Some(region) => {
-                (regions_in_use[region].next, regions_in_use[region].load_distance) =
-                    (self.dot, distance)
-            }
-            None => self.load_distance = distance,
+        if let Some(region) = regions.0 {
+            regions_in_use[region].next = self.dot;
+        }
+        if regions.1.is_none() {
+            *regions.0.map_or(&mut self.last, |region| &mut regions_in_use[region].last) =
+                Some(index);
         }
         (self.previous, self.regions) = (Some(index), regions);
     }
 
-    /// A section's address, whether that was given outright, and its two regions.
-    fn start(&mut self, index: usize) -> (u64, bool, (Option<usize>, Option<usize>)) {
+    /// A section's address, the alignment that it was held to, and its two regions.
+    fn start(&mut self, index: usize) -> (u64, u64, Regions) {
         let OutputSection { name, rule, .. } = self.link.outputs[index];
-        if let Some((rule, wanted)) = rule.and_then(|rule| Some((rule, rule.alignment.as_ref()?))) {
-            let alignment = self.alignment(wanted, rule.span);
-            self.link.outputs[index].alignment = self.link.outputs[index].alignment.max(alignment);
-        }
+        let asked = rule
+            .and_then(|rule| Some(self.alignment(rule.alignment.as_ref()?, rule.span)))
+            .unwrap_or(1);
+        self.link.outputs[index].alignment = self.link.outputs[index].alignment.max(asked);
         if !self.link.outputs[index].is_allocated() {
-            return (0, true, (None, None));
+            return (0, 1, (None, None));
         }
         let by_flag = self
             .link
@@ -240,19 +260,13 @@ impl<'l, 'a> Pass<'l, 'a> {
         let free = regions
             .0
             .map_or(self.after_page_break(index), |region| self.link.layout.regions[region].next);
-        let address = match given {
-            Some(address)
-                if by_flag.is_some() || rule.is_none_or(|rule| rule.alignment.is_none()) =>
-            {
-                address
-            }
-            _ => align_up(given.unwrap_or(free), self.link.outputs[index].alignment),
-        };
+        let alignment = if given.is_some() { asked } else { self.link.outputs[index].alignment };
+        let address = by_flag.unwrap_or(align_up(given.unwrap_or(free), alignment));
         self.padding = address.wrapping_sub(given.unwrap_or(free));
-        (address, given.is_some(), regions)
+        (address, alignment, regions)
     }
 
-    fn alignment(&mut self, expression: &Expression, span: Span) -> u64 {
+    pub(super) fn alignment(&mut self, expression: &Expression, span: Span) -> u64 {
         let wanted = self.value(expression, span).number.max(1);
         if !wanted.is_power_of_two() || wanted > 1 << 32 {
             self.errors.push(
@@ -272,7 +286,8 @@ impl<'l, 'a> Pass<'l, 'a> {
         let (link, options) = (&*self.link, self.link.options);
         let (output, previous) =
             (&link.outputs[index], self.previous.map(|previous| &link.outputs[previous]));
-        if link.script.has_sections || options.paging != Paging::Paged || !output.is_emitted {
+        let is_settled = link.script.has_sections || self.on_its_page == Some(index);
+        if is_settled || options.paging != Paging::Paged || !output.is_emitted {
             return self.dot;
         }
         let (access, page) =
@@ -338,111 +353,6 @@ impl<'l, 'a> Pass<'l, 'a> {
             self.dot = address.saturating_add(section.size);
         }
     }
-
-    /// A section with no word of its own on the matter is as far from its load address as the last.
-    fn load_address(
-        &mut self,
-        index: usize,
-        is_given: bool,
-        regions: (Option<usize>, Option<usize>),
-    ) -> u64 {
-        let OutputSection { rule, address, .. } = self.link.outputs[index];
-        if let Some((rule, expression)) =
-            rule.and_then(|rule| Some((rule, rule.load_address.as_ref()?)))
-        {
-            let end = std::mem::replace(&mut self.dot, address);
-            let load_address = self.value(expression, rule.span).number;
-            self.dot = end;
-            return load_address;
-        }
-        let in_use = &self.link.layout.regions;
-        match regions {
-            (runs, Some(loads)) if runs != Some(loads) => {
-                let free = in_use[loads].next;
-                match rule {
-                    Some(rule) if rule.aligns_with_input => free.wrapping_add(self.padding),
-                    Some(SectionRule { alignment: Some(wanted), span, .. }) => {
-                        align_up(free, self.alignment(wanted, *span))
-                    }
-                    _ => free,
-                }
-            }
-            (_, Some(_)) => address,
-            _ if is_given => address,
-            (runs, None) => address.wrapping_add(
-                runs.map_or(self.load_distance, |region| in_use[region].load_distance),
-            ),
-        }
-    }
-
-    pub(super) fn region(&self, name: &str) -> Fallible<usize> {
-        (self
-            .link
-            .script
-            .regions
-            .iter()
-            .position(|region| region.names.iter().any(|known| known == name)))
-        .ok_or_else(|| Diagnostic::error(format!("MEMORY has no region {name}")))
-    }
-
-    /// The regions where a section runs and where it is loaded. An orphan's are those of the last
-    /// section, and a rule that names none gets the first whose attributes fit.
-    fn regions_of(&mut self, index: usize, has_address: bool) -> (Option<usize>, Option<usize>) {
-        let output = &self.link.outputs[index];
-        let Some(rule) = output.rule else {
-            return if has_address { (None, None) } else { self.regions };
-        };
-        let fitting = self
-            .link
-            .script
-            .regions
-            .iter()
-            .position(|region| !has_address && fits(&region.attributes, output));
-        let [runs, loads] = [&rule.region, &rule.load_region].map(|name| {
-            self.region(name.as_ref()?).map_err(|error| self.errors.push(error.at(rule.span))).ok()
-        });
-        let runs = runs.or(fitting);
-        // `AT>` carries over to the sections that follow in the same region.
-        let follows =
-            runs.is_some() && runs == self.regions.0 && !has_address && rule.load_address.is_none();
-        (runs, loads.or(self.regions.1.filter(|_| follows)))
-    }
-
-    fn open_regions(&mut self) {
-        for (index, region) in self.link.script.regions.iter().enumerate() {
-            let [origin, length] =
-                [&region.origin, &region.length].map(|value| self.value(value, region.span).number);
-            self.link.layout.regions[index] =
-                RegionUse { origin, length, next: origin, load_distance: 0 };
-        }
-    }
-
-    fn close_regions(&mut self) {
-        for (region, used) in self.link.script.regions.iter().zip(&self.link.layout.regions) {
-            if let excess @ 1.. = used.next.saturating_sub(used.origin.saturating_add(used.length))
-            {
-                let message = format!(
-                    "region {} overflows by {} bytes",
-                    shown(region.names[0].as_bytes()),
-                    grouped(excess)
-                );
-                self.errors.push(Diagnostic::error(message).at(region.span));
-            }
-        }
-    }
-}
-
-/// Whether a section has one of a region's attributes, and none of those after `!`.
-fn fits(attributes: &str, output: &OutputSection) -> bool {
-    let has = |attribute| match attribute {
-        'r' => !output.flags.contains(elf::SHF_WRITE),
-        'w' => output.flags.contains(elf::SHF_WRITE),
-        'x' => output.flags.contains(elf::SHF_EXECINSTR),
-        'a' => true,
-        _ => output.has_bytes(),
-    };
-    let (wanted, unwanted) = attributes.split_once('!').unwrap_or((attributes, ""));
-    wanted.chars().any(has) && !unwanted.chars().any(has)
 }
 
 impl Link<'_> {

@@ -6,19 +6,22 @@
 mod addresses;
 mod evaluate;
 mod offsets;
+mod order;
 mod outline;
+mod regions;
 mod segments;
 mod select;
 mod usual;
 
-pub use addresses::{RegionUse, lay_out};
+pub use addresses::{lay_out, lay_out_object};
 pub use evaluate::Value;
 use object::elf;
 pub use offsets::assign_offsets;
 pub use outline::outline;
+pub use regions::RegionUse;
 pub use segments::Segment;
-pub use select::select_sections;
-pub use usual::{Family, output_name};
+pub use select::{select_sections, stays_apart};
+pub use usual::{Family, usual_home};
 
 use crate::Link;
 use crate::script::{Command, SectionRule};
@@ -42,6 +45,8 @@ pub struct OutputSection<'a> {
     /// The index that its symbols name: its own, or that of a neighbour.
     pub symbol_index: u32,
     pub name_offset: u32,
+    /// For a table of `--emit-relocs`, the section that it is about.
+    pub patched: Option<usize>,
     pub address: u64,
     pub load_address: u64,
     pub size: u64,
@@ -56,6 +61,8 @@ pub struct OutputSection<'a> {
 pub enum Step<'a> {
     Command(&'a Command),
     Section(usize),
+    /// Goes on to a new page, if that section will need one, ahead of the commands before it.
+    Page(usize),
 }
 
 #[derive(Default)]
@@ -92,6 +99,7 @@ impl<'a> OutputSection<'a> {
             index: 0,
             symbol_index: 0,
             name_offset: 0,
+            patched: None,
             address: 0,
             load_address: 0,
             size: 0,

@@ -4,41 +4,36 @@ use hashbrown::HashMap;
 use object::elf;
 use rayon::prelude::*;
 
-use super::usual::{Class, output_name, priority};
-use super::{OutputSection, Step, select};
+use super::usual::usual_home;
+use super::{OutputSection, Step, order, select};
 use crate::input::Object;
 use crate::options::Paging;
-use crate::script::{Assignment, Command, Item, Statement};
+use crate::script::{Assignment, Item, SectionRule, Sort, Statement};
 use crate::sections::{Role, SectionId};
 use crate::x86::SHF_LARGE;
-use crate::{Link, NONE};
+use crate::{Fallible, Kind, Link, NONE};
 
 const INHERITED: elf::SectionFlags =
     elf::SHF_ALLOC.with(elf::SHF_WRITE).with(elf::SHF_EXECINSTR).with(elf::SHF_TLS).with(SHF_LARGE);
 const MERGEABLE: elf::SectionFlags = elf::SHF_MERGE.with(elf::SHF_STRINGS);
 
-/// Where some sections go: to a script's selection, or to the output section with a name.
+/// Where some sections go: to a script's selection, or to a place in the output section
+/// with a name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Home<'a> {
     Selection(u32),
-    Named(&'a [u8]),
+    Named(&'a [u8], u8),
 }
 
-pub fn outline(link: &mut Link) {
+/// With `-r` it makes only the sections that a script describes.
+pub fn outline(link: &mut Link) -> Fallible<()> {
     let homes = gather(link);
-    let (mut outputs, mut steps, orphans) = create(link, homes);
+    let (mut outputs, statements) = create(link, homes);
     outputs.par_iter_mut().for_each(|output| describe(link, output));
     inherit_flags(&mut outputs);
-    let mut orphans: Vec<_> = orphans.collect();
-    orphans.sort_by_key(|&index| rank(link, &outputs[index]));
-    if link.script.has_sections {
-        orphans.into_iter().for_each(|orphan| {
-            steps.insert(place_for_orphan(link, &outputs, &steps, orphan), Step::Section(orphan))
-        });
-    } else {
-        steps.splice(..0, orphans.into_iter().map(Step::Section));
-    }
+    let steps = order::steps(link, &outputs, statements)?;
     adopt(link, outputs, steps);
+    Ok(())
 }
 
 /// The live sections of each home, in the order of the inputs.
@@ -68,7 +63,8 @@ fn homes_in<'a>(object: &mut Object<'a>, has_script: bool) -> Vec<(Home<'a>, Vec
             continue;
         }
         let home = if selection == NONE {
-            Home::Named(output_name(section, has_script))
+            let (name, place) = usual_home(section, has_script);
+            Home::Named(name, place)
         } else {
             Home::Selection(selection)
         };
@@ -81,26 +77,24 @@ fn homes_in<'a>(object: &mut Object<'a>, has_script: bool) -> Vec<(Home<'a>, Vec
     homes
 }
 
-/// The script's sections and steps, and the range of the sections that it does not mention.
+/// The script's sections and then the others; and the step for each statement, if it has one.
 fn create<'a>(
     link: &Link<'a>,
     homes: Vec<(Home<'a>, Vec<SectionId>)>,
-) -> (Vec<OutputSection<'a>>, Vec<Step<'a>>, std::ops::Range<usize>) {
+) -> (Vec<OutputSection<'a>>, Vec<Option<Step<'a>>>) {
     let (mut selected, mut named) = (HashMap::new(), Vec::new());
     for (home, members) in homes {
         match home {
             Home::Selection(number) => _ = selected.insert(number, members),
-            Home::Named(name) => named.push((name, members)),
+            Home::Named(name, place) => named.push((name, place, members)),
         }
     }
-    let (mut outputs, mut steps, mut numbers) = (Vec::new(), Vec::new(), 0..);
-    for statement in &link.script.statements {
+    let is_object = link.options.kind == Kind::Relocatable;
+    let (mut outputs, mut numbers) = (Vec::new(), 0..);
+    let step = |statement: &'a Statement| {
         let rule = match statement {
             Statement::Section(rule) => rule,
-            Statement::Command(command) => {
-                steps.push(Step::Command(command));
-                continue;
-            }
+            Statement::Command(command) => return Some(Step::Command(command)),
         };
         let mut output =
             OutputSection { rule: Some(rule), ..OutputSection::new(rule.name.as_bytes()) };
@@ -110,23 +104,48 @@ fn create<'a>(
             output.members.extend(members);
             output.selection_ends.push(output.members.len());
         }
-        if !rule.discards() && select::applies(rule, &link.objects) {
-            steps.push(Step::Section(outputs.len()));
-            outputs.push(output);
+        let is_void = output.members.is_empty() && rule.selections().count() == rule.items.len();
+        if rule.discards() || is_object && is_void || !select::applies(rule, &link.objects) {
+            return None;
         }
+        outputs.push(output);
+        Some(Step::Section(outputs.len() - 1))
+    };
+    let statements = link.script.statements.iter().map(step).collect();
+    if !is_object {
+        add_orphans(link, named, &mut outputs);
     }
-    let scripted = outputs.len();
-    for (name, mut members) in named {
-        if matches!(name, b".init_array" | b".fini_array") {
-            members.sort_by_key(|&id| priority(link.section(id).name));
-        }
-        match outputs[..scripted].iter_mut().find(|output| output.name == name) {
-            Some(output) => output.members.extend(members),
-            None => outputs.push(OutputSection { members, ..OutputSection::new(name) }),
-        }
+    (outputs, statements)
+}
+
+/// An orphan joins the script's section of its name, if there is one.
+fn add_orphans<'a>(
+    link: &Link,
+    mut named: Vec<(&'a [u8], u8, Vec<SectionId>)>,
+    outputs: &mut Vec<OutputSection<'a>>,
+) {
+    let mut indices: HashMap<_, _> =
+        outputs.iter().enumerate().rev().map(|(index, output)| (output.name, index)).collect();
+    for &(name, ..) in &named {
+        indices.entry(name).or_insert_with(|| {
+            outputs.push(OutputSection::new(name));
+            outputs.len() - 1
+        });
     }
-    let orphans = scripted..outputs.len();
-    (outputs, steps, orphans)
+    named.sort_by_key(|&(_, place, _)| place);
+    for (name, _, mut members) in named {
+        let key = match name {
+            b".init_array" | b".fini_array" => Some(Sort::Priority),
+            b".text" | b".rodata" | b".data" | b".bss" => link.options.sort,
+            _ => None,
+        };
+        if let Some(key) = key {
+            members.sort_by(|&one, &other| {
+                select::compare(&[key], link.section(one), link.section(other))
+            });
+        }
+        outputs[indices[name]].members.extend(members);
+    }
 }
 
 /// Works out a section's type, flags and alignment from its members and its rule.
@@ -145,13 +164,8 @@ fn describe(link: &Link, output: &mut OutputSection) {
         output.kind = match (output.kind, section.kind) {
             (elf::SHT_NOBITS, kind) | (kind, elf::SHT_NOBITS) => kind,
             (kind @ (elf::SHT_INIT_ARRAY | elf::SHT_FINI_ARRAY), elf::SHT_PROGBITS) => kind,
-            (one, other) => {
-                if one == other {
-                    one
-                } else {
-                    elf::SHT_PROGBITS
-                }
-            }
+            (one, other) if one == other => one,
+            _ => elf::SHT_PROGBITS,
         };
     }
     let mut entry_sizes = output.members.iter().map(|&id| link.entry_size(id));
@@ -162,7 +176,12 @@ fn describe(link: &Link, output: &mut OutputSection) {
     if output.entry_size > 0 {
         output.flags |= in_all;
     }
-    let Some(rule) = output.rule else { return };
+    if let Some(rule) = output.rule {
+        follow_rule(output, rule);
+    }
+}
+
+fn follow_rule(output: &mut OutputSection, rule: &SectionRule) {
     let has_data = rule.items.iter().any(|item| matches!(item, Item::Data(..)));
     output.is_emitted |= has_data || rule.assignments().any(Assignment::moves_dot);
     if output.members.is_empty()
@@ -209,61 +228,12 @@ fn inherit_flags(outputs: &mut [OutputSection]) {
     }
 }
 
-/// Notes come first, so that a core dump holds them, unless the code is to come first.
-fn rank(link: &Link, output: &OutputSection) -> (Class, u64) {
-    match output.class(link.options) {
-        Class::Note if !link.script.has_sections && !link.loads_headers() => {
-            (Class::Constant, output.order_in_class())
-        }
-        class => (class, output.order_in_class()),
-    }
-}
-
-/// An orphan follows the last section that is most like it, and the symbols assigned after that.
-/// A move of the location counter belongs to the section after it.
-fn place_for_orphan(
-    link: &Link,
-    outputs: &[OutputSection],
-    steps: &[Step],
-    orphan: usize,
-) -> usize {
-    let class = outputs[orphan].class(link.options);
-    let sections = || {
-        steps.iter().enumerate().filter_map(|(at, step)| match *step {
-            Step::Section(index) if outputs[index].is_emitted => {
-                Some((outputs[index].class(link.options), at))
-            }
-            _ => None,
-        })
-    };
-    let last_up_to = |highest: Class| sections().filter(|&(other, _)| other <= highest).max();
-    let like = match class {
-        Class::NotLoaded => return steps.len(),
-        Class::ThreadData | Class::ThreadZeros | Class::Relro => {
-            last_up_to(class).filter(|found| found.0 > Class::Constant).or(last_up_to(Class::Data))
-        }
-        Class::Interpreter | Class::Note | Class::ForLoader => {
-            last_up_to(class).or(last_up_to(Class::Constant))
-        }
-        _ => last_up_to(class),
-    };
-    let Some((_, after)) = like else { return sections().next().map_or(steps.len(), |(_, at)| at) };
-    let later = || steps.iter().enumerate().skip(after + 1);
-    let Some((next, &Step::Section(next_index))) =
-        later().find(|(_, step)| matches!(step, Step::Section(_)))
-    else {
-        return steps.len();
-    };
-    let moves_dot = |step: &Step| matches!(step, Step::Command(Command::Assign(assignment)) if assignment.moves_dot());
-    let first_move = later().take(next - after).find(|(_, step)| moves_dot(step));
-    first_move.filter(|_| outputs[next_index].is_allocated()).map_or(next, |(at, _)| at)
-}
-
 /// Stores the sections in the order of their steps, and tells each member where it is.
 fn adopt<'a>(link: &mut Link<'a>, outputs: Vec<OutputSection<'a>>, steps: Vec<Step<'a>>) {
     let mut outputs: Vec<_> = outputs.into_iter().map(Some).collect();
     for step in steps {
         match step {
+            Step::Page(_) => link.layout.steps.push(Step::Page(link.outputs.len())),
             Step::Section(index) => {
                 let (mut output, position) =
                     (outputs[index].take().expect("a section has one step"), link.outputs.len());

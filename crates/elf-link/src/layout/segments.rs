@@ -65,7 +65,7 @@ pub(super) fn form(pass: &mut Pass) {
     let size = thread_local().map(|output| output.end() - start).max().unwrap_or(0);
     let alignment = thread_local().map(|output| output.alignment).max().unwrap_or(1);
     (link.layout.tls_start, link.layout.thread_pointer) =
-        (start, align_up(start + size, alignment));
+        (start, align_up(start.saturating_add(size), alignment));
     // It never shrinks, or a segment that comes and goes with it could keep the layout from settling.
     let encoder = link.arch.encoder();
     let size = encoder.file_header_size() + segments.len() as u64 * encoder.program_header_size();

@@ -5,19 +5,22 @@ use std::cmp::Ordering;
 
 use object::elf;
 use rayon::prelude::*;
+use tenon_source::{Diagnostic, Diagnostics, shown};
 
 use super::usual::priority;
-use crate::Link;
 use crate::input::{FileName, Object};
+use crate::options::Orphans;
 use crate::script::{Glob, Script, SectionPattern, SectionRule, Selection, Sort};
-use crate::sections::{DISCARDED, Section, SectionId};
+use crate::sections::{DISCARDED, Role, Section, SectionId};
+use crate::tables::Table;
+use crate::{Kind, Link, NONE, Options};
 
 /// Every selection in order, with its rule. A section's `output` is an index among these.
 pub fn selections(script: &Script) -> impl Iterator<Item = (&SectionRule, &Selection)> {
     script.rules().flat_map(|rule| rule.selections().map(move |selection| (rule, selection)))
 }
 
-pub fn select_sections(link: &mut Link) {
+pub fn select_sections(link: &mut Link, diagnostics: &mut Diagnostics) {
     let usable: Vec<_> = (0..)
         .zip(selections(link.script))
         .filter(|(_, (rule, _))| applies(rule, &link.objects))
@@ -25,6 +28,7 @@ pub fn select_sections(link: &mut Link) {
     if usable.is_empty() {
         return;
     }
+    let options = link.options;
     link.objects.par_iter_mut().for_each(|object| {
         let name = object.name;
         let for_file: Vec<_> =
@@ -33,12 +37,44 @@ pub fn select_sections(link: &mut Link) {
             let found = for_file
                 .iter()
                 .find(|(_, (_, selection))| pattern_for(selection, name, section).is_some());
-            if let Some(&&(number, (rule, selection))) = found {
-                section.output = if rule.discards() { DISCARDED } else { number };
-                section.is_root |= selection.is_kept;
+            match found {
+                Some((_, (rule, _))) if rule.discards() => section.output = DISCARDED,
+                // A pattern for all sections does not bring the linker's name into memory.
+                Some((_, (rule, _)))
+                    if section.role == Role::Table(Table::Comment) && rule.name != ".comment" => {}
+                Some(_) if options.kind == Kind::Relocatable && stays_apart(section, options) => {}
+                Some(&&(number, (_, selection))) => {
+                    section.output = number;
+                    section.is_root |= selection.is_kept;
+                }
+                None => {}
             }
         }
     });
+    if link.script.has_sections && options.orphans != Orphans::Place {
+        handle_orphans(link, diagnostics);
+    }
+}
+
+/// Whether `-r` must pass a section on as it is, for the final link to decide on it.
+pub fn stays_apart(section: &Section, options: &Options) -> bool {
+    section.flags.intersects(elf::SHF_GROUP | elf::SHF_LINK_ORDER)
+        || section.is_common() && !options.define_commons
+}
+
+fn handle_orphans(link: &mut Link, diagnostics: &mut Diagnostics) {
+    for object in link.objects.iter_mut().filter(|object| object.file.is_some()) {
+        let sections = object.contents.sections.iter_mut();
+        for section in sections.filter(|section| section.output == NONE && section.size > 0) {
+            let message =
+                format!("the script does not place {} of {}", shown(section.name), object.name);
+            match link.options.orphans {
+                Orphans::Discard => section.output = DISCARDED,
+                Orphans::Refuse => diagnostics.push(Diagnostic::error(message)),
+                _ => diagnostics.push(Diagnostic::warning(message)),
+            }
+        }
+    }
 }
 
 /// Whether a rule's `ONLY_IF_RO` or `ONLY_IF_RW` holds.
@@ -83,6 +119,8 @@ fn pattern_for<'s>(
     file: FileName,
     section: &Section,
 ) -> Option<&'s SectionPattern> {
+    let (with, without) = selection.flags;
+    (section.flags.0 & (with | without) == with).then_some(())?;
     (selection.sections.iter()).find(|pattern| {
         pattern.name.matches(section.name) && !excludes(&pattern.excluded_files, file)
     })
@@ -92,10 +130,11 @@ fn pattern_for<'s>(
 /// has no `SORT` keep their places.
 pub fn sort(link: &Link, selection: &Selection, members: &mut [SectionId]) {
     let file = |id: SectionId| link.objects[id.file as usize].name;
-    if selection.sections.iter().any(|pattern| !pattern.sorts.is_empty()) {
-        let sorts = |id| {
-            pattern_for(selection, file(id), link.section(id))
-                .map_or(&[][..], |pattern| &pattern.sorts)
+    let usual = link.options.sort.as_slice();
+    if !usual.is_empty() || selection.sections.iter().any(|pattern| !pattern.sorts.is_empty()) {
+        let sorts = |id| match pattern_for(selection, file(id), link.section(id)) {
+            Some(pattern) if !pattern.sorts.is_empty() => &pattern.sorts[..],
+            _ => usual,
         };
         let places: Vec<_> =
             (0..members.len()).filter(|&place| !sorts(members[place]).is_empty()).collect();
@@ -109,9 +148,10 @@ pub fn sort(link: &Link, selection: &Selection, members: &mut [SectionId]) {
     }
 }
 
-fn compare(keys: &[Sort], one: &Section, other: &Section) -> Ordering {
+pub(super) fn compare(keys: &[Sort], one: &Section, other: &Section) -> Ordering {
     keys.iter().fold(Ordering::Equal, |order, key| {
         order.then_with(|| match key {
+            Sort::Never => Ordering::Equal,
             Sort::Name => one.name.cmp(other.name),
             Sort::Alignment => other.alignment().cmp(&one.alignment()),
             Sort::Priority => priority(one.name).cmp(&priority(other.name)),

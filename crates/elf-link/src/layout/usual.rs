@@ -7,26 +7,33 @@ use crate::Options;
 use crate::sections::Section;
 use crate::x86::SHF_LARGE;
 
-/// An input section with one of these names, alone or before a dot, goes into the output section of
-/// that name. The longer of two comes first.
-const FAMILIES: &[&[u8]] = &[
-    b".text",
-    b".rodata",
-    b".data.rel.ro",
-    b".data",
-    b".bss.rel.ro",
-    b".bss",
-    b".gcc_except_table",
-    b".tdata",
-    b".tbss",
-    b".init_array",
-    b".fini_array",
-    b".ctors",
-    b".dtors",
-    b".ltext",
-    b".lrodata",
-    b".ldata",
-    b".lbss",
+/// The place in its output section of an input section whose name asks for none.
+const MIDDLE: u8 = 4;
+
+/// The start of an input section's name, alone or before a dot; its output section; and its place
+/// there. The longer of two comes first.
+const FAMILIES: &[(&[u8], &[u8], u8)] = &[
+    (b".text.unlikely", b".text", 0),
+    (b".text.exit", b".text", 1),
+    (b".text.startup", b".text", 2),
+    (b".text.hot", b".text", 3),
+    (b".text", b".text", MIDDLE),
+    (b".rodata", b".rodata", MIDDLE),
+    (b".data.rel.ro", b".data.rel.ro", MIDDLE),
+    (b".data", b".data", MIDDLE),
+    (b".bss.rel.ro", b".bss.rel.ro", MIDDLE),
+    (b".bss", b".bss", MIDDLE),
+    (b".gcc_except_table", b".gcc_except_table", MIDDLE),
+    (b".tdata", b".tdata", MIDDLE),
+    (b".tbss", b".tbss", MIDDLE),
+    (b".init_array", b".init_array", MIDDLE),
+    (b".fini_array", b".fini_array", MIDDLE),
+    (b".ctors", b".ctors", MIDDLE),
+    (b".dtors", b".dtors", MIDDLE),
+    (b".ltext", b".ltext", MIDDLE),
+    (b".lrodata", b".lrodata", MIDDLE),
+    (b".ldata", b".ldata", MIDDLE),
+    (b".lbss", b".lbss", MIDDLE),
 ];
 
 /// The names from before COMDAT groups.
@@ -104,7 +111,7 @@ impl Family {
         let old_style = name.strip_prefix(b".gnu.linkonce.");
         let known = old_style.and_then(|rest| LINK_ONCE.iter().find(|row| rest.starts_with(row.0)));
         let name = known.map_or(name, |row| row.1);
-        let has_name = |family: &&[u8]| {
+        let has_name = |(family, ..): &(&[u8], &[u8], u8)| {
             name.get(1) == family.get(1)
                 && matches!(name.get(family.len()), None | Some(b'.'))
                 && name.starts_with(family)
@@ -113,18 +120,18 @@ impl Family {
     }
 }
 
-/// The name of the output section for an input section that no script places.
-pub fn output_name<'a>(section: &Section<'a>, has_script: bool) -> &'a [u8] {
-    let name = section.name;
+/// The output section for an input section that no script places, and its place there.
+pub fn usual_home<'a>(section: &Section<'a>, has_script: bool) -> (&'a [u8], u8) {
+    let (name, family) = (section.name, FAMILIES.get(usize::from(section.family.0)));
     match name {
-        b"COMMON" | b".dynbss" => b".bss",
-        b"LARGE_COMMON" => b".lbss",
-        b".tcommon" => b".tbss",
-        _ if has_script => name,
-        _ if section.kind == elf::SHT_INIT_ARRAY => b".init_array",
-        _ if section.kind == elf::SHT_FINI_ARRAY => b".fini_array",
-        _ if !section.is_allocated() => name,
-        _ => FAMILIES.get(usize::from(section.family.0)).copied().unwrap_or(name),
+        b".dynbss" => (b".bss", 0),
+        b"COMMON" => (b".bss", if has_script { MIDDLE } else { u8::MAX }),
+        b"LARGE_COMMON" => (b".lbss", u8::MAX),
+        b".tcommon" => (b".tbss", u8::MAX),
+        _ if has_script => (name, MIDDLE),
+        _ if section.kind == elf::SHT_INIT_ARRAY => (b".init_array", MIDDLE),
+        _ if section.kind == elf::SHT_FINI_ARRAY => (b".fini_array", MIDDLE),
+        _ => family.filter(|_| section.is_allocated()).map_or((name, MIDDLE), |row| (row.1, row.2)),
     }
 }
 

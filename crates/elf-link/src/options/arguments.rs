@@ -2,16 +2,19 @@
 //!
 //! A long flag takes one dash or two, and its value after `=` or as the next word. A one-letter
 //! flag takes its value joined or as the next word. So `-entry` is a flag of its own and not
-//! `-e ntry`, which is why no general flag lexer serves.
+//! `-e ntry`, which is why no general flag lexer serves. A long flag may be cut short, as long as
+//! no other starts the same way.
 
 use std::ffi::{OsStr, OsString};
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tenon_source::{Diagnostic, nearest};
 
 use super::flags::{FLAGS, Flag, Takes};
 use super::{Input, Mode, Options, Source};
+
+pub const USUAL_OUTPUT: &str = "a.out";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Request {
@@ -21,6 +24,7 @@ pub enum Request {
     VersionAndLink,
     Version,
     Help,
+    Format,
 }
 
 /// A whole command line: the link, and what the command is to do around it.
@@ -28,11 +32,13 @@ pub enum Request {
 pub struct Call {
     pub request: Request,
     pub options: Options,
-    pub output: PathBuf,
+    /// If none is given, a script may name one.
+    pub output: Option<PathBuf>,
     pub map: Option<PathBuf>,
     pub dependency_file: Option<PathBuf>,
     pub threads: Option<NonZero<usize>>,
     pub warnings: Vec<Diagnostic>,
+    pub(super) default_script: Option<PathBuf>,
     pub(super) mode: Mode,
     pub(super) saved_modes: Vec<Mode>,
 }
@@ -40,7 +46,7 @@ pub struct Call {
 impl Call {
     /// Reads the words after the command's name, with any `@file` expanded already.
     pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Call, Diagnostic> {
-        let mut call = Call { output: "a.out".into(), ..Call::default() };
+        let mut call = Call::default();
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
             if word.as_encoded_bytes().starts_with(b"-") && word.len() > 1 {
@@ -52,7 +58,14 @@ impl Call {
                 break;
             }
         }
-        call.options.name = call.output.file_name().unwrap_or_default().to_string_lossy().into();
+        let is_script = |input: &Input| matches!(input.source, Source::Script(_));
+        if let Some(path) = call.default_script.take()
+            && !call.options.inputs.iter().any(is_script)
+        {
+            call.add(Source::Script(path));
+        }
+        let name = call.output.as_deref().and_then(Path::file_name);
+        call.options.name = name.map_or(USUAL_OUTPUT.into(), |name| name.to_string_lossy().into());
         Ok(call)
     }
 
@@ -94,17 +107,27 @@ fn find(word: &[u8]) -> Option<(&'static Flag, Option<usize>)> {
     let name = &word[dashes..equals.unwrap_or(word.len())];
     // With one dash, whatever starts with `o` names the output: `-omagic` writes `magic`.
     let may_be_long = name.len() > 1 && (dashes == 2 || name[0] != b'o');
+    let long = |flag| (flag, equals.map(|at| at + 1));
     if let Some(flag) = may_be_long.then(|| named(name)).flatten() {
-        return Some((flag, equals.map(|at| at + 1)));
+        return Some(long(flag));
     }
-    let flag = named(&word[1..2])?;
-    // No symbol has a dash, so this is a long flag that tenon lacks, such as `-emit-relocs`.
-    if matches!(word[1], b'e' | b'u') && name.contains(&b'-') {
-        return None;
+    // No symbol has a dash, so `-export-dyn` is not `-e xport-dyn`.
+    let is_no_symbol = matches!(word[1], b'e' | b'u') && name.contains(&b'-');
+    match named(&word[1..2]) {
+        Some(flag) if word.len() == 2 => Some((flag, None)),
+        Some(flag) if !is_no_symbol && !matches!(flag.takes, Takes::Nothing(_)) => {
+            Some((flag, Some(2)))
+        }
+        _ => abbreviated(name).filter(|_| may_be_long).map(long),
     }
-    let is_joined = word.len() > 2;
-    (!is_joined || !matches!(flag.takes, Takes::Nothing(_)))
-        .then_some((flag, is_joined.then_some(2)))
+}
+
+/// The only flag whose name starts so.
+fn abbreviated(start: &[u8]) -> Option<&'static Flag> {
+    let mut flags = FLAGS
+        .iter()
+        .filter(|flag| flag.names.iter().any(|name| name.as_bytes().starts_with(start)));
+    flags.next().filter(|_| flags.next().is_none())
 }
 
 #[cfg(unix)]

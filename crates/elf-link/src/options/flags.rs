@@ -2,15 +2,9 @@
 
 use std::ffi::OsString;
 use std::fmt::Write;
-use std::hash::{BuildHasher, RandomState};
 
-use object::elf;
-use tenon_source::Diagnostic;
-
-use super::{BuildId, Call, Compression, Discard, Kind, Paging, Request, Source, Strip, Symbolic};
-use crate::Arch;
-
-type Outcome = Result<(), String>;
+use super::values::*;
+use super::{Call, Discard, Kind, Paging, Request, Source, Strip, Symbolic, keywords};
 
 pub(super) struct Flag {
     pub names: &'static [&'static str],
@@ -53,7 +47,7 @@ macro_rules! flags {
 
 #[allow(unused_variables, clippy::no_effect, reason = "each row uses only some of the names")]
 pub(super) static FLAGS: &[Flag] = flags! { call, options, value:
-    "o" | "output" [Value "FILE"], "Name the output" => call.output = value.into();
+    "o" | "output" [Value "FILE"], "Name the output" => call.output = Some(value.into());
     "m" [Value "EMULATION"], "elf_x86_64 or elf_i386" => options.arch = Some(emulation(&text(value)?)?);
     "oformat" [Value "FORMAT"], "binary, elf64-x86-64 or elf32-i386" => output_format(call, &text(value)?)?;
     "shared" | "Bshareable", "Make a shared library" => options.kind = Kind::Shared;
@@ -66,11 +60,15 @@ pub(super) static FLAGS: &[Flag] = flags! { call, options, value:
     "nostdlib", "Look only in the folders given with -L" => options.no_default_folders = true;
     "sysroot" [Value "DIR"], "The root of the target's files" => options.sysroot = Some(value.into());
     "T" | "script" [Value "FILE"], "Read a linker script" => call.add(Source::Script(value.into()));
+    "dT" | "default-script" [Value "FILE"], "Read this one if -T names none" => call.default_script = Some(value.into());
+    "just-symbols" [Value "FILE"], "Take the addresses of a program's symbols" => call.add(Source::Symbols(value.into()));
     "b" | "format" [Value "FORMAT"], "With binary, take the next files as data" => call.mode.is_data = input_format(&text(value)?)?;
     "Bstatic" | "static" | "dn" | "non_shared", "Use no shared libraries from here on" => call.mode.is_static = true;
     "Bdynamic" | "dy" | "call_shared", "Use shared libraries from here on" => call.mode.is_static = false;
     "as-needed", "Depend on the next libraries only if they are used" => call.mode.as_needed = true;
     "no-as-needed", "Depend on the next libraries always" => call.mode.as_needed = false;
+    "copy-dt-needed-entries" | "add-needed", "Take symbols from what the libraries need, too" => options.takes_from_dependencies = true;
+    "rpath-link" [Value "DIR"], "Look here for what the libraries need" => options.dependency_folders.extend(std::env::split_paths(&value));
     "whole-archive", "Take every member of the next archives" => call.mode.whole_archive = true;
     "no-whole-archive", "Take only the members that are used" => call.mode.whole_archive = false;
     "start-lib", "Treat the next objects as an archive's members" => call.mode.is_lazy = true;
@@ -93,35 +91,50 @@ pub(super) static FLAGS: &[Flag] = flags! { call, options, value:
     "unresolved-symbols" [Value "METHOD"], "Which undefined symbols to ignore" => unresolved(call, &text(value)?)?;
     "warn-unresolved-symbols", "Only warn of undefined symbols" => options.warn_undefined = true;
     "error-unresolved-symbols", "Fail on undefined symbols" => options.warn_undefined = false;
+    "ignore-unresolved-symbol" [Value "SYMBOL"], "Let this one be undefined" => options.optional.push(text(value)?);
+    "noinhibit-exec", "Write the output despite undefined or duplicate symbols" => (options.warn_undefined, options.allow_duplicates) = (true, true);
+    "warn-common", "Warn of a common symbol that has another definition" => options.warn_common = true;
+    "no-warn-common", "Do not" => options.warn_common = false;
+    "force-group-allocation", "Dissolve section groups, even with -r" => options.dissolve_groups = true;
     "d" | "dc" | "dp", "Give common symbols their space, even with -r" => options.define_commons = true;
 
     "I" | "dynamic-linker" [Value "FILE"], "Name the program's loader" => (options.interpreter, options.no_interpreter) = (Some(text(value)?), false);
     "no-dynamic-linker", "Name no loader" => options.no_interpreter = true;
     "h" | "soname" [Value "NAME"], "Name a shared library" => options.soname = Some(text(value)?);
     "rpath" [Value "DIR"], "Look for libraries here at run time" => options.run_paths.push(text(value)?);
-    "R" [Value "DIR"], "The same" => options.run_paths.push(run_path(value)?);
+    "R" [Value "DIR"], "The same; or --just-symbols, if it is a file" => folder_or_symbols(call, value)?;
     "enable-new-dtags", "Record those folders as DT_RUNPATH" => options.old_run_path_tag = false;
     "disable-new-dtags", "Record them as DT_RPATH" => options.old_run_path_tag = true;
     "F" | "filter" [Value "NAME"], "Be a filter for this library" => options.filters.push(text(value)?);
     "f" | "auxiliary" [Value "NAME"], "Be an auxiliary filter for it" => options.auxiliaries.push(text(value)?);
+    "audit" [Value "NAME"], "Have this library audit the output" => options.auditors.push(text(value)?);
+    "P" | "depaudit" [Value "NAME"], "Have it audit the output's libraries" => options.dependency_auditors.push(text(value)?);
     "E" | "export-dynamic", "Export all of a program's symbols" => options.export_all = true;
     "no-export-dynamic", "Export only what libraries use" => options.export_all = false;
     "export-dynamic-symbol" [Value "PATTERN"], "Export these symbols" => options.exported.push(text(value)?);
-    "dynamic-list" | "export-dynamic-symbol-list" [Value "FILE"], "Export the symbols in a list" => options.dynamic_lists.push(value.into());
+    "export-dynamic-symbol-list" [Value "FILE"], "Export the symbols in a list" => options.dynamic_lists.push(value.into());
+    "dynamic-list" [Value "FILE"], "The same, and bind a library to its other symbols" => { options.dynamic_lists.push(value.into()); options.binds_unlisted = true };
+    "dynamic-list-data", "Put all variables on that list" => (options.lists_data, options.binds_unlisted) = (true, true);
+    "dynamic-list-cpp-new", "Put operators new and delete on it" => list(options, &["_Zn[wa]*", "_Zd[la]*"]);
+    "dynamic-list-cpp-typeinfo", "Put C++ type information on it" => list(options, &["_ZT[IS]*"]);
+    "default-symver", "Give exports the output's name as their version" => options.has_default_version = true;
     "version-script" [Value "FILE"], "Read versions and exports" => options.version_scripts.push(value.into());
     "no-undefined-version", "Fail if it names an undefined symbol" => options.no_undefined_version = true;
     "undefined-version", "Let it" => options.no_undefined_version = false;
     "exclude-libs" [Value "NAME,..."], "Export nothing from these archives, or ALL" => options.excluded_archives.extend(text(value)?.split([',', ':']).map(String::from));
     "Bsymbolic", "Bind a library to its own definitions" => options.symbolic = Symbolic::All;
     "Bsymbolic-functions", "Bind it to its own functions" => options.symbolic = Symbolic::Functions;
+    "Bsymbolic-non-weak", "Bind it to those that are not weak" => options.symbolic = Symbolic::Strong;
+    "Bsymbolic-non-weak-functions", "Bind it to its functions that are not weak" => options.symbolic = Symbolic::StrongFunctions;
     "Bno-symbolic", "Let them be overridden" => options.symbolic = Symbolic::None;
     "hash-style" [Value "STYLE"], "sysv, gnu or both" => (options.no_sysv_hash, options.no_gnu_hash) = hash_style(&text(value)?)?;
     "relax", "Shorten the way through the GOT where possible" => options.no_relax = false;
     "no-relax", "Do not" => options.no_relax = true;
-    "z" [Value "KEYWORD"], "See below" => keyword(call, &text(value)?)?;
+    "z" [Value "KEYWORD"], "See below" => keywords::keyword(call, &text(value)?)?;
 
     "gc-sections", "Leave out the sections that nothing uses" => options.gc_sections = true;
     "no-gc-sections", "Keep them" => options.gc_sections = false;
+    "gc-keep-exported", "Keep those with a visible global symbol" => options.keeps_visible = true;
     "print-gc-sections", "List them" => options.print_gc_sections = true;
     "no-print-gc-sections", "Do not" => options.print_gc_sections = false;
     "eh-frame-hdr", "Index the unwind tables" => options.eh_frame_header = true;
@@ -133,6 +146,8 @@ pub(super) static FLAGS: &[Flag] = flags! { call, options, value:
     "x" | "discard-all", "Leave out local symbols" => options.discard = Discard::All;
     "X" | "discard-locals", "Leave out .L symbols" => options.discard = Discard::Temporary;
     "discard-none", "Keep every local symbol" => options.discard = Discard::None;
+    "retain-symbols-file" [Value "FILE"], "Keep only the symbols that it lists" => options.retained_symbols = Some(value.into());
+    "q" | "emit-relocs", "Keep the inputs' relocations in the output" => options.keeps_relocations = true;
     "compress-debug-sections" [Value "METHOD"], "none, zlib or zstd" => options.compression = compression(&text(value)?)?;
 
     "Ttext" [Value "ADDRESS"], "Put .text here" => options.section_addresses.push((".text".into(), hex(&text(value)?)?));
@@ -140,14 +155,18 @@ pub(super) static FLAGS: &[Flag] = flags! { call, options, value:
     "Tbss" [Value "ADDRESS"], "Put .bss here" => options.section_addresses.push((".bss".into(), hex(&text(value)?)?));
     "section-start" [Value "NAME=ADDRESS"], "Put a section here" => options.section_addresses.push(section_start(&text(value)?)?);
     "Ttext-segment" | "image-base" [Value "ADDRESS"], "Put the first segment here" => options.image_base = Some(hex(&text(value)?)?);
+    "orphan-handling" [Value "MODE"], "place, warn, error or discard what a script leaves out" => options.orphans = orphans(&text(value)?)?;
+    "sort-section" [Value "KEY"], "Sort input sections by name or alignment" => options.sort = Some(sort_key(&text(value)?)?);
     "n" | "nmagic", "Do not align sections to pages" => (options.paging, call.mode.is_static) = (Paging::Packed, true);
     "N" | "omagic", "The same, with writable code" => (options.paging, call.mode.is_static) = (Paging::Writable, true);
     "no-omagic", "Align sections to pages" => options.paging = Paging::Paged;
     "no-warn-rwx-segments", "Do not warn of writable code" => options.no_rwx_warning = true;
     "no-check-sections", "Let sections overlap" => options.no_overlap_check = true;
+    "check-sections", "Do not let them" => options.no_overlap_check = false;
 
     "Map" [Value "FILE"], "Write a link map" => (options.wants_map, call.map) = (true, Some(value.into()));
     "M" | "print-map", "Print a link map" => (options.wants_map, call.map) = (true, Some("-".into()));
+    "cref", "List the files that use each symbol" => options.cross_references = true;
     "print-memory-usage", "Print how full each MEMORY region is" => options.print_memory_usage = true;
     "dependency-file" [Value "FILE"], "Write the inputs as a rule for make" => call.dependency_file = Some(value.into());
     "t" | "trace", "Print the files that are linked" => options.trace_files = true;
@@ -156,76 +175,29 @@ pub(super) static FLAGS: &[Flag] = flags! { call, options, value:
     "no-demangle", "Show them as they are stored" => options.no_demangle = true;
     "fatal-warnings", "Fail on a warning" => options.fatal_warnings = true;
     "no-fatal-warnings", "Do not" => options.fatal_warnings = false;
+    "w" | "no-warnings", "Show no warnings" => options.no_warnings = true;
     "threads" | "thread-count" [Optional "N"], "Use this many threads" => call.threads = text(value)?.parse().ok();
     "no-threads", "Use one" => call.threads = 1.try_into().ok();
     "time", "Print how long each phase takes" => options.time_phases = true;
     "v" | "V", "Print the version, and go on" => call.request = Request::VersionAndLink;
+    "verbose" [Optional "LEVEL"], "The same, and print the files" => (options.trace_files, call.request) = (true, Request::VersionAndLink);
+    "print-output-format", "Print the usual output format" => call.request = Request::Format;
     "version", "Print the version" => call.request = Request::Version;
     "help", "Print this" => call.request = Request::Help;
 
-    "plugin" | "plugin-opt" | "O" | "rpath-link" | "icf" | "hash-size" | "sort-section" [Value "VALUE"], "" => ();
-    "sort-common" | "color-diagnostics" | "verbose" [Optional "VALUE"], "" => ();
-    "g" | "EL" | "Qy" | "no-fork" | "stats" | "cref" | "check-sections" | "no-keep-memory"
-    | "reduce-memory-overheads" | "no-copy-dt-needed-entries" | "no-add-needed" | "warn-common"
-    | "warn-once" | "warn-execstack" | "no-warn-execstack" | "warn-rwx-segments" | "warn-textrel"
-    | "warn-shared-textrel" | "no-warn-mismatch" | "no-warn-search-mismatch"
-    | "no-color-diagnostics" | "no-ld-generated-unwind-info", "" => ();
+    "plugin" | "plugin-opt" | "O" | "G" | "icf" | "hash-size" | "max-cache-size" | "error-limit"
+    | "spare-dynamic-tags" | "error-handling-script" | "fuse-ld" | "flto-partition" [Value "VALUE"], "" => ();
+    "sort-common" | "color-diagnostics" | "flto" [Optional "VALUE"], "" => ();
+    "g" | "EL" | "Qy" | "no-fork" | "stats" | "no-keep-memory" | "reduce-memory-overheads"
+    | "no-copy-dt-needed-entries" | "no-add-needed" | "warn-once" | "warn-execstack"
+    | "no-warn-execstack" | "warn-rwx-segments" | "warn-textrel" | "warn-shared-textrel"
+    | "warn-alternate-em" | "warn-constructors" | "warn-section-align" | "no-warn-mismatch"
+    | "no-warn-search-mismatch" | "no-color-diagnostics" | "ld-generated-unwind-info"
+    | "no-ld-generated-unwind-info" | "traditional-format" | "strip-discarded" | "gdb-index"
+    | "no-gdb-index" | "rosegment" | "no-rosegment" | "apply-dynamic-relocs"
+    | "no-apply-dynamic-relocs" | "print-map-discarded" | "no-print-map-discarded"
+    | "no-error-execstack" | "no-error-rwx-segments" | "no-mmap-output-file", "" => ();
 };
-
-/// Keywords of `-z` that set one bit of `DT_FLAGS_1`.
-const DYNAMIC_FLAGS: &[(&str, elf::DynamicFlags1)] = &[
-    ("global", elf::DF_1_GLOBAL),
-    ("initfirst", elf::DF_1_INITFIRST),
-    ("interpose", elf::DF_1_INTERPOSE),
-    ("nodefaultlib", elf::DF_1_NODEFLIB),
-    ("nodelete", elf::DF_1_NODELETE),
-    ("nodlopen", elf::DF_1_NOOPEN),
-    ("nodump", elf::DF_1_NODUMP),
-    ("origin", elf::DF_1_ORIGIN),
-];
-
-type Keyword = (&'static str, fn(&mut super::Options));
-
-const KEYWORDS: &[Keyword] = &[
-    ("now", |options| options.bind_now = true),
-    ("lazy", |options| options.bind_now = false),
-    ("relro", |options| options.no_relro = false),
-    ("norelro", |options| options.no_relro = true),
-    ("execstack", |options| options.executable_stack = Some(true)),
-    ("noexecstack", |options| options.executable_stack = Some(false)),
-    ("defs", |options| options.allow_undefined = Some(false)),
-    ("undefs", |options| options.allow_undefined = Some(true)),
-    ("muldefs", |options| options.allow_duplicates = true),
-    ("text", |options| options.text_relocations = Some(false)),
-    ("notext", |options| options.text_relocations = Some(true)),
-    ("textoff", |options| options.text_relocations = Some(true)),
-    ("separate-code", |options| options.no_separate_code = false),
-    ("noseparate-code", |options| options.no_separate_code = true),
-    ("nocopyreloc", |options| options.no_copy_relocations = true),
-    ("pack-relative-relocs", |options| options.pack_relative = true),
-    ("nopack-relative-relocs", |options| options.pack_relative = false),
-    ("shstk", |options| options.forced_features |= 2),
-    ("combreloc", |_| ()),
-    ("nocombreloc", |_| ()),
-    ("nostart-stop-gc", |_| ()),
-];
-
-fn keyword(call: &mut Call, word: &str) -> Outcome {
-    let options = &mut call.options;
-    if let Some((_, set)) = KEYWORDS.iter().find(|(name, _)| *name == word) {
-        set(options);
-    } else if let Some((_, bit)) = DYNAMIC_FLAGS.iter().find(|(name, _)| *name == word) {
-        options.dynamic_flags |= bit.0;
-    } else {
-        match word.split_once('=') {
-            Some(("max-page-size", size)) => options.page_size = Some(page_size(size)?),
-            Some(("common-page-size", size)) => _ = page_size(size)?,
-            Some(("stack-size", size)) => options.stack_size = number(size)?,
-            _ => call.warnings.push(Diagnostic::warning(format!("-z {word} ignored"))),
-        }
-    }
-    Ok(())
-}
 
 /// The text of `--help`. libtool looks in it for `supported targets:` and `elf`.
 pub fn help() -> String {
@@ -245,116 +217,13 @@ pub fn help() -> String {
         };
         _ = writeln!(text, "  {usage:<42} {}", flag.help);
     }
-    let keywords = KEYWORDS.iter().map(|row| row.0).chain(DYNAMIC_FLAGS.iter().map(|row| row.0));
-    for keyword in
-        keywords.chain(["max-page-size=SIZE", "common-page-size=SIZE", "stack-size=SIZE"])
-    {
-        _ = writeln!(text, "  -z {keyword}");
+    for (keyword, has_effect) in keywords::all() {
+        _ = match has_effect {
+            true => writeln!(text, "  -z {keyword}"),
+            false => writeln!(text, "  -z {keyword:<39} Has no effect"),
+        };
     }
     text + "  @FILE                                      Read more arguments from a file\n\
             tenon: supported targets: elf64-x86-64 elf32-i386 binary\n\
             tenon: supported emulations: elf_x86_64 elf_i386\n"
-}
-
-fn text(value: OsString) -> Result<String, String> {
-    value.into_string().map_err(|_| "its value is not UTF-8".into())
-}
-
-fn hex(text: &str) -> Result<u64, String> {
-    let digits = text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text);
-    u64::from_str_radix(digits, 16).map_err(|_| format!("{text} is not a hexadecimal number"))
-}
-
-fn number(text: &str) -> Result<u64, String> {
-    crate::script::parse_number(text.as_bytes()).ok_or(format!("{text} is not a number"))
-}
-
-fn page_size(text: &str) -> Result<u64, String> {
-    (Some(number(text)?).filter(|&size| size.is_power_of_two() && size <= 1 << 30))
-        .ok_or("a page size is a power of two, up to 1 GiB".into())
-}
-
-fn section_start(text: &str) -> Result<(String, u64), String> {
-    let (name, address) = text.rsplit_once('=').ok_or("write NAME=ADDRESS")?;
-    Ok((name.into(), hex(address)?))
-}
-
-fn emulation(name: &str) -> Result<Arch, String> {
-    match name {
-        "elf_x86_64" => Ok(Arch::X86_64),
-        "elf_i386" => Ok(Arch::I386),
-        _ => Err(format!("tenon links for elf_x86_64 and elf_i386, not {name}")),
-    }
-}
-
-fn output_format(call: &mut Call, name: &str) -> Outcome {
-    call.options.is_flat = Some(name == "binary");
-    if name != "binary" {
-        call.options.arch = Some(Arch::of_format(name)?);
-    }
-    Ok(())
-}
-
-fn input_format(name: &str) -> Result<bool, String> {
-    match name {
-        "binary" => Ok(true),
-        "default" | "elf" => Ok(false),
-        _ => Arch::of_format(name).map(|_| false),
-    }
-}
-
-fn run_path(value: OsString) -> Result<String, String> {
-    if std::path::Path::new(&value).is_file() {
-        return Err("tenon cannot take only the symbols of a file".into());
-    }
-    text(value)
-}
-
-fn unresolved(call: &mut Call, method: &str) -> Outcome {
-    let (in_objects, in_libraries) = match method {
-        "ignore-all" => (true, true),
-        "report-all" => (false, false),
-        "ignore-in-object-files" => (true, false),
-        "ignore-in-shared-libs" => (false, true),
-        _ => return Err(format!("there is no method {method}")),
-    };
-    call.options.allow_undefined = Some(in_objects);
-    call.options.allow_library_undefined = Some(in_libraries);
-    Ok(())
-}
-
-/// Whether to leave out the System V table, and whether GNU's.
-fn hash_style(style: &str) -> Result<(bool, bool), String> {
-    match style {
-        "sysv" | "gnu" | "both" => Ok((style == "gnu", style == "sysv")),
-        _ => Err("write sysv, gnu or both".into()),
-    }
-}
-
-fn compression(method: &str) -> Result<Option<Compression>, String> {
-    match method {
-        "none" => Ok(None),
-        "zlib" | "zlib-gabi" => Ok(Some(Compression::Zlib)),
-        "zstd" => Ok(Some(Compression::Zstd)),
-        _ => Err("write none, zlib or zstd".into()),
-    }
-}
-
-fn build_id(style: &str) -> Result<Option<BuildId>, String> {
-    Ok(Some(match style {
-        "none" => return Ok(None),
-        "" | "sha1" | "tree" => BuildId::Hash(20),
-        "fast" => BuildId::Hash(8),
-        "md5" => BuildId::Hash(16),
-        "sha256" => BuildId::Hash(32),
-        "uuid" => {
-            let random = |half: u8| RandomState::new().hash_one(half).to_le_bytes();
-            BuildId::Given([random(0), random(1)].concat())
-        }
-        _ => {
-            let digits = style.strip_prefix("0x").map(|digits| digits.replace(['-', ':'], ""));
-            let bytes = digits.and_then(|digits| crate::script::parse_hex_bytes(digits.as_bytes()));
-            BuildId::Given(bytes.ok_or("write fast, md5, sha1, sha256, uuid, 0xHEX or none")?)
-        }
-    }))
 }

@@ -2,16 +2,19 @@
 
 mod arguments;
 mod flags;
+mod keywords;
+mod values;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use arguments::{Call, Request};
+pub use arguments::{Call, Request, USUAL_OUTPUT};
 pub use flags::help;
 use tenon_source::Text;
 
 use crate::Arch;
+use crate::script::Sort;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
@@ -39,6 +42,8 @@ pub enum Source {
     Memory(String, Arc<Text>),
     /// What follows `-T`.
     Script(PathBuf),
+    /// A linked file, of which only the addresses of the symbols are taken.
+    Symbols(PathBuf),
     /// What follows `--defsym`.
     Assignment(String),
 }
@@ -73,8 +78,20 @@ pub enum Compression {
 pub enum Symbolic {
     #[default]
     None,
+    StrongFunctions,
     Functions,
+    Strong,
     All,
+}
+
+/// What becomes of the sections that a script does not mention.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Orphans {
+    #[default]
+    Place,
+    Warn,
+    Refuse,
+    Discard,
 }
 
 /// Ordered by how much is left out of the output.
@@ -114,6 +131,10 @@ pub struct Options {
     pub search_folders: Vec<PathBuf>,
     pub no_default_folders: bool,
     pub sysroot: Option<PathBuf>,
+    /// Where to look first for the libraries that input libraries need.
+    pub dependency_folders: Vec<PathBuf>,
+    /// Whether the output may take symbols from those.
+    pub takes_from_dependencies: bool,
     /// Told from the inputs, if none is given.
     pub arch: Option<Arch>,
     pub kind: Kind,
@@ -135,7 +156,13 @@ pub struct Options {
     /// The same for the shared libraries among the inputs.
     pub allow_library_undefined: Option<bool>,
     pub warn_undefined: bool,
+    /// The names that may stay undefined in any case.
+    pub optional: Vec<String>,
+    /// Whether a missing weak symbol is zero for good, and is not left to the loader.
+    pub missing_is_zero: bool,
+    pub warn_common: bool,
     pub define_commons: bool,
+    pub dissolve_groups: bool,
 
     pub interpreter: Option<String>,
     pub no_interpreter: bool,
@@ -144,10 +171,18 @@ pub struct Options {
     pub old_run_path_tag: bool,
     pub filters: Vec<String>,
     pub auxiliaries: Vec<String>,
+    pub auditors: Vec<String>,
+    pub dependency_auditors: Vec<String>,
     pub export_all: bool,
     pub exported: Vec<String>,
     pub version_scripts: Vec<PathBuf>,
     pub dynamic_lists: Vec<PathBuf>,
+    /// Whether a library always uses its own definitions of the symbols that are on no list.
+    pub binds_unlisted: bool,
+    pub lists_data: bool,
+    pub has_default_version: bool,
+    /// The visibility of `__start_NAME` and `__stop_NAME`. They are protected by default.
+    pub bounds_visibility: Option<object::elf::SymbolVisibility>,
     pub no_undefined_version: bool,
     pub excluded_archives: Vec<String>,
     pub symbolic: Symbolic,
@@ -163,20 +198,31 @@ pub struct Options {
     pub no_relax: bool,
 
     pub gc_sections: bool,
+    /// Whether a visible global symbol keeps its section, even if it is not exported.
+    pub keeps_visible: bool,
+    /// Whether a use of `__start_NAME` is no reason to keep the sections of that name.
+    pub collects_named_sections: bool,
     pub print_gc_sections: bool,
     pub eh_frame_header: bool,
     pub build_id: Option<BuildId>,
     pub package_metadata: Option<String>,
     pub strip: Strip,
     pub discard: Discard,
+    pub retained_symbols: Option<PathBuf>,
+    pub keeps_relocations: bool,
     pub compression: Option<Compression>,
     /// Bits of `GNU_PROPERTY_X86_FEATURE_1_AND` to claim whatever the inputs say.
     pub forced_features: u32,
+    /// The same for `GNU_PROPERTY_X86_ISA_1_NEEDED`.
+    pub needed_levels: u32,
 
     pub image_base: Option<u64>,
     pub section_addresses: Vec<(String, u64)>,
     pub page_size: Option<u64>,
     pub paging: Paging,
+    pub orphans: Orphans,
+    /// The order of the input sections that no script sorts.
+    pub sort: Option<Sort>,
     pub no_relro: bool,
     pub no_separate_code: bool,
     /// By default the stack is executable only if an object asks for that.
@@ -186,10 +232,12 @@ pub struct Options {
     pub no_overlap_check: bool,
 
     pub wants_map: bool,
+    pub cross_references: bool,
     pub print_memory_usage: bool,
     pub trace_files: bool,
     pub no_demangle: bool,
     pub fatal_warnings: bool,
+    pub no_warnings: bool,
     pub time_phases: bool,
 }
 

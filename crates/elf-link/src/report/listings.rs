@@ -69,7 +69,36 @@ pub fn map(link: &Link) -> String {
             computed.value.number, "", ""
         );
     }
+    if link.options.cross_references {
+        cross_references(link, &mut text);
+    }
     text
+}
+
+/// Each global symbol, the file that defines it, and the files that use it.
+fn cross_references(link: &Link, text: &mut String) {
+    let mut rows = Vec::new();
+    for (file, object) in (0..).zip(&link.objects) {
+        rows.extend(object.global_symbols().map(|(index, _, id)| {
+            let symbol = &link.symbols[id];
+            (symbol.name, symbol.definition() != Definition::Object(file, index), object.name)
+        }));
+    }
+    for (_, symbol) in
+        link.symbols.iter().filter(|(_, one)| one.marks().contains(Marks::REFERENCED))
+    {
+        if let Definition::Library(file, _) = symbol.definition() {
+            rows.push((symbol.name, false, link.libraries[file as usize].name));
+        }
+    }
+    rows.sort_by_key(|&(name, is_use, _)| (name, is_use));
+    _ = writeln!(text, "\nCross Reference Table\n\n{:<49} File", "Symbol");
+    for files in rows.chunk_by(|one, other| one.0 == other.0) {
+        let mut name = readable(link, files[0].0);
+        files
+            .iter()
+            .for_each(|row| _ = writeln!(text, "{:<49} {}", std::mem::take(&mut name), row.2));
+    }
 }
 
 pub fn listing(link: &Link) -> String {
@@ -78,7 +107,7 @@ pub fn listing(link: &Link) -> String {
     if options.trace_files {
         let names = objects()
             .map(|object| object.name)
-            .chain(link.libraries.iter().map(|library| library.name));
+            .chain(link.libraries.iter().filter(|one| !one.is_indirect).map(|one| one.name));
         names.for_each(|name| _ = writeln!(text, "{name}"));
     }
     for (name, id) in options.traced.iter().filter_map(|name| Some((name, link.symbols.get(name)?)))
@@ -108,6 +137,9 @@ pub fn listing(link: &Link) -> String {
                 object.name
             );
         }
+    }
+    if options.cross_references && !options.wants_map {
+        cross_references(link, &mut text);
     }
     if options.print_memory_usage {
         _ = writeln!(text, "{:<16} {:>12} {:>12} {:>7}", "Memory region", "Used", "Size", "Share");

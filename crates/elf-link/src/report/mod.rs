@@ -9,7 +9,7 @@ pub use lines::{SourceLine, source_line};
 pub use listings::{listing, map};
 use object::elf;
 pub use relocations::{Fault, fault, faults, text_relocation};
-pub use symbols::{check_libraries, check_required, duplicate, undefined, with_near_miss};
+pub use symbols::{check_libraries, check_required, common, duplicate, undefined, with_near_miss};
 use tenon_source::shown;
 
 use crate::Link;

@@ -87,6 +87,12 @@ fn unreachable_definition(link: &Link, name: &[u8]) -> Option<String> {
             library.name
         ));
     }
+    let offers = |library: &&crate::input::Library| {
+        library.is_indirect && library.definitions.iter().any(|&(_, own)| Some(own) == id)
+    };
+    if let Some(library) = link.libraries.iter().find(offers) {
+        return Some(format!("{} defines it, but is missing from the command line", library.name));
+    }
     let owner = link.objects.iter().find(|object| {
         (0..object.first_global).zip(object.symbols).any(|(index, entry)| {
             !matches!(entry.st_type(), elf::STT_FILE | elf::STT_SECTION)
@@ -136,6 +142,16 @@ pub fn duplicate(link: &Link, first: (u32, u32), second: (u32, u32)) -> Diagnost
         .help("keep one of them, and declare it extern elsewhere; or make each static")
 }
 
+/// A common symbol that has given way to another definition, for `--warn-common`.
+pub fn common(link: &Link, winner: (u32, u32), common: (u32, u32)) -> Diagnostic {
+    let [one, other] = [winner, common].map(|(file, _)| &link.objects[file as usize]);
+    let name = symbol(link, other.symbol_name(common.1));
+    Diagnostic::warning(format!(
+        "the common symbol {name} of {} is defined in {} too",
+        other.name, one.name
+    ))
+}
+
 pub fn check_required(link: &Link, diagnostics: &mut Diagnostics) {
     for name in link.options.required.iter().map(String::as_bytes) {
         if link.symbols.get(name).is_none_or(|id| link.symbols[id].definition() == Definition::None)
@@ -168,7 +184,10 @@ pub fn check_libraries(link: &Link, diagnostics: &mut Diagnostics) {
             );
             let is_reachable =
                 !link.is_defined_here(id) || wanted.marks().contains(Marks::EXPORTED);
-            let in_library = || link.libraries.iter().any(|other| other.defines(wanted.name));
+            let in_library = || {
+                wanted.marks().contains(Marks::FROM_LIBRARY)
+                    || link.libraries.iter().any(|other| other.defines(wanted.name))
+            };
             if is_optional
                 || wanted.definition() != Definition::None && is_reachable
                 || in_library()

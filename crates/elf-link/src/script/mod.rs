@@ -7,16 +7,18 @@ mod scanner;
 mod sections;
 mod versions;
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 pub use expression::{Binary, Expression, Function, Query, Unary};
 pub use glob::Glob;
+use hashbrown::HashSet;
 use object::elf;
 pub use parser::{Host, Parser};
 pub use scanner::{parse_hex_bytes, parse_number};
 use tenon_source::Span;
 
-use crate::Arch;
+use crate::{Arch, Options};
 
 /// All that the scripts of one link say, in the order of the command line.
 #[derive(Default)]
@@ -29,10 +31,23 @@ pub struct Script {
     /// Whether there is a `SECTIONS` command, which replaces the usual layout.
     pub has_sections: bool,
     pub statements: Vec<Statement>,
+    /// The statements that add to the usual layout, or to another script's.
+    pub insertions: Vec<Insertion>,
+    pub output: Option<PathBuf>,
     pub regions: Vec<Region>,
     pub segments: Option<Vec<SegmentRule>>,
     pub versions: Vec<Version>,
-    pub dynamic_list: Option<Vec<SymbolPattern>>,
+    pub dynamic_list: Vec<SymbolPattern>,
+    /// The only names that the symbol table keeps.
+    pub retained_symbols: Option<HashSet<Vec<u8>>>,
+}
+
+pub struct Insertion {
+    pub statements: Range<usize>,
+    /// The output section before or after which they go. With none, each goes by its kind.
+    pub beside: Option<String>,
+    pub is_after: bool,
+    pub span: Span,
 }
 
 pub enum Statement {
@@ -98,6 +113,8 @@ pub struct Selection {
     pub sorts_files: bool,
     pub excluded_files: Vec<Glob>,
     pub sections: Vec<SectionPattern>,
+    /// The flags that a section must have, and those that it must not.
+    pub flags: (u64, u64),
     pub is_kept: bool,
 }
 
@@ -111,6 +128,8 @@ pub struct SectionPattern {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sort {
+    /// `SORT_NONE`, which holds even against `--sort-section`.
+    Never,
     Name,
     Alignment,
     Priority,
@@ -140,6 +159,8 @@ pub struct SegmentRule {
 pub struct Version {
     /// Empty for the anonymous version, which only chooses what is exported.
     pub name: String,
+    /// Whether the symbols that no pattern matches get it.
+    pub is_default: bool,
     pub parents: Vec<String>,
     pub globals: Vec<SymbolPattern>,
     pub locals: Vec<SymbolPattern>,
@@ -152,6 +173,16 @@ pub struct SymbolPattern {
 }
 
 impl Script {
+    /// Adds what flags say in place of a script.
+    pub fn settle(&mut self, options: &Options) {
+        if options.has_default_version
+            && self.versions.iter().all(|version| !version.name.is_empty())
+        {
+            let name = options.soname.as_ref().unwrap_or(&options.name).clone();
+            self.versions.push(Version { name, is_default: true, ..Version::default() });
+        }
+    }
+
     pub fn rules(&self) -> impl Iterator<Item = &SectionRule> {
         self.statements.iter().filter_map(|statement| match statement {
             Statement::Section(rule) => Some(&**rule),
@@ -204,6 +235,15 @@ impl Command {
     }
 }
 
+impl Selection {
+    /// The file's name, unless it is a pattern or names an archive's member.
+    pub fn whole_file_name(&self) -> Option<&str> {
+        str::from_utf8(self.file.text())
+            .ok()
+            .filter(|name| self.file.is_literal() && !name.contains(':'))
+    }
+}
+
 impl Assignment {
     pub fn moves_dot(&self) -> bool {
         self.name == "."
@@ -227,16 +267,5 @@ impl SectionRule {
             Item::Inputs(selection) => Some(selection),
             _ => None,
         })
-    }
-}
-
-impl Statement {
-    pub fn span(&self) -> Span {
-        match self {
-            Statement::Section(rule) => rule.span,
-            Statement::Command(
-                Command::Assign(Assignment { span, .. }) | Command::Assert { span, .. },
-            ) => *span,
-        }
     }
 }

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use object::elf;
-use tenon_source::{Diagnostic, SourceFile, nearest, shown};
+use tenon_source::{Diagnostic, SourceFile, Span, nearest, shown};
 
 use super::expression::OPERATORS;
 use super::scanner::{Scanner, in_pattern, in_section_name, in_symbol};
-use super::{Assignment, Command, Expression, Region, Script, SegmentRule, Statement};
+use super::{Assignment, Command, Expression, Insertion, Region, Script, SegmentRule, Statement};
 use crate::{Arch, Fallible};
 
 /// What a script needs of the link that reads it.
@@ -16,6 +16,8 @@ pub trait Host {
     fn script(&mut self) -> &mut Script;
     /// Adds a file, or a library if its name starts with `-l`, that `by` names.
     fn add_input(&mut self, name: &str, as_needed: bool, by: &SourceFile) -> Fallible<()>;
+    /// Moves the file that was added last to the front.
+    fn put_first(&mut self);
     fn include(&mut self, path: &Path) -> Fallible<Arc<SourceFile>>;
 }
 
@@ -31,7 +33,9 @@ const COMMANDS: &[&str] = &[
     "GROUP",
     "INCLUDE",
     "INPUT",
+    "INSERT",
     "MEMORY",
+    "OUTPUT",
     "OUTPUT_ARCH",
     "OUTPUT_FORMAT",
     "PHDRS",
@@ -62,9 +66,43 @@ impl<'s, 'h> Parser<'s, 'h> {
         Parser { text: Scanner { file, at: 0, depth: 0 }, host }
     }
 
-    /// script = {command}
-    pub fn script(mut self) -> Fallible<()> {
-        self.list(None, &mut |parser| parser.top_command())
+    /// script = {command | insertion}
+    pub fn script(mut self, only_adds: bool) -> Fallible<()> {
+        let script = self.host.script();
+        let (mut first, had_sections) =
+            (script.statements.len(), std::mem::take(&mut script.has_sections));
+        self.list(None, &mut |parser| match parser.text.peek(in_symbol) {
+            b"INSERT" => parser.insertion(&mut first),
+            _ => parser.top_command(),
+        })?;
+        let script = self.host.script();
+        if script.has_sections && only_adds {
+            let statements = first..script.statements.len();
+            script.insertions.push(Insertion {
+                statements,
+                beside: None,
+                is_after: true,
+                span: Span::default(),
+            });
+        }
+        script.has_sections = had_sections || script.has_sections && !only_adds;
+        Ok(())
+    }
+
+    /// insertion = "INSERT" ("AFTER" | "BEFORE") name, which moves the statements from `first` on
+    fn insertion(&mut self, first: &mut usize) -> Fallible<()> {
+        self.text.expect("INSERT")?;
+        let is_after = self.text.eat_keyword("AFTER");
+        if !is_after && !self.text.eat_keyword("BEFORE") {
+            return Err(self.text.expected("AFTER or BEFORE"));
+        }
+        let (span, beside) =
+            (self.text.span(), Some(self.text.name(in_section_name, "an output section")?));
+        let script = self.host.script();
+        let statements = std::mem::replace(first, script.statements.len())..script.statements.len();
+        script.insertions.push(Insertion { statements, beside, is_after, span });
+        script.has_sections = false;
+        Ok(())
     }
 
     /// Reads the value of `--defsym`.
@@ -115,8 +153,10 @@ impl<'s, 'h> Parser<'s, 'h> {
         let span = self.text.span();
         if self.statement()? {
             Ok(())
-        } else if ["INPUT", "GROUP", "STARTUP"].iter().any(|word| self.text.eat_call(word)) {
+        } else if self.text.eat_call("INPUT") || self.text.eat_call("GROUP") {
             self.inputs(false)
+        } else if self.text.eat_call("STARTUP") {
+            self.inputs(false).map(|()| self.host.put_first())
         } else if self.text.eat_keyword("SECTIONS") {
             self.host.script().has_sections = true;
             self.block(&mut |parser| parser.layout_statement())
@@ -160,8 +200,9 @@ impl<'s, 'h> Parser<'s, 'h> {
                 let missing = || Diagnostic::error(format!("there is no region {name}"));
                 region.ok_or_else(missing)?.names.push(alias.clone());
             }
-            // The inputs tell the machine, and `-o` the output.
-            (b"OUTPUT_ARCH" | b"TARGET" | b"OUTPUT", _) => {}
+            (b"OUTPUT", [path]) => script.output = Some(path.into()),
+            // The inputs tell the machine.
+            (b"OUTPUT_ARCH" | b"TARGET", _) => {}
             _ => return Err(unknown()),
         }
         Ok(())

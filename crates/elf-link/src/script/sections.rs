@@ -1,18 +1,31 @@
 //! The grammar inside `SECTIONS`.
 
+use object::elf;
+
 use super::expression::OPERATORS;
 use super::scanner::{Scanner, in_pattern, in_section_name, in_symbol, parse_hex_bytes};
 use super::{Fill, Glob, Item, Parser, SectionPattern, SectionRule, Selection, Sort, Statement};
 use crate::Fallible;
 
+const FLAGS: &[(&str, elf::SectionFlags)] = &[
+    ("SHF_WRITE", elf::SHF_WRITE),
+    ("SHF_ALLOC", elf::SHF_ALLOC),
+    ("SHF_EXECINSTR", elf::SHF_EXECINSTR),
+    ("SHF_MERGE", elf::SHF_MERGE),
+    ("SHF_STRINGS", elf::SHF_STRINGS),
+    ("SHF_LINK_ORDER", elf::SHF_LINK_ORDER),
+    ("SHF_GROUP", elf::SHF_GROUP),
+    ("SHF_TLS", elf::SHF_TLS),
+];
+
 const DATA: &[(&str, usize)] = &[("BYTE", 1), ("SHORT", 2), ("LONG", 4), ("QUAD", 8), ("SQUAD", 8)];
 
-const SORTS: &[(&str, Option<Sort>)] = &[
-    ("SORT", Some(Sort::Name)),
-    ("SORT_BY_NAME", Some(Sort::Name)),
-    ("SORT_BY_ALIGNMENT", Some(Sort::Alignment)),
-    ("SORT_BY_INIT_PRIORITY", Some(Sort::Priority)),
-    ("SORT_NONE", None),
+const SORTS: &[(&str, Sort)] = &[
+    ("SORT", Sort::Name),
+    ("SORT_BY_NAME", Sort::Name),
+    ("SORT_BY_ALIGNMENT", Sort::Alignment),
+    ("SORT_BY_INIT_PRIORITY", Sort::Priority),
+    ("SORT_NONE", Sort::Never),
 ];
 
 impl Parser<'_, '_> {
@@ -134,12 +147,13 @@ impl Scanner<'_> {
         self.expression().map(Fill::Value)
     }
 
-    /// selection = [exclusion] (file | "SORT" "(" file ")") ["(" {pattern} ")"]
+    /// selection = ["INPUT_SECTION_FLAGS" "(" flags ")"] [exclusion]
+    ///     (file | "SORT" "(" file ")") ["(" {pattern} ")"]
     fn selection(&mut self) -> Fallible<Selection> {
-        if self.peek(in_symbol) == b"INPUT_SECTION_FLAGS" {
-            return Err(self.error("tenon does not support INPUT_SECTION_FLAGS"));
-        }
-        let mut selection = Selection { excluded_files: self.exclusion()?, ..Selection::default() };
+        let flags =
+            if self.eat_call("INPUT_SECTION_FLAGS") { self.closed(Self::flags)? } else { (0, 0) };
+        let mut selection =
+            Selection { flags, excluded_files: self.exclusion()?, ..Selection::default() };
         selection.sorts_files = self.eat_call("SORT") || self.eat_call("SORT_BY_NAME");
         let is_wrapped = selection.sorts_files || self.eat_call("SORT_NONE");
         selection.file = self.glob("a file pattern, as in *(.text)")?;
@@ -157,6 +171,19 @@ impl Scanner<'_> {
         Ok(selection)
     }
 
+    /// flags = ["!"] flag {"&" ["!"] flag}
+    fn flags(&mut self) -> Fallible<(u64, u64)> {
+        let (mut with, mut without) = (0, 0);
+        loop {
+            let set = if self.eat("!") { &mut without } else { &mut with };
+            let flag = FLAGS.iter().find(|row| self.eat_keyword(row.0));
+            *set |= flag.ok_or_else(|| self.expected("a flag such as SHF_WRITE"))?.1.0;
+            if !self.eat("&") {
+                return Ok((with, without));
+            }
+        }
+    }
+
     /// pattern = [exclusion] (name | sort "(" pattern ")")
     fn section_pattern(&mut self) -> Fallible<SectionPattern> {
         let excluded_files = self.exclusion()?;
@@ -166,7 +193,7 @@ impl Scanner<'_> {
         };
         let mut pattern = self.closed(Self::section_pattern)?;
         pattern.excluded_files.extend(excluded_files);
-        pattern.sorts.splice(..0, sort);
+        pattern.sorts.insert(0, sort);
         Ok(pattern)
     }
 

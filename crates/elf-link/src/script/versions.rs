@@ -15,7 +15,7 @@ impl Parser<'_, '_> {
         self.list(None, &mut |parser| {
             let mut list = Version::default();
             parser.text.symbols(&mut list, false, false)?;
-            parser.host.script().dynamic_list.get_or_insert_default().extend(list.globals);
+            parser.host.script().dynamic_list.extend(list.globals);
             Ok(())
         })
     }

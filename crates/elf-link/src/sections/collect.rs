@@ -20,7 +20,13 @@ pub fn collect_garbage(link: &Link) {
         });
         if link.options.gc_sections {
             let mut stack = Vec::new();
-            let exported = link.symbols.with(Marks::EXPORTED);
+            let mut exported = link.symbols.with(Marks::EXPORTED);
+            if link.options.keeps_visible {
+                exported = link.symbols.with(Marks::IN_OBJECT);
+                exported.retain(|&id| {
+                    !link.symbols[id].marks().intersects(Marks::HIDDEN | Marks::LOCAL)
+                });
+            }
             link.roots.iter().chain(&exported).for_each(|&id| reach_symbol(link, id, &mut stack));
             walk(link, stack, scope);
         }

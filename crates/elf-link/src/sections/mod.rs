@@ -70,6 +70,8 @@ pub enum Role {
     Symbols(u32),
     /// The names of that part.
     Names(u32),
+    /// The relocations of an input section, by its index among those that `--emit-relocs` keeps.
+    KeptRelocations(u32),
 }
 
 /// The sections of one object that may go into the output.
@@ -135,6 +137,10 @@ impl<'a> Section<'a> {
             }
             _ => Section::new(b"LARGE_COMMON", elf::SHT_NOBITS, flags | crate::x86::SHF_LARGE, 1),
         }
+    }
+
+    pub fn is_common(&self) -> bool {
+        self.header == NONE && self.role == Role::Plain
     }
 
     /// The value of a common symbol is its alignment.

@@ -129,11 +129,10 @@ fn read_section<'a>(
             tenon_source::shown(name)
         ));
     }
-    let mut section = Section {
-        data,
-        size,
-        ..Section::new(name, kind, flags.without(elf::SHF_COMPRESSED), alignment)
-    };
+    let is_grouped = link.options.kind == Kind::Relocatable && !link.options.dissolve_groups;
+    let flags = flags.without(elf::SHF_COMPRESSED);
+    let flags = if is_grouped { flags } else { flags.without(elf::SHF_GROUP) };
+    let mut section = Section { data, size, ..Section::new(name, kind, flags, alignment) };
     if name == b".eh_frame" && kind != elf::SHT_NOBITS {
         // Padding between two parts of the table would read as its end.
         (section.role, section.kind, section.alignment_log) = (Role::Frames, elf::SHT_PROGBITS, 0);
@@ -143,17 +142,20 @@ fn read_section<'a>(
 }
 
 fn is_left_out(link: &Link, name: &[u8], flags: elf::SectionFlags) -> bool {
+    let is_for_the_linker =
+        flags.contains(elf::SHF_EXCLUDE) && link.options.kind != Kind::Relocatable;
     if flags.contains(elf::SHF_ALLOC) {
-        return name == b".note.gnu.build-id" && link.options.build_id.is_some()
+        return is_for_the_linker
+            || name == b".note.gnu.build-id" && link.options.build_id.is_some()
             || name == b".sframe";
     }
-    let is_for_the_linker = flags.contains(elf::SHF_EXCLUDE)
-        || name.starts_with(b".gnu.warning")
+    let is_hint = name.starts_with(b".gnu.warning")
         || name.starts_with(b".gnu.glibc-stub")
         || name == b".gnu_debuglink";
     let is_bytecode = name.starts_with(b".gnu.lto_") || name.starts_with(b".gnu.debuglto_");
     is_bytecode
-        || is_for_the_linker && link.options.kind != Kind::Relocatable
+        || is_for_the_linker
+        || is_hint && link.options.kind != Kind::Relocatable
         || link.options.strip != Strip::Nothing && is_debug(name)
 }
 

@@ -8,7 +8,7 @@ use crate::layout::Value;
 use crate::script::{Assignment, Binary, Expression, Function, Query};
 use crate::sections::SectionId;
 use crate::tables::Table;
-use crate::{Link, NONE};
+use crate::{Kind, Link, NONE};
 
 pub struct Computed<'a> {
     pub id: SymbolId,
@@ -52,6 +52,7 @@ const VISIBLE: &[(&str, Anchor)] = &[
 const HIDDEN: &[(&str, Anchor)] = &[
     ("__ehdr_start", Anchor::Headers),
     ("__dso_handle", Anchor::Headers),
+    ("__tdata_start", Anchor::SectionStart(b".tdata")),
     ("_GLOBAL_OFFSET_TABLE_", Anchor::Table(Table::GotPlt)),
     ("_TLS_MODULE_BASE_", Anchor::TlsModule),
     ("__preinit_array_start", Anchor::SectionStart(b".preinit_array")),
@@ -68,6 +69,16 @@ const HIDDEN: &[(&str, Anchor)] = &[
 
 pub fn define_computed(link: &mut Link) {
     let active = define_assigned(link);
+    if link.options.kind == Kind::Relocatable {
+        return classify_assigned(link, &active);
+    }
+    // Tools look for these in any program with the usual layout.
+    if !link.script.has_sections && !link.options.is_shared() {
+        for name in ["__bss_start", "_edata", "_end"] {
+            let id = link.symbols.add(name.as_bytes());
+            link.symbols[id].mark(Marks::REFERENCED);
+        }
+    }
     for &(name, anchor) in VISIBLE {
         provide(link, name.as_bytes(), anchor, Marks::empty());
     }
@@ -171,13 +182,16 @@ fn define_section_bounds(link: &mut Link) {
         .collect();
     sections.extend(link.script.rules().map(|rule| (rule.name.as_bytes(), None)));
     sections.sort_by_key(|&(name, _)| name);
+    let options = link.options;
+    let visibility = options.bounds_visibility.map_or(Marks::PROTECTED, Marks::of_visibility);
     for group in sections.chunk_by(|one, other| one.0 == other.0) {
         let name = group[0].0;
         for (prefix, anchor) in
             [("__start_", Anchor::SectionStart(name)), ("__stop_", Anchor::SectionEnd(name))]
         {
             if let Some(computed) =
-                provide(link, &[prefix.as_bytes(), name].concat(), anchor, Marks::PROTECTED)
+                provide(link, &[prefix.as_bytes(), name].concat(), anchor, visibility)
+                && !options.collects_named_sections
             {
                 computed.keeps = group.iter().filter_map(|&(_, id)| id).collect();
             }

@@ -27,9 +27,12 @@ pub fn choose_exports(link: &mut Link, diagnostics: &mut Diagnostics) {
         versions: &script.versions,
         by_pattern: Patterns::of_versions(&script.versions),
         listed: Patterns::new(
-            script.dynamic_list.iter().flatten().chain(&named).map(|pattern| (pattern, GLOBAL)),
+            script.dynamic_list.iter().chain(&named).map(|pattern| (pattern, GLOBAL)),
         ),
-        has_list: script.dynamic_list.is_some(),
+        usual_version: (FIRST_VERSION..)
+            .zip(&script.versions)
+            .find(|(_, one)| one.is_default)
+            .map_or(GLOBAL, |(number, _)| number),
         is_dynamic: link.is_dynamic,
         has_loader: link.options.is_shared() || link.interpreter().is_some(),
     };
@@ -50,7 +53,7 @@ struct Policy<'p, 'a> {
     versions: &'p [Version],
     by_pattern: Patterns<'p>,
     listed: Patterns<'p>,
-    has_list: bool,
+    usual_version: u16,
     is_dynamic: bool,
     has_loader: bool,
 }
@@ -60,11 +63,7 @@ impl Policy<'_, '_> {
         let marks = symbol.marks();
         let added = match symbol.definition() {
             Definition::Library(..) => Marks::PREEMPTIBLE,
-            Definition::None
-                if self.has_loader && !marks.intersects(Marks::HIDDEN | Marks::PROTECTED) =>
-            {
-                Marks::UNDEFINED | Marks::PREEMPTIBLE
-            }
+            Definition::None if self.may_come_later(marks) => Marks::UNDEFINED | Marks::PREEMPTIBLE,
             Definition::None => Marks::UNDEFINED | Marks::ABSOLUTE,
             _ if marks.contains(Marks::HIDDEN) || !self.is_dynamic => return Ok(()),
             Definition::Object(file, _) if self.is_excluded(&self.objects[file as usize]) => {
@@ -76,9 +75,16 @@ impl Policy<'_, '_> {
         Ok(())
     }
 
+    /// Whether the loader is to look for a symbol that is not defined.
+    fn may_come_later(&self, marks: Marks) -> bool {
+        let is_zero = self.options.missing_is_zero && !marks.contains(Marks::STRONGLY_REFERENCED);
+        self.has_loader && !is_zero && !marks.intersects(Marks::HIDDEN | Marks::PROTECTED)
+    }
+
     fn export(&self, symbol: &mut Symbol) -> Result<Marks, Diagnostic> {
         let (options, marks) = (self.options, symbol.marks());
-        let is_listed = self.listed.find(symbol.name).is_some();
+        let is_listed = self.listed.find(symbol.name).is_some()
+            || options.lists_data && !marks.contains(Marks::FUNCTION);
         if !(options.is_shared()
             || options.export_all
             || is_listed
@@ -91,9 +97,11 @@ impl Policy<'_, '_> {
             return Ok(Marks::LOCAL);
         }
         let is_bound = match options.symbolic {
-            _ if self.has_list => true,
+            _ if options.binds_unlisted => true,
             Symbolic::None => false,
             Symbolic::Functions => marks.contains(Marks::FUNCTION),
+            Symbolic::StrongFunctions => marks & (Marks::FUNCTION | Marks::WEAK) == Marks::FUNCTION,
+            Symbolic::Strong => !marks.contains(Marks::WEAK),
             Symbolic::All => true,
         };
         let is_preemptible =
@@ -103,7 +111,7 @@ impl Policy<'_, '_> {
 
     /// The version in the symbol's own name, or else the one that a script gives it.
     fn version(&self, symbol: &Symbol) -> Result<u16, Diagnostic> {
-        let by_script = || Ok(self.by_pattern.find(symbol.name).unwrap_or(GLOBAL));
+        let by_script = || Ok(self.by_pattern.find(symbol.name).unwrap_or(self.usual_version));
         let Definition::Object(file, index) = symbol.definition() else { return by_script() };
         let object = &self.objects[file as usize];
         let Some((plain, suffix)) = split_version(object.symbol_name(index)) else {

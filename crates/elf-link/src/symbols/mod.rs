@@ -14,6 +14,7 @@ pub use computed::{Anchor, Computed, define_computed};
 pub use exports::{FIRST_VERSION, choose_exports};
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
+use object::elf;
 pub use resolve::{choose_groups, resolve};
 pub use values::{Subject, assign_addresses};
 
@@ -75,6 +76,22 @@ bitflags::bitflags! {
         const NEEDS_TLS_DESCRIPTOR = 1 << 22;
         const NEEDS_IMPORT = 1 << 23;
         const NEEDS = 0xff << 16;
+
+/// A shared library defines it, but is not where the output takes it from.
+const FROM_LIBRARY = 1 << 24;
+/// Its definition is weak.
+const WEAK = 1 << 25;
+    }
+}
+
+impl Marks {
+    #[inline]
+    pub fn of_visibility(visibility: elf::SymbolVisibility) -> Marks {
+        match visibility {
+            elf::STV_DEFAULT => Marks::empty(),
+            elf::STV_PROTECTED => Marks::PROTECTED,
+            _ => Marks::HIDDEN,
+        }
     }
 }
 

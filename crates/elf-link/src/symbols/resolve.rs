@@ -42,6 +42,12 @@ pub fn resolve(link: &mut Link, diagnostics: &mut Diagnostics) {
         let (object, symbol) = (&link.objects[file as usize], &link.symbols[id]);
         if object.symbols[index as usize].is_common() {
             commons.push((id, &object.symbols[index as usize]));
+            if let Definition::Object(winner, first) = symbol.definition()
+                && winner != file
+                && link.options.warn_common
+            {
+                diagnostics.push(report::common(link, (winner, first), (file, index)));
+            }
         } else if let Definition::Object(winner, first) = symbol.definition() {
             // `.symver name, name@@VERSION` leaves both names in the object.
             if winner == file && split_version(object.symbol_name(index)).is_some() {
@@ -80,11 +86,7 @@ fn rank(object: &Object, index: u32, entry: &ElfSymbol) -> Option<Rank> {
 fn claim_for_object(link: &Link, file: u32, object: &Object) {
     for (index, entry, id) in object.global_symbols() {
         let symbol = &link.symbols[id];
-        let visibility = match entry.st_visibility() {
-            elf::STV_DEFAULT => Marks::empty(),
-            elf::STV_PROTECTED => Marks::PROTECTED,
-            _ => Marks::HIDDEN,
-        };
+        let visibility = Marks::of_visibility(entry.st_visibility());
         match rank(object, index, entry) {
             Some(rank) => {
                 symbol.claim.fetch_min(claim(rank, file, index), Relaxed);
@@ -102,7 +104,9 @@ fn claim_for_library(link: &Link, file: u32, library: &Library) {
     for &(index, id) in &library.definitions {
         let (symbol, marks) = (&link.symbols[id], link.symbols[id].marks());
         if marks.contains(Marks::IN_OBJECT) {
-            symbol.mark(Marks::IN_LIBRARY);
+            symbol.mark(Marks::IN_LIBRARY | Marks::FROM_LIBRARY);
+        } else if !library.is_needed {
+            symbol.mark(Marks::FROM_LIBRARY);
         }
         if library.is_needed && !marks.intersects(Marks::HIDDEN | Marks::PROTECTED) {
             symbol
@@ -155,6 +159,7 @@ fn settle(symbol: &mut Symbol, objects: &[Object], libraries: &[Library]) {
             let entry = &object.symbols[index as usize];
             symbol.section = object.section_index(index, entry);
             super::values::marks_of(entry)
+                | if entry.is_weak() { Marks::WEAK } else { Marks::empty() }
         }
         Definition::Library(file, index) => {
             let library = &libraries[file as usize];

@@ -72,11 +72,14 @@ fn name_libraries(link: &mut Link, strings: &mut Strings) -> Vec<u32> {
     for folder in &options.run_paths {
         folders.extend((!folders.contains(&&folder[..])).then_some(&folder[..]));
     }
-    if !folders.is_empty() {
-        add(
-            if options.old_run_path_tag { elf::DT_RPATH } else { elf::DT_RUNPATH },
-            folders.join(":").as_bytes(),
-        );
+    let run_path = if options.old_run_path_tag { elf::DT_RPATH } else { elf::DT_RUNPATH };
+    let joined = [
+        (run_path, folders.join(":")),
+        (elf::DT_AUDIT, options.auditors.join(":")),
+        (elf::DT_DEPAUDIT, options.dependency_auditors.join(":")),
+    ];
+    for (tag, list) in joined.iter().filter(|(_, list)| !list.is_empty()) {
+        add(*tag, list.as_bytes());
     }
     sonames
 }

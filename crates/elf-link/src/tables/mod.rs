@@ -4,6 +4,7 @@
 mod dynamic;
 mod dynamic_symbols;
 mod got;
+mod kept_relocations;
 mod loader_relocations;
 mod notes;
 mod scan;
@@ -15,6 +16,7 @@ pub use dynamic::{dynamic_entries, write_dynamic};
 pub use dynamic_symbols::{build_dynamic_symbols, write_dynamic_symbols};
 pub use got::{allocate_slots, write_got, write_got_plt, write_ifunc_plt, write_plt};
 use hashbrown::HashMap;
+pub use kept_relocations::write_kept_relocations;
 pub use loader_relocations::{
     packed_relocations, size_relocations, write_plt_relocations, write_relocations,
 };
@@ -80,6 +82,7 @@ pub struct Tables {
     relative_count: usize,
     symbol_parts: Vec<symbol_table::Part>,
     pub first_global: u32,
+    kept: kept_relocations::KeptRelocations,
 }
 
 /// Adds the linker's own object, with every table empty.

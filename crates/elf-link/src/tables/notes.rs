@@ -86,6 +86,7 @@ fn merged_properties(link: &Link) -> Vec<u8> {
     }
     let features = elf::GNU_PROPERTY_X86_FEATURE_1_AND.0;
     seen.entry(features).or_default();
+    seen.entry(elf::GNU_PROPERTY_X86_ISA_1_NEEDED.0).or_default().2 |= link.options.needed_levels;
     let (total, mut bytes) = (objects.count(), Vec::new());
     for (kind, (count, in_all, in_any)) in seen {
         let mut bits = match kind {

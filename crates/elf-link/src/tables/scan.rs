@@ -125,7 +125,7 @@ fn scan(
         if marks.contains(Marks::UNDEFINED) {
             let entry = &object.symbols[site.relocation.symbol as usize];
             let is_optional = entry.is_weak() && !entry.is_defined();
-            if !is_optional && plan.target != Target::Nothing && !link.may_stay_undefined(marks) {
+            if !is_optional && plan.target != Target::Nothing && !link.may_stay_undefined(id) {
                 found.undefined.push((id, place));
                 if !link.options.warn_undefined {
                     return Ok(1);
@@ -136,6 +136,13 @@ fn scan(
         {
             return Err(Fault::TlsMismatch);
         }
+    }
+    if marks.contains(Marks::UNDEFINED)
+        && site.is_pic
+        && site.takes_own_distance()
+        && link.binding(section, &plan, marks) == Binding::Fixed
+    {
+        return Err(Fault::NotPic);
     }
     let mut needs = needs(link, section, &plan, marks, place, found)?;
     if marks & (Marks::IFUNC | Marks::PREEMPTIBLE) == Marks::IFUNC {
@@ -266,8 +273,10 @@ impl Link<'_> {
         }
     }
 
-    fn may_stay_undefined(&self, marks: Marks) -> bool {
-        self.options.allow_undefined.unwrap_or(self.options.is_shared())
-            && !marks.intersects(Marks::HIDDEN | Marks::PROTECTED)
+    fn may_stay_undefined(&self, id: SymbolId) -> bool {
+        let (options, symbol) = (self.options, &self.symbols[id]);
+        let is_allowed = options.allow_undefined.unwrap_or(options.is_shared())
+            || options.optional.iter().any(|name| name.as_bytes() == symbol.name);
+        is_allowed && !symbol.marks().intersects(Marks::HIDDEN | Marks::PROTECTED)
     }
 }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use tenon_source::Diagnostic;
 
 use super::Strings;
+use super::kept_relocations::plan_kept_relocations;
 use crate::input::Object;
 use crate::layout::OutputSection;
 use crate::options::{Discard, Strip};
@@ -26,10 +27,11 @@ pub fn plan_symbol_table(link: &mut Link) -> Fallible<()> {
     if link.is_flat() {
         return Ok(());
     }
-    if link.options.strip != Strip::All {
+    if link.options.strip != Strip::All || link.options.keeps_relocations {
         add_symbol_parts(link)?;
     }
-    add_output(link, b".shstrtab", elf::SHT_STRTAB, &[(Role::Plain, 1)]);
+    add_output(link, b".shstrtab", elf::SHT_STRTAB, 0, &[(Role::Plain, 1)]);
+    name_sections(link);
     Ok(())
 }
 
@@ -40,16 +42,7 @@ fn add_symbol_parts(link: &mut Link) -> Fallible<()> {
     };
     let (mut locals, globals): (Vec<_>, Vec<_>) =
         link.objects.par_iter().enumerate().map(parts_of).unzip();
-    // The null symbol, whose name is empty.
-    locals.insert(
-        0,
-        Part {
-            entries: vec![(Subject::Local(NONE, 0), 0)],
-            is_local: true,
-            names_size: 1,
-            names_offset: 0,
-        },
-    );
+    locals.insert(0, first_part(link));
     link.tables.first_global = locals.iter().map(|part| part.entries.len() as u32).sum();
     let mut parts: Vec<_> =
         locals.into_iter().chain(globals).filter(|part| !part.entries.is_empty()).collect();
@@ -67,10 +60,27 @@ fn add_symbol_parts(link: &mut Link) -> Fallible<()> {
         .collect();
     let names: Vec<_> =
         (0..).zip(&parts).map(|(n, part)| (Role::Names(n), part.names_size)).collect();
+    if link.options.keeps_relocations {
+        let subjects = parts.iter().flat_map(|part| &part.entries).map(|&(subject, _)| subject);
+        link.tables.kept.indices = subjects.zip(0..).collect();
+        plan_kept_relocations(link);
+    }
     link.tables.symbol_parts = parts;
-    add_output(link, b".symtab", elf::SHT_SYMTAB, &symbols);
-    add_output(link, b".strtab", elf::SHT_STRTAB, &names);
+    add_output(link, b".symtab", elf::SHT_SYMTAB, size, &symbols);
+    add_output(link, b".strtab", elf::SHT_STRTAB, 0, &names);
     Ok(())
+}
+
+/// The null symbol, and for `--emit-relocs` one for each output section. They belong to no file.
+fn first_part(link: &Link) -> Part {
+    let mut part = Part { is_local: true, ..Part::default() };
+    let sections = (0..)
+        .zip(&link.outputs)
+        .filter(|(_, output)| output.is_emitted && link.options.keeps_relocations);
+    for output in [NONE].into_iter().chain(sections.map(|(index, _)| index)) {
+        part.add(Subject::Local(NONE, output), b"");
+    }
+    part
 }
 
 impl Part {
@@ -85,6 +95,9 @@ fn parts_of_object(link: &Link, file: u32, object: &Object) -> (Part, Part) {
     let is_live =
         |section: u32| object.sections().get(section as usize).is_some_and(Section::is_live);
     let discard = link.options.discard;
+    let is_retained = |name: &[u8]| {
+        link.script.retained_symbols.as_ref().is_none_or(|names| names.contains(name))
+    };
     for (index, entry) in
         (0..object.first_global).zip(object.symbols).skip(1).filter(|_| discard != Discard::All)
     {
@@ -93,7 +106,10 @@ fn parts_of_object(link: &Link, file: u32, object: &Object) -> (Part, Part) {
         };
         if entry.st_type() != elf::STT_SECTION && is_there() {
             let name = object.symbol_name(index);
-            if !name.is_empty() && (discard == Discard::None || !name.starts_with(b".L")) {
+            if !name.is_empty()
+                && (discard == Discard::None || !name.starts_with(b".L"))
+                && is_retained(name)
+            {
                 locals.add(Subject::Local(file, index), name);
             }
         }
@@ -105,7 +121,10 @@ fn parts_of_object(link: &Link, file: u32, object: &Object) -> (Part, Part) {
         let symbol = &link.symbols[id];
         let is_there =
             || entry.st_shndx.get(object::LittleEndian) == elf::SHN_ABS || is_live(symbol.section);
-        if symbol.definition() == Definition::Object(file, index) && is_there() {
+        if symbol.definition() == Definition::Object(file, index)
+            && is_there()
+            && is_retained(symbol.name)
+        {
             if is_made_local(symbol.marks()) { &mut locals } else { &mut globals }
                 .add(Subject::Global(id), symbol.name);
         }
@@ -116,12 +135,11 @@ fn parts_of_object(link: &Link, file: u32, object: &Object) -> (Part, Part) {
 /// The symbols that the linker defines, and those that come from libraries.
 fn parts_of_linker(link: &Link) -> (Part, Part) {
     let (mut locals, mut globals) = (Part { is_local: true, ..Part::default() }, Part::default());
-    let imports = link
-        .tables
-        .dynamic_symbols
-        .iter()
-        .map(|&(id, _)| id)
-        .filter(|&id| !link.is_defined_here(id));
+    let mut imports: Vec<_> = link.tables.dynamic_symbols.iter().map(|&(id, _)| id).collect();
+    if link.options.keeps_relocations {
+        imports = link.symbols.with(Marks::REFERENCED);
+    }
+    imports.retain(|&id| !link.is_defined_here(id));
     for id in link.computed.iter().map(|computed| computed.id).chain(imports) {
         let symbol = &link.symbols[id];
         if is_made_local(symbol.marks()) { &mut locals } else { &mut globals }
@@ -135,29 +153,26 @@ fn is_made_local(marks: Marks) -> bool {
 }
 
 /// Adds an output section that no script can move, with a member for each role and size.
-fn add_output(
-    link: &mut Link,
-    name: &'static [u8],
+pub(super) fn add_output<'l, 'a>(
+    link: &'l mut Link<'a>,
+    name: &'a [u8],
     kind: elf::SectionType,
+    entry_size: u64,
     members: &[(Role, u64)],
-) {
-    let (file, mut output) = (link.objects.len() - 1, OutputSection::new(name));
-    (output.kind, output.is_emitted) = (kind, true);
-    if kind == elf::SHT_SYMTAB {
-        (output.alignment, output.entry_size) =
-            (link.arch.word_size(), link.arch.encoder().sym_size());
-    }
+) -> &'l mut OutputSection<'a> {
+    let alignment = if entry_size > 0 { link.arch.word_size() } else { 1 };
+    let (file, index) = (link.objects.len() - 1, link.outputs.len());
+    let mut output =
+        OutputSection { kind, alignment, entry_size, is_emitted: true, ..OutputSection::new(name) };
     let sections = &mut link.objects[file].contents.sections;
     for &(role, size) in members {
         output.members.push(SectionId { file: file as u32, index: sections.len() as u32 });
         let mut section = Section::new(name, kind, elf::SectionFlags(0), 1);
-        (section.role, section.size, section.output) = (role, size, link.outputs.len() as u32);
+        (section.role, section.size, section.output) = (role, size, index as u32);
         sections.push(section);
     }
     link.append_output(output);
-    if name == b".shstrtab" {
-        name_sections(link);
-    }
+    &mut link.outputs[index]
 }
 
 /// Fills the last output section with the names of them all.
@@ -175,11 +190,18 @@ pub fn write_symbols(link: &Link, part: u32, out: &mut Vec<u8>) {
     let (part, encoder) = (&link.tables.symbol_parts[part as usize], link.arch.encoder());
     let mut offset = part.names_offset as u32;
     for &(subject, length) in &part.entries {
-        if offset == 0 {
-            encoder.null_symbol(out);
-            continue;
-        }
-        let mut entry = link.describe(subject);
+        let mut entry = match subject {
+            Subject::Local(NONE, NONE) => {
+                encoder.null_symbol(out);
+                continue;
+            }
+            Subject::Local(NONE, output) => link.entry_at(
+                elf::STB_LOCAL,
+                elf::STT_SECTION,
+                (output, link.outputs[output as usize].address),
+            ),
+            _ => link.describe(subject),
+        };
         if part.is_local {
             entry.st_info = elf::SymbolInfo::new(elf::STB_LOCAL, entry.st_info.st_type());
         }

@@ -105,6 +105,10 @@ fn companions(link: &Link, output: &OutputSection) -> (u32, u32) {
     };
     let (symbols, names) = (index(Table::DynamicSymbols), index(Table::DynamicNames));
     match output.kind {
+        _ if let Some(patched) = output.patched => {
+            let table = link.outputs.iter().rfind(|output| output.kind == elf::SHT_SYMTAB);
+            (table.map_or(0, |table| table.index), link.outputs[patched].index)
+        }
         elf::SHT_SYMTAB => (output.index + 1, link.tables.first_global),
         elf::SHT_DYNSYM => (names, 1),
         elf::SHT_DYNAMIC => (names, 0),

@@ -120,20 +120,22 @@ fn unwritable(link: &Link, error: io::Error) -> Diagnostic {
 }
 
 fn write_build_id(link: &Link, hashed: &[u8], output: &dyn Output) -> io::Result<()> {
-    let note = link.table(Table::BuildId);
-    let (Some(BuildId::Hash(size)), Some(home)) =
-        (&link.options.build_id, link.outputs.get(note.output as usize))
+    let Some((offset, id)) = build_id(link, hashed) else { return Ok(()) };
+    output.write_at(
+        link.outputs[link.table(Table::BuildId).output as usize].file_offset + offset,
+        &id,
+    )
+}
+
+/// The build ID, if it is a hash, and where it goes in its output section.
+fn build_id(link: &Link, hashed: &[u8]) -> Option<(u64, Vec<u8>)> {
+    let (note, Some(BuildId::Hash(size))) = (link.table(Table::BuildId), &link.options.build_id)
     else {
-        return Ok(());
+        return None;
     };
+    link.outputs.get(note.output as usize).filter(|home| home.has_bytes())?;
     let id = [0, 1].map(|seed| xxh3_128_with_seed(hashed, seed).to_le_bytes());
-    match home.has_bytes() {
-        true => output.write_at(
-            home.file_offset + note.offset + BUILD_ID_OFFSET,
-            &id.as_flattened()[..*size],
-        ),
-        false => Ok(()),
-    }
+    Some((note.offset + BUILD_ID_OFFSET, id.as_flattened()[..*size].into()))
 }
 
 /// The cuts depend only on the layout, so the build ID does not depend on the number of threads.
@@ -247,6 +249,7 @@ fn write_member(
         Role::Merged(index) => link.merged[index as usize].write(out),
         Role::Symbols(part) => tables::write_symbols(link, part, out),
         Role::Names(part) => tables::write_names(link, part, out),
+        Role::KeptRelocations(index) => tables::write_kept_relocations(link, index, out),
         Role::Table(Table::Got) => tables::write_got(link, out),
         Role::Table(Table::GotPlt) => tables::write_got_plt(link, out),
         Role::Table(Table::Plt) => tables::write_plt(link, out)?,

@@ -4,26 +4,33 @@
 //! The sections come in this order: the groups, each joined section with its relocations after it,
 //! and the tables.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use object::write::elf::{FileHeaderLayout, Rel, SectionHeader, Sym};
 use object::{LittleEndian as LE, elf};
-use tenon_source::Diagnostic;
+use tenon_source::Diagnostics;
 
-use super::{Output, headers, relocate, render, unwritable};
-use crate::input::{Group, Relocation, SymbolFields};
-use crate::layout::OutputSection;
+use super::{Output, build_id, headers, relocate, render, unwritable};
+use crate::input::{Group, Object, Relocation, SymbolFields};
+use crate::layout::{self, OutputSection};
 use crate::report::{self, Fault};
-use crate::sections::{Role, SectionId};
+use crate::sections::{Role, Section, SectionId};
 use crate::symbols::{Definition, Marks, Subject};
 use crate::tables::{Strings, Table, Use, has_executable_stack};
 use crate::x86::Field;
 use crate::{Fallible, Link, NONE, align_up};
 
-pub fn write_relocatable(link: &mut Link, output: &dyn Output) -> Fallible<()> {
-    if let Some(span) = link.script.statements.first().map(crate::script::Statement::span) {
-        return Err(Diagnostic::error("tenon cannot use SECTIONS or assignments with -r").at(span));
-    }
+pub fn write_relocatable(
+    link: &mut Link,
+    output: &dyn Output,
+    diagnostics: &mut Diagnostics,
+) -> Fallible<()> {
+    layout::select_sections(link, diagnostics);
+    let sections = link.objects.iter().flat_map(Object::sections);
+    sections.for_each(|section| _ = section.keep());
+    layout::outline(link)?;
+    // A script may use the address of any symbol, so the other sections come before it runs.
     join_sections(link);
+    layout::lay_out_object(link, diagnostics)?;
     let symbol_table = number_sections(link);
     let symbols = Symbols::collect(link);
     let header_size = link.arch.encoder().file_header_size() as usize;
@@ -40,7 +47,12 @@ pub fn write_relocatable(link: &mut Link, output: &dyn Output) -> Fallible<()> {
     for index in 0..link.outputs.len() {
         file.add_output(index, &symbols)?;
     }
-    let bytes = file.finish(symbols);
+    let note = link.outputs.get(link.table(Table::BuildId).output as usize);
+    let note = note.map(|note| file.headers[note.index as usize - 1].sh_offset);
+    let mut bytes = file.finish(symbols);
+    if let Some((start, (offset, id))) = note.zip(build_id(link, &bytes)) {
+        bytes[(start + offset) as usize..][..id.len()].copy_from_slice(&id);
+    }
     output
         .set_size(bytes.len() as u64)
         .and_then(|()| output.write_at(0, &bytes))
@@ -52,28 +64,34 @@ fn kept_groups<'l, 'a>(link: &'l Link<'a>) -> impl Iterator<Item = (u32, &'l Gro
         .zip(&link.objects)
         .flat_map(|(file, object)| object.groups.iter().map(move |group| (file, group)));
     groups.filter(|&(file, group)| {
-        group.signature.is_none_or(|id| link.symbols[id].group_owner() == file)
+        let is_live = |member: &object::U32<LE>| {
+            let object = &link.objects[file as usize];
+            object
+                .sections()
+                .get(object.contents.index_of(member.get(LE)) as usize)
+                .is_some_and(Section::is_live)
+        };
+        !link.options.dissolve_groups && group.members.iter().any(is_live)
     })
 }
 
 fn join_sections(link: &mut Link) {
-    let (mut known, alone) = (HashMap::new(), elf::SHF_GROUP | elf::SHF_LINK_ORDER);
-    let ids = |(file, object): (u32, &crate::input::Object)| {
+    let mut known = HashMap::new();
+    let ids = |(file, object): (u32, &Object)| {
         (0..object.sections().len() as u32).map(move |index| SectionId { file, index })
     };
     for id in (0..).zip(&link.objects).flat_map(ids).collect::<Vec<_>>() {
         let (section, entry_size) = (link.section(id), link.entry_size(id));
-        let is_common = section.header == NONE && section.role == Role::Plain;
-        if is_common && !link.options.define_commons
-            || matches!(section.role, Role::Table(_)) && section.size == 0
-        {
+        let (is_common, is_alone) =
+            (section.is_common(), layout::stays_apart(section, link.options));
+        let is_empty_table = matches!(section.role, Role::Table(_)) && section.size == 0;
+        if is_common && is_alone || is_empty_table || !section.is_live() || section.output != NONE {
             continue;
         }
-        let name = if is_common { crate::layout::output_name(section, true) } else { section.name };
+        let (name, _) = layout::usual_home(section, true);
         let (kind, flags, size, alignment) =
             (section.kind, section.flags, section.size, section.alignment());
-        let key =
-            (name, kind, flags, entry_size, flags.intersects(alone).then_some((id.file, id.index)));
+        let key = (name, kind, flags, entry_size, is_alone.then_some((id.file, id.index)));
         let index = *known.entry(key).or_insert(link.outputs.len());
         if index == link.outputs.len() {
             link.outputs.push(OutputSection {
@@ -126,11 +144,14 @@ impl Symbols {
             indices: HashMap::new(),
         };
         for (file, object) in (0..).zip(&link.objects) {
+            let signatures: HashSet<_> = object.groups.iter().map(|group| group.symbol).collect();
             for (index, entry) in (0..object.first_global).zip(object.symbols).skip(1) {
                 let header = object.header_index(index, entry);
-                let is_signature = || object.groups.iter().any(|group| group.symbol == index);
-                let is_there = header == NONE || object.contents.index_of(header) != NONE;
-                if entry.st_type() != elf::STT_SECTION && (is_there || is_signature()) {
+
+                let section = object.sections().get(object.contents.index_of(header) as usize);
+                let is_there = header == NONE || section.is_some_and(Section::is_live);
+                if entry.st_type() != elf::STT_SECTION && (is_there || signatures.contains(&index))
+                {
                     symbols.add(
                         Subject::Local(file, index),
                         object.symbol_name(index),
@@ -140,9 +161,15 @@ impl Symbols {
             }
         }
         symbols.first_global = 1 + symbols.entries.len() as u32;
-        for (_, entry, id) in link.objects.iter().flat_map(|object| object.global_symbols()) {
+        let of_objects = link.objects.iter().flat_map(Object::global_symbols);
+        let others =
+            link.computed.iter().map(|computed| computed.id).chain(link.roots.iter().copied());
+        for (id, kind) in of_objects
+            .map(|(_, entry, id)| (id, entry.st_type()))
+            .chain(others.map(|id| (id, elf::STT_NOTYPE)))
+        {
             if !symbols.indices.contains_key(&Subject::Global(id)) {
-                symbols.add_global(link, id, entry.st_type());
+                symbols.add_global(link, id, kind);
             }
         }
         symbols
@@ -151,7 +178,9 @@ impl Symbols {
     fn add_global(&mut self, link: &Link, id: crate::symbols::SymbolId, kind: elf::SymbolType) {
         let (symbol, mut entry) = (&link.symbols[id], link.describe(Subject::Global(id)));
         let Definition::Object(file, index) = symbol.definition() else {
-            let is_strong = symbol.marks().contains(Marks::STRONGLY_REFERENCED);
+            let is_strong = symbol.marks().contains(Marks::STRONGLY_REFERENCED)
+                || link.is_defined_here(id)
+                || link.roots.contains(&id);
             entry.st_info =
                 elf::SymbolInfo::new(if is_strong { elf::STB_GLOBAL } else { elf::STB_WEAK }, kind);
             return self.add(Subject::Global(id), symbol.name, entry);
@@ -161,6 +190,8 @@ impl Symbols {
         if own.is_common() && !link.options.define_commons {
             (entry.st_shndx, entry.st_value) =
                 (own.section(), object.sections()[symbol.section as usize].alignment());
+        } else if link.defined_address(symbol).is_none() {
+            (entry.st_shndx, entry.st_size) = (elf::SHN_UNDEF, 0);
         }
         self.add(Subject::Global(id), object.symbol_name(index), entry);
     }
@@ -179,7 +210,9 @@ impl Symbols {
             return if index == 0 { Some((0, 0)) } else { Some((*self.indices.get(&subject)?, 0)) };
         }
         let section = object.sections().get(object.section_index(index, entry) as usize)?;
-        Some((section.output + 1, section.offset.wrapping_add(entry.value()) as i64))
+        section
+            .is_live()
+            .then(|| (section.output + 1, section.offset.wrapping_add(entry.value()) as i64))
     }
 }
 

@@ -158,6 +158,17 @@ impl Arch {
         }
     }
 
+    /// The type that describes a field once its instruction is rewritten.
+    pub(crate) fn type_after_rewrite(self, plan: &Plan) -> elf::RelocationType {
+        match (plan.target, plan.origin) {
+            (Target::Symbol, Origin::Got) => elf::R_386_GOTOFF,
+            (Target::Symbol, _) => self.choose(elf::R_X86_64_PC32, elf::R_386_PC32),
+            (Target::TpOffset, _) => self.choose(elf::R_X86_64_TPOFF32, elf::R_386_TLS_LE),
+            (Target::GotTpOffset, _) => self.choose(elf::R_X86_64_GOTTPOFF, elf::R_386_TLS_GOTIE),
+            _ => elf::R_X86_64_NONE,
+        }
+    }
+
     pub(crate) fn dynamic_types(self) -> &'static DynamicTypes {
         self.choose(&x86_64::DYNAMIC_TYPES, &i386::DYNAMIC_TYPES)
     }
@@ -204,7 +215,7 @@ impl Arch {
         self.choose("elf_x86_64", "elf_i386")
     }
 
-    pub(crate) fn format(self) -> &'static str {
+    pub fn format(self) -> &'static str {
         self.choose("elf64-x86-64", "elf32-i386")
     }
 
@@ -374,6 +385,12 @@ impl Site<'_> {
         let distance =
             self.next.map_or(0, |next| next.r_offset.get(LE).wrapping_sub(self.relocation.offset));
         (self.after().get(4..).unwrap_or_default(), distance)
+    }
+
+    /// Whether it is `lea symbol(%rip), %reg`, which cannot give zero in an output that moves.
+    pub fn takes_own_distance(&self) -> bool {
+        self.relocation.kind == elf::R_X86_64_PC32
+            && matches!(self.before(), [0x8d, modrm] if modrm & 0xc7 == 0x05)
     }
 
     /// Whether the symbol lies in the output, at a fixed distance from the code.

@@ -1,9 +1,13 @@
 //! Links real programs through the compilers, and runs them. Scripts are compared with GNU ld.
 
+mod layouts;
+
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+
+pub use layouts::layouts;
 
 use super::{Setup, Tally};
 use crate::corpus::link::{PROGRAMS, cargo_linking_with, install, objects, own_source};
