@@ -2,6 +2,8 @@ use std::path::PathBuf;
 
 use tenon_driver::{Format, Options, Session};
 
+use tenon_elf_link::Kind;
+
 use crate::console::Console;
 use crate::flags::{SourceFlags, number, one_of};
 use crate::inputs::Inputs;
@@ -55,7 +57,8 @@ pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
 
     if linked.bytes.starts_with(b"\x7fELF") && format.is_none_or(|it| it == Format::Obj) {
         let map = map.as_deref().map(|path| (path, linked.map.as_bytes()));
-        let file = outputs::ProgramFile::new(&output, !partial);
+        let kind = if partial { Kind::Relocatable } else { Kind::Executable };
+        let file = outputs::ProgramFile::new(&output, kind);
         let written = file.write_whole(&linked.bytes, &inputs);
         return console.check(written.and_then(|()| file.finish(map.as_slice(), &inputs)));
     }

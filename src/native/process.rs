@@ -12,7 +12,7 @@ use std::process::Command;
 
 use libc::{c_int, pid_t};
 use rustix::fs::{MemfdFlags, memfd_create};
-use tenon_driver::{Crash, NativeProgram};
+use tenon_driver::{BadAccess, Crash, NativeProgram};
 
 /// How much of the stack is searched for a return address.
 const STACK_BYTES: usize = 32 << 10;
@@ -94,11 +94,7 @@ fn request(kind: c_int, child: pid_t, value: usize) {
 
 fn bare(signal: c_int) -> Crash {
     let name = SIGNALS.iter().find(|row| row.0 == signal).map(|row| row.1.into());
-    Crash {
-        signal: name.unwrap_or_else(|| format!("signal {signal}")),
-        instruction: None,
-        stack: Vec::new(),
-    }
+    Crash { signal: name.unwrap_or_else(|| format!("signal {signal}")), ..Crash::default() }
 }
 
 fn examine(child: pid_t, signal: c_int, is_32_bit: bool) -> Crash {
@@ -117,5 +113,25 @@ fn examine(child: pid_t, signal: c_int, is_32_bit: bool) -> Crash {
     let stack = bytes[..size].chunks_exact(if is_32_bit { 4 } else { 8 }).map(word).collect();
     // A breakpoint leaves the processor after its instruction.
     let instruction = registers.rip.wrapping_sub(if signal == libc::SIGTRAP { 1 } else { 0 });
-    Crash { instruction: Some(instruction), stack, ..bare(signal) }
+    let access = (signal == libc::SIGSEGV).then(|| bad_access(child, &registers)).flatten();
+    Crash { instruction: Some(instruction), access, stack, ..bare(signal) }
+}
+
+fn bad_access(child: pid_t, registers: &libc::user_regs_struct) -> Option<BadAccess> {
+    const UNMAPPED: c_int = 1;
+    const FORBIDDEN: c_int = 2;
+    // SAFETY: the call fills exactly this structure, and that of a fault holds an address.
+    let (cause, address) = unsafe {
+        let mut details: libc::siginfo_t = std::mem::zeroed();
+        libc::ptrace(libc::PTRACE_GETSIGINFO, child, 0usize, &raw mut details);
+        (details.si_code, details.si_addr() as u64)
+    };
+    Some(match cause {
+        UNMAPPED | FORBIDDEN if address == registers.rip => BadAccess::NotCode,
+        UNMAPPED if address.abs_diff(registers.rsp) < 4096 => BadAccess::StackFull,
+        UNMAPPED => BadAccess::Unmapped(address),
+        FORBIDDEN => BadAccess::ReadOnly(address),
+        libc::SI_KERNEL => BadAccess::Misaligned,
+        _ => return None,
+    })
 }

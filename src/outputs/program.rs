@@ -1,30 +1,42 @@
 //! A linked program on its way to the disk. It comes in parts, from several threads.
+//!
+//! It is written under a temporary name. A large program takes over the file of its last version if
+//! nothing else is using that, since new pages for it and freeing the old cost a third of the link.
 
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock};
 
 use tempfile::NamedTempFile;
-use tenon_elf_link::Output;
+use tenon_elf_link::{Kind, Output};
 use tenon_source::Diagnostic;
 
 use super::{folder_of, is_same_place, place, replace, send, unwritable};
 use crate::inputs::Inputs;
 
+/// A smaller program always gets a new file.
+const SMALLEST_RECYCLED: u64 = 8 << 20;
+
 pub struct ProgramFile {
     pub path: PathBuf,
-    is_executable: bool,
+    kind: Kind,
+    /// Whether the file holds the bytes of an older program.
+    is_recycled: AtomicBool,
     /// The place to take and the file that will take it, unless the output is a stream.
     staged: OnceLock<(PathBuf, NamedTempFile)>,
     stream: Mutex<Vec<u8>>,
 }
 
 impl ProgramFile {
-    pub fn new(path: &Path, is_executable: bool) -> ProgramFile {
+    pub fn new(path: &Path, kind: Kind) -> ProgramFile {
         ProgramFile {
             path: path.into(),
-            is_executable,
+            kind,
+            is_recycled: false.into(),
             staged: OnceLock::new(),
             stream: Mutex::default(),
         }
@@ -32,16 +44,12 @@ impl ProgramFile {
 
     pub fn create(&self, size: u64, inputs: &Inputs) -> io::Result<()> {
         let Some(place) = place(&self.path, inputs)? else { return self.stream.set_size(size) };
-        let mut options = File::options();
-        options.write(true).create_new(true);
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(
-            &mut options,
-            if self.is_executable { 0o777 } else { 0o666 },
-        );
-        let file = tempfile::Builder::new()
-            .prefix(".tenon-")
-            .make_in(folder_of(&place), |path| options.open(path))?;
+        // The system does not guard a shared library that is in use, as it does a running program.
+        let may_recycle =
+            size >= SMALLEST_RECYCLED && matches!(self.kind, Kind::Executable | Kind::Pie);
+        let old = may_recycle.then(|| take_over(&place).ok()).flatten();
+        self.is_recycled.store(old.is_some(), Relaxed);
+        let file = old.map_or_else(|| self.new_file(&place), Ok)?;
         file.as_file().set_len(size)?;
         // Taking the blocks at once spares ext4 its accounting for each. A failure costs only time.
         #[cfg(target_os = "linux")]
@@ -50,6 +58,26 @@ impl ProgramFile {
         }
         _ = self.staged.set((place, file));
         Ok(())
+    }
+
+    fn new_file(&self, place: &Path) -> io::Result<NamedTempFile> {
+        let mut options = File::options();
+        options.write(true).create_new(true);
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(
+            &mut options,
+            if self.kind == Kind::Relocatable { 0o666 } else { 0o777 },
+        );
+        beside(place, |path| options.open(path))
+    }
+
+    pub fn clear(&self, range: Range<u64>) -> io::Result<()> {
+        const ZEROS: &[u8] = &[0; 4096];
+        let mut starts =
+            range.clone().step_by(ZEROS.len()).take_while(|_| self.is_recycled.load(Relaxed));
+        starts.try_for_each(|start| {
+            self.write_at(start, &ZEROS[..ZEROS.len().min((range.end - start) as usize)])
+        })
     }
 
     pub fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
@@ -92,4 +120,41 @@ impl ProgramFile {
         };
         finished.map_err(|error| unwritable(&self.path, error))
     }
+}
+
+fn beside(place: &Path, make: impl FnMut(&Path) -> io::Result<File>) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new().prefix(".tenon-").make_in(folder_of(place), make)
+}
+
+/// Moves a program to a temporary name, unless it is running, is open, or has another name too.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code, reason = "only a lease tells whether another process has a file open")]
+fn take_over(place: &Path) -> io::Result<NamedTempFile> {
+    use std::os::fd::AsRawFd;
+    use std::os::unix::fs::MetadataExt;
+
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+
+    const F_SETSIG: libc::c_int = 10;
+    let file = File::options().write(true).open(place)?;
+    // SAFETY: these commands take a number, and touch no memory.
+    let control =
+        |command, value: libc::c_int| unsafe { libc::fcntl(file.as_raw_fd(), command, value) == 0 };
+    let found = file.metadata()?;
+    let is_plain = found.nlink() == 1 && found.mode() & 0o7100 == 0o100;
+    // Whoever opens it during the lease sends a signal, which must be a harmless one.
+    if !(is_plain && control(F_SETSIG, libc::SIGURG) && control(libc::F_SETLEASE, libc::F_WRLCK)) {
+        return Err(io::ErrorKind::ResourceBusy.into());
+    }
+    let moved = beside(place, |path| {
+        let own = file.try_clone()?;
+        Ok(renameat_with(CWD, place, CWD, path, RenameFlags::NOREPLACE).map(|()| own)?)
+    });
+    control(libc::F_SETLEASE, libc::F_UNLCK);
+    moved
+}
+
+#[cfg(not(target_os = "linux"))]
+fn take_over(_: &Path) -> io::Result<NamedTempFile> {
+    Err(io::ErrorKind::Unsupported.into())
 }

@@ -13,6 +13,7 @@ mod session;
 mod sic;
 mod toolchain;
 mod x86;
+mod x86_crash;
 mod x86_link;
 mod x86_text;
 
@@ -26,7 +27,8 @@ pub use tenon_object::Architecture;
 pub use tenon_object::elf::Compression;
 pub use tenon_x86_text::Mode as X86Mode;
 pub use x86::GnuRequest;
-pub use x86_link::{Crash, NativeProgram};
+pub use x86_crash::{BadAccess, Crash};
+pub use x86_link::NativeProgram;
 pub use x86_text::X86View;
 
 use toolchain::Toolchain;

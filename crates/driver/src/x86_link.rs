@@ -7,16 +7,16 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use tenon_elf_link::{Arch, Kind, Mode, Source, Store, source_line};
+use tenon_elf_link::{Arch, Kind, Mode, Source, Store};
 use tenon_object::Architecture;
 use tenon_object::elf::Compression;
-use tenon_source::{Diagnostic, Origin, SourceFile, Span, Text};
+use tenon_source::{Diagnostic, Origin, SourceFile, Text};
 
 use crate::x86::{GnuRequest, source_options};
 use crate::{Input, Linked, Request, Session, nasm};
 
 /// What a C compiler would take from crt1.o and libc_nonshared.a, for x86-64 and for i386.
-const START_UP: [(&str, &str); 2] = [
+const START_UP: &[(&str, &str)] = &[
     (
         ".globl _start; _start: .cfi_startproc; .cfi_undefined rip
          xor %ebp, %ebp; mov %rdx, %r9; pop %rsi; mov %rsp, %rdx; and $-16, %rsp
@@ -32,7 +32,11 @@ const START_UP: [(&str, &str); 2] = [
         ".globl atexit; atexit: xor %esi, %esi; xor %edx, %edx; jmp __cxa_atexit\n",
         ".globl atexit; atexit: push $0; push $0; push 12(%esp); call __cxa_atexit; add $12, %esp; ret\n",
     ),
+    (STACK_CHECK, STACK_CHECK),
 ];
+
+const STACK_CHECK: &str =
+    ".globl __stack_chk_fail_local; __stack_chk_fail_local: jmp __stack_chk_fail\n";
 
 const START_UP_NAME: &str = "tenon's start-up code";
 
@@ -40,15 +44,6 @@ const START_UP_NAME: &str = "tenon's start-up code";
 pub struct NativeProgram {
     pub bytes: Vec<u8>,
     pub is_32_bit: bool,
-}
-
-/// What a process was doing when a signal ended it.
-pub struct Crash {
-    /// The signal's name, and what it means.
-    pub signal: String,
-    pub instruction: Option<u64>,
-    /// The words on its stack, from the top.
-    pub stack: Vec<u64>,
 }
 
 pub(crate) fn link(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Linked> {
@@ -145,7 +140,7 @@ impl Session<'_> {
 
     fn runtime(&mut self, arch: Arch) -> Option<Vec<tenon_elf_link::Input>> {
         let mut inputs = Vec::new();
-        for (for_64_bits, for_32_bits) in START_UP {
+        for (for_64_bits, for_32_bits) in START_UP.iter().copied() {
             let (text, architecture) = match arch {
                 Arch::X86_64 => (for_64_bits, Architecture::X86_64),
                 Arch::I386 => (for_32_bits, Architecture::X86),
@@ -161,7 +156,7 @@ impl Session<'_> {
                 true,
             ));
         }
-        for name in ["libc.so.6", "libm.so.6"] {
+        for name in ["libc.so.6", "libm.so.6", "libgcc_s.so.1"] {
             let found = arch.library_folders().iter().find_map(|folder| {
                 self.files
                     .read(&Path::new(folder).join(name))
@@ -175,51 +170,6 @@ impl Session<'_> {
             }));
         }
         Some(inputs)
-    }
-
-    /// Tells of a crash at the line of its instruction, or at that of the call that led to it.
-    pub fn explain_crash(&self, program: &NativeProgram, crash: &Crash) -> Diagnostic {
-        let line = |address| source_line(&program.bytes, address);
-        let here = crash.instruction.and_then(line);
-        let caller = || {
-            crash
-                .stack
-                .iter()
-                .filter(|&&word| word < 1 << 31)
-                .find_map(|word| line(word.checked_sub(1)?))
-        };
-        let (is_here, found) = (here.is_some(), here.or_else(caller));
-        let mut message = format!("the program was ended by {}", crash.signal);
-        if let Some(address) = crash.instruction.filter(|_| !is_here) {
-            message += &format!(", at the address {address:#x}");
-            message += if found.is_some() { ", after this call" } else { "" };
-        }
-        let span = found.as_ref().and_then(|found| self.span_of_line(&found.file, found.line));
-        if let Some(found) = found.as_ref().filter(|_| span.is_none()) {
-            message += &format!(" ({found})");
-        }
-        let error = Diagnostic::error(message).at(span.unwrap_or_default());
-        match found {
-            _ if is_here || crash.instruction.is_none() || !crash.signal.starts_with("SIGSEGV") => {
-                error
-            }
-            Some(_) => error.help(
-                "check the arguments, and that the stack pointer is a multiple of 16 at the call",
-            ),
-            None => error.help(
-                "`_start` cannot return or run off its end: finish with the exit system call",
-            ),
-        }
-    }
-
-    /// The statement on a line, if its file is one of the sources.
-    fn span_of_line(&self, path: &str, line: u32) -> Option<Span> {
-        let is_it =
-            |file: &&Arc<SourceFile>| Path::new(path).ends_with(file.name.trim_start_matches("./"));
-        let file = self.sources.files().iter().filter(is_it).max_by_key(|file| file.name.len())?;
-        let range = tenon_source::lines(&file.text).nth((line as usize).checked_sub(1)?)?;
-        let start = range.end - file.text[range.clone()].trim_ascii_start().len();
-        Some(file.span(start..range.end))
     }
 }
 

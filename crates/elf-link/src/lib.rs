@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 pub use input::Store;
 pub use options::{BuildId, Call, Input, Kind, Mode, Options, Request, Source, USUAL_OUTPUT, help};
 use rayon::prelude::*;
-pub use report::{SourceLine, source_line};
+pub use report::{SourceLine, follows_call, source_line};
 use state::Link;
 use tenon_source::{Diagnostic, Diagnostics, Sources};
 pub use write::Output;

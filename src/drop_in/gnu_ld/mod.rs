@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use tenon_elf_link::{Arch, Call, Kind, Options, Output, Report, Request, Store, USUAL_OUTPUT};
+use tenon_elf_link::{Arch, Call, Options, Output, Report, Request, Store, USUAL_OUTPUT};
 use tenon_source::{Diagnostic, Sources};
 
 use crate::console::Console;
@@ -25,19 +25,27 @@ pub fn main(arguments: Vec<OsString>, console: &mut Console) -> Result<(), Diagn
         .iter()
         .filter(|_| !call.options.no_warnings)
         .for_each(|warning| console.show(warning, &Sources::default()));
+    let arch = call.options.arch.unwrap_or(Arch::X86_64);
     let text = match call.request {
         Request::Link => String::new(),
         Request::Version | Request::VersionAndLink => VERSION.into(),
+        Request::DetailsAndLink => details(arch),
         Request::Help => tenon_elf_link::help(),
-        Request::Format => format!("{}\n", call.options.arch.unwrap_or(Arch::X86_64).format()),
+        Request::Format => format!("{}\n", arch.format()),
     };
     console.check(outputs::write(&[(Path::new("-"), text.as_bytes())], &Inputs::default()));
-    if call.request == Request::Link
-        || call.request == Request::VersionAndLink && !call.options.inputs.is_empty()
-    {
+    let goes_on = matches!(call.request, Request::VersionAndLink | Request::DetailsAndLink);
+    if call.request == Request::Link || goes_on && !call.options.inputs.is_empty() {
         link(&call, console);
     }
     Ok(())
+}
+
+/// Makefiles take an emulation's name from here, and the folders of libraries.
+fn details(arch: Arch) -> String {
+    let folders: Vec<_> =
+        arch.library_folders().iter().map(|name| format!("SEARCH_DIR(\"={name}\");")).collect();
+    format!("{VERSION}  Supported emulations:\n   elf_x86_64\n   elf_i386\n{}\n", folders.join(" "))
 }
 
 /// Perl's MakeMaker and others give the folders of libraries in this way.
@@ -63,10 +71,7 @@ fn link(call: &Call, console: &mut Console) -> ! {
     let (store, mut sources) = (Store::default(), Sources::default());
     let destination = |named: Option<&Path>| {
         let path = call.output.as_deref().or(named).unwrap_or(Path::new(USUAL_OUTPUT));
-        Destination {
-            file: ProgramFile::new(path, call.options.kind != Kind::Relocatable),
-            store: &store,
-        }
+        Destination { file: ProgramFile::new(path, call.options.kind), store: &store }
     };
     tenon_elf_link::link(
         &call.options,
@@ -139,5 +144,9 @@ impl Output for Destination<'_> {
 
     fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         self.file.write_at(offset, bytes)
+    }
+
+    fn clear(&self, range: std::ops::Range<u64>) -> io::Result<()> {
+        self.file.clear(range)
     }
 }

@@ -1,7 +1,9 @@
 //! `tenon ld`, under the C compiler and by itself.
 
 mod errors;
+mod flags;
 mod native;
+mod scripts;
 
 use std::fs;
 
@@ -86,9 +88,10 @@ fn symbols_are_wrapped_and_defined() {
 }
 
 #[test]
-fn a_common_symbol_gets_its_value_from_an_archive() {
+fn a_common_symbol_gets_its_value_from_a_library() {
     let sandbox = folder(&[("main.c", "int n; int main() { return n; }"), ("n.c", "int n = 5;")]);
     sandbox.run("cc -c n.c && ar rc n.a n.o && cc -B. -fcommon main.c n.a && ./a.out").says(5, &[]);
+    sandbox.run("cc -shared n.o -o n.so && cc -B. -fcommon main.c ./n.so && ./a.out").says(5, &[]);
 }
 
 #[test]
@@ -129,9 +132,23 @@ fn a_running_program_is_replaced() {
 }
 
 #[test]
+fn a_large_program_leaves_nothing_of_the_last_one() {
+    let sandbox = folder(&[
+        ("old.s", ".globl _start\n_start: .fill 10000000, 1, 0xff\n"),
+        ("new.s", ".globl _start\n_start: ret\n.data\n.fill 9000000, 1, 1\n"),
+    ]);
+    let script = "tenon as old.s -o old.o && tenon as new.s -o new.o && tenon ld new.o -o fresh \
+                  && tenon ld old.o && cp a.out old && tenon ld new.o && cmp a.out fresh \
+                  && ln a.out twin && tenon ld old.o && cmp twin fresh \
+                  && exec 3<a.out && tenon ld new.o && cmp old - <&3 && cmp a.out fresh";
+    sandbox.run(script).clean();
+}
+
+#[test]
 fn build_systems_take_it_for_gnu_ld() {
     let said = folder(&[]).run("./ld --version && ./ld -v && ./ld --help").clean();
     assert_eq!(said.matches("GNU ld (tenon").count(), 2);
     assert!(!said.contains(" 0."), "libtool would take it for an old GNU ld");
     assert!(said.contains(": supported targets: elf64-x86-64"));
+    assert_eq!(folder(&[]).run("./ld -V | grep elf_i386").clean(), "   elf_i386\n");
 }

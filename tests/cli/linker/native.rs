@@ -28,8 +28,17 @@ fn a_crash_names_its_signal_and_line() {
         ("own.s", ".globl _start\n_start: xor %ecx, %ecx\ndiv %ecx\n"),
         ("call.s", ".globl main\nmain: push %rbx\nmov $1, %edi\ncall puts\npop %rbx\nret\n"),
         ("local.s", "main: ret\n"),
+        ("store.s", ".globl main\nmain: movb $1, x\nx: .byte 0\n"),
+        ("deep.s", ".globl main\nmain: call main\n"),
+        ("end.s", ".globl _start\n_start: nop\nxor %eax, %eax\n"),
+        ("pushed.s", ".globl main\nmain: push %rsp\nret\n"),
     ]);
     sandbox.run("tenon run own.s").says(136, &["SIGFPE", "own.s:3:1"]);
     sandbox.run("tenon run call.s").says(139, &["SIGSEGV", "after this call", "call.s:4:1"]);
+    sandbox.run("tenon run store.s").says(139, &["store.s:2:1", "is read-only"]);
+    sandbox.run("tenon run deep.s").says(139, &["the stack is full"]);
+    sandbox.run("tenon run end.s").says(139, &["ran past this line", "end.s:3:1"]);
+    let pushed = sandbox.run("tenon run pushed.s");
+    assert!(pushed.stderr.contains("no code there") && !pushed.stderr.contains("this call"));
     sandbox.run("tenon run local.s").says(1, &["`main`", ".globl"]);
 }

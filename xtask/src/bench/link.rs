@@ -8,7 +8,7 @@ use std::{env, fs};
 use anyhow::Result;
 
 use super::{Bench, Contestant};
-use crate::corpus::link::{cargo_linking_with, objects, own_source};
+use crate::corpus::link::{cargo, objects, own_source, rustc_flags, write_script};
 use crate::project::{command, files_in, output_of, target_folder};
 
 const PEERS: &[(&str, &[&str])] =
@@ -18,7 +18,7 @@ const PEERS: &[(&str, &[&str])] =
 const LLVM: &str = "/usr/lib/llvm-14/lib";
 
 /// Stands in for `ld`: notes its arguments, and makes a link of them.
-const RECORDER: &str = "#!/bin/sh\nprintf '%s\\n' \"$@\" >\"$0.arguments\"\nexec ld.lld \"$@\"\n";
+const RECORDER: &str = "printf '%s\\n' \"$@\" >\"$0.arguments\"\nexec ld.lld \"$@\"";
 
 /// Makes the command that links through the `ld` in a folder.
 type Job = fn(&Path) -> Result<Command>;
@@ -64,8 +64,7 @@ fn recorded(name: &str, job: Job) -> Result<String> {
     let folder = target_folder(&format!("corpus/link/{name}"))?;
     let (recorder, done) = (folder.join("ld"), folder.join("arguments"));
     if !done.exists() {
-        fs::write(&recorder, RECORDER)?;
-        output_of(&mut command("chmod", &[&"+x", &recorder]))?;
+        write_script(&recorder, RECORDER)?;
         output_of(&mut job(&folder)?)?;
         fs::rename(folder.join("ld.arguments"), &done)?;
     }
@@ -91,8 +90,10 @@ fn static_cxx(folder: &Path) -> Result<Command> {
     Ok(link)
 }
 
+/// With Cargo's usual debug information, in a target folder of its own.
 fn debug_tenon(folder: &Path) -> Result<Command> {
-    let mut cargo = cargo_linking_with(folder);
+    let mut cargo = cargo();
+    cargo.env("CARGO_TARGET_DIR", folder.join("target")).env("CARGO_PROFILE_DEV_DEBUG", "true");
     cargo.args([
         "rustc",
         "--bin",
@@ -101,6 +102,7 @@ fn debug_tenon(folder: &Path) -> Result<Command> {
         "-Csave-temps",
         "-Clink-arg=-fno-use-linker-plugin",
     ]);
+    cargo.args(rustc_flags(folder));
     Ok(cargo)
 }
 

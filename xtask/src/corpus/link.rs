@@ -56,13 +56,21 @@ pub fn objects(name: &str, flags: &str) -> Result<Vec<PathBuf>> {
     in_parallel(&sources, compile).into_iter().collect()
 }
 
-/// Cargo, in a target folder of its own, with rustc set to link with the `ld` in `folder`.
-pub fn cargo_linking_with(folder: &Path) -> std::process::Command {
+/// Cargo, in the workspace.
+pub fn cargo() -> std::process::Command {
     let mut cargo = command(env::var_os("CARGO").unwrap_or("cargo".into()), &[]);
-    let flags = format!("-Clinker-features=-lld\x1f-Clink-arg=-B{}", folder.display());
-    cargo.current_dir(root()).env("CARGO_ENCODED_RUSTFLAGS", flags);
-    cargo.env("CARGO_TARGET_DIR", folder.join("target")).env("CARGO_INCREMENTAL", "0");
+    cargo.current_dir(root()).env("CARGO_INCREMENTAL", "0");
     cargo
+}
+
+/// What makes rustc link with the `ld` in `folder`.
+pub fn rustc_flags(folder: &Path) -> [String; 2] {
+    ["-Clinker-features=-lld".into(), format!("-Clink-arg=-B{}", folder.display())]
+}
+
+pub fn write_script(path: &Path, commands: &str) -> Result<()> {
+    fs::write(path, format!("#!/bin/sh\n{commands}\n"))?;
+    output_of(&mut command("chmod", &[&"+x", &path])).map(drop)
 }
 
 /// Puts a copy of tenon named `ld` in a folder, for a compiler's `-B`.

@@ -158,6 +158,15 @@ impl<'a> Library<'a> {
         section.is_ok_and(|header| header.sh_flags.get(LE).contains(elf::SHF_EXECINSTR))
     }
 
+    /// Whether it gives a variable a value, which then holds for a common symbol of that name too.
+    pub fn initialises(&self, index: u32) -> bool {
+        let entry = &self.symbols[index as usize];
+        let has_bytes = |header: &super::Header| header.sh_type.get(LE) == elf::SHT_PROGBITS;
+        entry.st_type() == elf::STT_OBJECT
+            && !entry.is_weak()
+            && self.file.header(entry.section().0.into()).is_ok_and(has_bytes)
+    }
+
     pub fn is_read_only(&self, entry: &ElfSymbol) -> bool {
         self.read_only.iter().any(|range| range.contains(&entry.value()))
     }

@@ -293,8 +293,14 @@ impl<'a> Loader<'a> {
         self.offers.get(*self.offered_by.get(id.index())? as usize).copied()
     }
 
-    /// Whether a member gives a value to a common symbol, as Fortran's BLOCK DATA does.
+    /// Whether a file gives a value to a common symbol, as Fortran's BLOCK DATA does.
     fn initialises(&self, offer: Offer, id: SymbolId) -> bool {
+        if let Some(library) = self.library_of(offer).map(|index| &self.libraries[index]) {
+            return library
+                .definitions
+                .iter()
+                .any(|&(index, own)| own == id && library.initialises(index));
+        }
         let Ok(Some(object)) = self.object_of(offer) else { return false };
         object.symbols.iter().any(|entry| {
             let is_data = entry.is_defined()

@@ -22,6 +22,8 @@ pub enum Request {
     Link,
     /// Print the version, and then link if there are inputs.
     VersionAndLink,
+    /// The same, with the machines and the folders that it knows.
+    DetailsAndLink,
     Version,
     Help,
     Format,

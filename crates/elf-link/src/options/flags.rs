@@ -130,6 +130,8 @@ pub(super) static FLAGS: &[Flag] = flags! { call, options, value:
     "hash-style" [Value "STYLE"], "sysv, gnu or both" => (options.no_sysv_hash, options.no_gnu_hash) = hash_style(&text(value)?)?;
     "relax", "Shorten the way through the GOT where possible" => options.no_relax = false;
     "no-relax", "Do not" => options.no_relax = true;
+    "pack-dyn-relocs" [Value "FORM"], "relr is -z pack-relative-relocs" => options.pack_relative = one_of(&text(value)?, &[("none", false), ("relr", true)])?;
+    "Bgroup", "Allow no undefined symbols, and look them up within the group" => (options.allow_undefined, options.dynamic_flags) = (Some(false), options.dynamic_flags | object::elf::DF_1_GROUP.0);
     "z" [Value "KEYWORD"], "See below" => keywords::keyword(call, &text(value)?)?;
 
     "gc-sections", "Leave out the sections that nothing uses" => options.gc_sections = true;
@@ -179,8 +181,9 @@ pub(super) static FLAGS: &[Flag] = flags! { call, options, value:
     "threads" | "thread-count" [Optional "N"], "Use this many threads" => call.threads = text(value)?.parse().ok();
     "no-threads", "Use one" => call.threads = 1.try_into().ok();
     "time", "Print how long each phase takes" => options.time_phases = true;
-    "v" | "V", "Print the version, and go on" => call.request = Request::VersionAndLink;
-    "verbose" [Optional "LEVEL"], "The same, and print the files" => (options.trace_files, call.request) = (true, Request::VersionAndLink);
+    "v", "Print the version, and go on" => call.request = Request::VersionAndLink;
+    "V", "The same, with the emulations and the usual folders" => call.request = Request::DetailsAndLink;
+    "verbose" [Optional "LEVEL"], "The same, and print the files" => (options.trace_files, call.request) = (true, Request::DetailsAndLink);
     "print-output-format", "Print the usual output format" => call.request = Request::Format;
     "version", "Print the version" => call.request = Request::Version;
     "help", "Print this" => call.request = Request::Help;
@@ -196,7 +199,8 @@ pub(super) static FLAGS: &[Flag] = flags! { call, options, value:
     | "no-ld-generated-unwind-info" | "traditional-format" | "strip-discarded" | "gdb-index"
     | "no-gdb-index" | "rosegment" | "no-rosegment" | "apply-dynamic-relocs"
     | "no-apply-dynamic-relocs" | "print-map-discarded" | "no-print-map-discarded"
-    | "no-error-execstack" | "no-error-rwx-segments" | "no-mmap-output-file", "" => ();
+    | "no-error-execstack" | "no-error-rwx-segments" | "no-mmap-output-file"
+    | "enable-linker-version" | "disable-linker-version" | "accept-unknown-input-arch", "" => ();
 };
 
 /// The text of `--help`. libtool looks in it for `supported targets:` and `elf`.

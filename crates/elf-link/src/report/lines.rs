@@ -33,6 +33,21 @@ pub fn source_line(program: &[u8], address: u64) -> Option<SourceLine> {
     find(&file, address, |_, header| Some(file.contents(header, &store).ok()?.0))
 }
 
+/// Whether a `call` ends just before `address` in a linked program.
+pub fn follows_call(program: &[u8], address: u64) -> bool {
+    let store = Store::default();
+    let Ok(file) = ElfFile::parse(program, &store) else { return false };
+    let code =
+        file.headers.iter().filter(|header| header.sh_flags.get(LE).contains(elf::SHF_EXECINSTR));
+    let mut before = code.filter_map(|header| {
+        file.data(header).ok()?.get(..address.checked_sub(header.sh_addr.get(LE))? as usize)
+    });
+    before.any(|code| {
+        let is_indirect = |length| matches!(code.get(code.len().wrapping_sub(length)..), Some([0xff, modrm, ..]) if modrm & 0x38 == 0x10);
+        matches!(code, [.., 0xe8, _, _, _, _]) || [2, 3, 4, 6, 7].into_iter().any(is_indirect)
+    })
+}
+
 pub fn line_in_object<'a>(
     object: &Object<'a>,
     section: u32,

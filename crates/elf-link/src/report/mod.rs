@@ -5,7 +5,7 @@ mod listings;
 mod relocations;
 mod symbols;
 
-pub use lines::{SourceLine, source_line};
+pub use lines::{SourceLine, follows_call, source_line};
 pub use listings::{listing, map};
 use object::elf;
 pub use relocations::{Fault, fault, faults, text_relocation};

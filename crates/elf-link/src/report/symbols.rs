@@ -60,6 +60,9 @@ pub fn with_near_miss(link: &Link, name: &[u8], error: Diagnostic) -> Diagnostic
         None if name.starts_with(b"_ZTV") => {
             error.help("a class's vtable comes with the first of its virtual functions that is not inline: define that one")
         }
+        None if let Some(plain) = name.strip_prefix(b"_") && defined_names(link).any(|known| known == plain) => {
+            error.help(format!("did you mean {}? C's names have no underscore in front on Linux", symbol(link, plain)))
+        }
         None => error.did_you_mean(nearest(name, defined_names(link)).map(|guess| symbol(link, guess.as_bytes()))),
     }
 }

@@ -183,6 +183,11 @@ impl Script {
         }
     }
 
+    #[inline]
+    pub fn retains(&self, name: &[u8]) -> bool {
+        self.retained_symbols.as_ref().is_none_or(|names| names.contains(name))
+    }
+
     pub fn rules(&self) -> impl Iterator<Item = &SectionRule> {
         self.statements.iter().filter_map(|statement| match statement {
             Statement::Section(rule) => Some(&**rule),

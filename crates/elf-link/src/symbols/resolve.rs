@@ -109,9 +109,13 @@ fn claim_for_library(link: &Link, file: u32, library: &Library) {
             symbol.mark(Marks::FROM_LIBRARY);
         }
         if library.is_needed && !marks.intersects(Marks::HIDDEN | Marks::PROTECTED) {
-            symbol
-                .claim
-                .store(symbol.claim.load(Relaxed).min(claim(Rank::Shared, file, index)), Relaxed);
+            let (held, own) = (symbol.claim.load(Relaxed), claim(Rank::Shared, file, index));
+            if held >> 60 == Rank::Common as u64 && library.initialises(index) {
+                symbol.mark(Marks::REFERENCED | Marks::STRONGLY_REFERENCED);
+                symbol.claim.store(own, Relaxed);
+            } else {
+                symbol.claim.store(held.min(own), Relaxed);
+            }
         }
     }
     library.references.iter().for_each(|&(_, id)| link.symbols[id].mark(Marks::IN_LIBRARY));

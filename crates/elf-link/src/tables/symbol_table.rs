@@ -95,9 +95,7 @@ fn parts_of_object(link: &Link, file: u32, object: &Object) -> (Part, Part) {
     let is_live =
         |section: u32| object.sections().get(section as usize).is_some_and(Section::is_live);
     let discard = link.options.discard;
-    let is_retained = |name: &[u8]| {
-        link.script.retained_symbols.as_ref().is_none_or(|names| names.contains(name))
-    };
+    let is_retained = |name| link.script.retains(name);
     for (index, entry) in
         (0..object.first_global).zip(object.symbols).skip(1).filter(|_| discard != Discard::All)
     {
@@ -140,7 +138,8 @@ fn parts_of_linker(link: &Link) -> (Part, Part) {
         imports = link.symbols.with(Marks::REFERENCED);
     }
     imports.retain(|&id| !link.is_defined_here(id));
-    for id in link.computed.iter().map(|computed| computed.id).chain(imports) {
+    let computed = link.computed.iter().map(|computed| computed.id);
+    for id in computed.filter(|&id| link.script.retains(link.symbols[id].name)).chain(imports) {
         let symbol = &link.symbols[id];
         if is_made_local(symbol.marks()) { &mut locals } else { &mut globals }
             .add(Subject::Global(id), symbol.name);
@@ -195,11 +194,11 @@ pub fn write_symbols(link: &Link, part: u32, out: &mut Vec<u8>) {
                 encoder.null_symbol(out);
                 continue;
             }
-            Subject::Local(NONE, output) => link.entry_at(
-                elf::STB_LOCAL,
-                elf::STT_SECTION,
-                (output, link.outputs[output as usize].address),
-            ),
+            Subject::Local(NONE, output) => {
+                let place = (output, link.outputs[output as usize].address);
+                encoder.symbol(out, &link.entry_at(elf::STB_LOCAL, elf::STT_SECTION, place));
+                continue;
+            }
             _ => link.describe(subject),
         };
         if part.is_local {

@@ -32,12 +32,15 @@ use crate::{Fallible, Link};
 /// A batch ends with the first section that takes it past this size.
 const BATCH_SIZE: u64 = 256 << 10;
 
-/// Where the bytes of the output go. They come in any order, from several threads. Those that never
-/// come are zero.
+/// Where the bytes of the output go. They come in any order, from several threads.
 pub trait Output: Sync {
     /// Called once, before any bytes.
     fn set_size(&self, size: u64) -> io::Result<()>;
     fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()>;
+    /// Tells of padding, which must read as zeros. In a new file it does already.
+    fn clear(&self, _: Range<u64>) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// An output in memory.
@@ -75,7 +78,10 @@ type Faults = Vec<(Use, Fault)>;
 
 pub fn write(link: &Link, output: &dyn Output, diagnostics: &mut Diagnostics) -> Fallible<()> {
     output.set_size(link.layout.file_size).map_err(|error| unwritable(link, error))?;
-    let (batches, next) = (batches(link), AtomicUsize::new(0));
+    let (mut batches, next) = (batches(link), AtomicUsize::new(0));
+    clear_gaps(link, &batches, output).map_err(|error| unwritable(link, error))?;
+    // The slowest start first, so that no thread is left with one at the end.
+    batches.sort_by_key(|batch| std::cmp::Reverse((batch.end - batch.start) / (2 * BATCH_SIZE)));
     let is_hashed = matches!(link.options.build_id, Some(BuildId::Hash(_)));
     let work = |_| {
         let (mut buffer, mut done) = (Vec::new(), Vec::new());
@@ -155,9 +161,15 @@ fn batches(link: &Link) -> Vec<Batch> {
             _ => batches.push(Batch { start, end, runs: vec![run] }),
         }
     }
-    // The slowest start first, so that no thread is left with one at the end.
-    batches.sort_by_key(|batch| std::cmp::Reverse((batch.end - batch.start) / (2 * BATCH_SIZE)));
     batches
+}
+
+fn clear_gaps(link: &Link, batches: &[Batch], output: &dyn Output) -> io::Result<()> {
+    let ends = [0].into_iter().chain(batches.iter().map(|batch| batch.end));
+    let starts = batches.iter().map(|batch| batch.start).chain([link.layout.file_size]);
+    ends.zip(starts)
+        .filter(|(end, start)| end < start)
+        .try_for_each(|(end, start)| output.clear(end..start))
 }
 
 fn runs(link: &Link, index: usize) -> Vec<Run> {

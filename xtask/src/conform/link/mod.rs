@@ -1,16 +1,15 @@
 //! Links real programs through the compilers, and runs them. Scripts are compared with GNU ld.
 
+mod builds;
 mod layouts;
-
-use std::fs;
-use std::path::Path;
 
 use anyhow::{Result, ensure};
 
+pub use builds::{build_systems, itself};
 pub use layouts::layouts;
 
 use super::{Setup, Tally};
-use crate::corpus::link::{PROGRAMS, cargo_linking_with, install, objects, own_source};
+use crate::corpus::link::{PROGRAMS, install, objects, own_source};
 use crate::project::{command, files_in, output_of, root};
 
 const KINDS: &[&str] = &["-no-pie", "-pie", "-static", "-static-pie"];
@@ -146,40 +145,5 @@ pub fn scripts(setup: &Setup, tally: &mut Tally) -> Result<()> {
     }
     let usual = "ld -pie --verbose | sed '1,/^====/d; /^====/,$d' >usual.ld; g++ -B. -T usual.ld \"$OWN/threads.cc\"";
     tally.case("GNU ld's own script", || shell(setup, usual).and_then(|_| works(setup)));
-    Ok(())
-}
-
-pub fn build_systems(setup: &Setup, tally: &mut Tally) -> Result<()> {
-    let flag = install(setup.tenon, setup.scratch)?;
-    let cmake = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_library(l SHARED library.c)\n\
-                 set_target_properties(l PROPERTIES VERSION 1.2)\nadd_executable(p features.c)\ntarget_link_libraries(p l)\n";
-    let meson = "project('p', 'c')\nl = shared_library('l', 'library.c', version: '1.2')\n\
-                 executable('p', 'features.c', link_with: l, dependencies: dependency('threads'))\n";
-    fs::write(setup.scratch.join("CMakeLists.txt"), cmake)?;
-    fs::write(setup.scratch.join("meson.build"), meson)?;
-    for (folder, configure) in
-        [("c", "cmake -G Ninja -B c"), ("m", "meson setup --buildtype release m")]
-    {
-        let script = format!(
-            "cp \"$TESTS\"/*.c .; CC='gcc {flag}' {configure}; ninja -C {folder}; ln -sf {folder}/p a.out"
-        );
-        tally.case(configure, || shell(setup, &script).and_then(|_| works(setup)));
-    }
-    Ok(())
-}
-
-/// tenon links tenon, its macros, its build scripts and its tests, and those pass.
-pub fn itself(setup: &Setup, tally: &mut Tally) -> Result<()> {
-    install(setup.tenon, setup.scratch)?;
-    tally.case("the tests of a tenon linked by tenon", || {
-        output_of(cargo_linking_with(setup.scratch).args(["test", "--locked", "--workspace"]))?;
-        is_ours(&setup.scratch.join("target/debug/tenon"))
-    });
-    Ok(())
-}
-
-fn is_ours(program: &Path) -> Result<()> {
-    let comment = output_of(&mut command("readelf", &[&"-p", &".comment", &program]))?;
-    ensure!(String::from_utf8_lossy(&comment).contains("Linker: tenon"), "another linker made it");
     Ok(())
 }
