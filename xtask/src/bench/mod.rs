@@ -7,6 +7,7 @@ mod gas;
 mod hack;
 mod link;
 mod measure;
+mod nasm;
 mod sic;
 
 use std::path::{Path, PathBuf};
@@ -26,6 +27,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("hack", hack::races),
     ("sic", sic::races),
     ("gas", gas::races),
+    ("nasm", nasm::races),
     ("link", link::races),
 ];
 

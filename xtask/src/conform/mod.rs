@@ -40,6 +40,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("nasm-rav1e", nasm::rav1e),
     ("nasm-mozjpeg", nasm::mozjpeg),
     ("nasm-own-suite", nasm::own_suite),
+    ("nasm-macros", nasm::preprocessing),
     ("nasm-forms", nasm::forms),
     ("nasm-random", nasm::random_programs),
     ("nasm-hand-written", nasm::hand_written),

@@ -16,7 +16,7 @@ pub struct Source {
     pub flags: Vec<String>,
 }
 
-const RAV1E_CONFIG: &str = "\
+pub const RAV1E_CONFIG: &str = "\
 %pragma preproc sane_empty_expansion true
 %define private_prefix rav1e
 %define ARCH_X86_32 0

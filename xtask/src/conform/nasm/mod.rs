@@ -2,6 +2,7 @@
 
 mod build_systems;
 mod forms;
+mod macros;
 mod programs;
 mod travis;
 
@@ -13,6 +14,7 @@ use std::process::Command;
 use anyhow::{Result, bail};
 pub use build_systems::build_systems;
 pub use forms::forms;
+pub use macros::preprocessing;
 pub use programs::random_programs;
 pub use travis::own_suite;
 
