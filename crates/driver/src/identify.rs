@@ -6,7 +6,7 @@ use std::path::Path;
 use tenon_source::Diagnostic;
 
 use crate::toolchain::Toolchain;
-use crate::{Options, TOOLCHAINS};
+use crate::{Options, TOOLCHAINS, rules};
 
 /// The file's toolchain, and whether it is an object file.
 pub(crate) fn identify(
@@ -19,7 +19,9 @@ pub(crate) fn identify(
     let named = named(options)?;
     let by_name = find(|toolchain| has_one_of(toolchain.source_extensions));
     let may_be_object = by_name.is_none() && !has_one_of(&["asm"]);
-    let object = find(|toolchain| has_one_of(toolchain.object_extensions))
+    // These objects share their extension with SIC's, and say outright what they are.
+    let object = (tenon_rules::is_object(text).then_some(&rules::TOOLCHAIN))
+        .or_else(|| find(|toolchain| has_one_of(toolchain.object_extensions)))
         .or_else(|| find(|toolchain| may_be_object && (toolchain.is_object)(text)));
     if let Some(toolchain) = object {
         if let Some(named) = named.filter(|named| named.name != toolchain.name) {

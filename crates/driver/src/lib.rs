@@ -8,6 +8,7 @@ mod hack;
 mod identify;
 mod nasm;
 mod options;
+mod rules;
 mod script;
 mod session;
 mod sic;
@@ -34,4 +35,5 @@ pub use x86_text::X86View;
 use toolchain::Toolchain;
 
 /// Every machine that tenon knows.
-static TOOLCHAINS: &[&Toolchain] = &[&sic::TOOLCHAIN, &hack::TOOLCHAIN, &x86::TOOLCHAIN];
+static TOOLCHAINS: &[&Toolchain] =
+    &[&sic::TOOLCHAIN, &hack::TOOLCHAIN, &x86::TOOLCHAIN, &rules::TOOLCHAIN];

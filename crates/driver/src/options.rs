@@ -69,6 +69,13 @@ choices! {
         Hack = "hack",
         X86 = "x86",
         X86_64 = "x86-64",
+        Mos6502 = "6502",
+        Rv32i = "rv32i",
+        Reg16 = "reg16",
+        Addr3 = "addr3",
+        Addr2 = "addr2",
+        Addr1 = "addr1",
+        Addr0 = "addr0",
     }
 }
 
@@ -78,6 +85,7 @@ choices! {
         SicTools = "sictools",
         Gas = "gas",
         Nasm = "nasm",
+        Rules = "rules",
     }
 }
 

@@ -7,7 +7,7 @@ use tenon_source::{Diagnostic, Diagnostics, Origin, SourceFile, Sources, Text};
 use crate::files::unreadable;
 use crate::identify::identify;
 use crate::toolchain::Toolchain;
-use crate::{Files, Format, Options, nasm, sic};
+use crate::{Files, Format, Options, nasm, rules, sic};
 
 /// One job: the files that it has read, and what it has to say about them.
 pub struct Session<'a> {
@@ -78,6 +78,9 @@ impl<'a> Session<'a> {
         if nasm::is_nasm(self, input) {
             self.request = request;
             return nasm::assemble(self, input, request);
+        }
+        if rules::writes(input, request.format) {
+            return rules::assemble(self, input, request);
         }
         let Toolchain { name, formats, assemble, .. } = input.toolchain;
         if let Some(format) = request.format.filter(|format| format.is_image()) {

@@ -1,0 +1,142 @@
+//! CPUs that rules describe: the user's own, and those that come with tenon.
+
+use std::fmt::Write;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use tenon_object::Image;
+use tenon_rules::{Assembly, Context, Host, Kind, Options, SymbolKind};
+use tenon_source::{Diagnostic, SourceFile, Text};
+
+use crate::toolchain::Toolchain;
+use crate::{Cpu, Files, Format, Input, Linked, Product, Request, Session, Syntax};
+
+pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
+    name: "a described CPU",
+    cpus: &[Cpu::Mos6502, Cpu::Rv32i, Cpu::Reg16, Cpu::Addr3, Cpu::Addr2, Cpu::Addr1, Cpu::Addr0],
+    syntaxes: &[Syntax::Rules],
+    formats: &[Format::Bin],
+    source_extensions: &[],
+    object_extensions: &[],
+    is_object: tenon_rules::is_object,
+    evidence: tenon_rules::evidence,
+    assemble,
+    check,
+    explain: None,
+    disassemble: None,
+    link: Some(link),
+    image,
+    load: None,
+};
+
+/// Whether [`assemble`] writes this format of this file by itself.
+pub(crate) fn writes(input: &Input, format: Option<Format>) -> bool {
+    std::ptr::eq(input.toolchain, &TOOLCHAIN)
+        && !input.is_object
+        && matches!(format, None | Some(Format::Bin | Format::Obj))
+}
+
+pub(crate) fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Product> {
+    refuse_address(session, request.at)?;
+    let inputs = std::slice::from_ref(input);
+    if request.format == Some(Format::Obj) {
+        if request.listing {
+            return session.fail(Diagnostic::error("an object has no addresses to list yet"));
+        }
+        return Some(Product {
+            format: Format::Obj,
+            bytes: object(session, inputs)?,
+            listing: None,
+        });
+    }
+    let assembly = assembly(session, inputs, request.listing)?;
+    Some(Product { format: Format::Bin, bytes: assembly.output.bytes, listing: None })
+}
+
+fn check(session: &mut Session, input: &Input) {
+    let inputs = std::slice::from_ref(input);
+    if input.is_object {
+        drop(object(session, inputs))
+    } else {
+        drop(assembly(session, inputs, false))
+    }
+}
+
+fn link(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Linked> {
+    refuse_address(session, at)?;
+    if session.options.partial {
+        return Some(Linked { bytes: object(session, inputs)?, map: String::new() });
+    }
+    let assembly = assembly(session, inputs, false)?;
+    Some(Linked { map: map(&assembly), bytes: assembly.output.bytes })
+}
+
+fn image(session: &mut Session, _: &[Input], _: Option<u64>) -> Option<Image> {
+    session.fail(Diagnostic::error("a described CPU's program is written with -f bin"))
+}
+
+fn refuse_address(session: &mut Session, at: Option<u64>) -> Option<()> {
+    let error = || Diagnostic::error("--at does not apply here").help("write #addr, or a #bankdef");
+    if at.is_some() { session.fail(error()) } else { Some(()) }
+}
+
+/// Each label, with its address and any bank.
+fn map(Assembly { program, .. }: &Assembly) -> String {
+    let mut map = String::new();
+    for (id, symbol) in program.symbols().filter(|(_, symbol)| symbol.kind == SymbolKind::Label) {
+        if let Some(Kind::Int(address)) = symbol.value().map(|value| &value.kind) {
+            let (address, name) = (address.to_big(), program.full_name(id));
+            let line = format!("{address:#010x}  {name:<24}  {}", program.bank(symbol.bank).name);
+            _ = writeln!(map, "{}", line.trim_end());
+        }
+    }
+    map
+}
+
+/// Assembles sources and objects as the modules of one program.
+pub(crate) fn assembly(
+    session: &mut Session,
+    inputs: &[Input],
+    keeps_pieces: bool,
+) -> Option<Assembly> {
+    let options = Options { keeps_pieces, ..options(session) };
+    session.with_rules(&options, |context| tenon_rules::assemble(&files(inputs), context))
+}
+
+fn object(session: &mut Session, inputs: &[Input]) -> Option<Vec<u8>> {
+    let options = options(session);
+    session.with_rules(&options, |context| tenon_rules::assemble_object(&files(inputs), context))
+}
+
+fn files(inputs: &[Input]) -> Vec<Arc<SourceFile>> {
+    inputs.iter().map(|input| input.file.clone()).collect()
+}
+
+pub(crate) fn options(session: &Session) -> Options {
+    let folders = session.options.include_folders.iter();
+    Options {
+        definitions: session.options.definitions.clone(),
+        prelude: session.options.cpu.map(|cpu| format!("<std>/cpu/{cpu}.asm")),
+        include_folders: folders.map(|folder| folder.to_string_lossy().into()).collect(),
+        links: true,
+        ..Options::default()
+    }
+}
+
+impl Session<'_> {
+    /// Lends the session's files, sources and diagnostics to a job on rule files.
+    pub fn with_rules<T>(&mut self, options: &Options, job: impl FnOnce(Context) -> T) -> T {
+        let Session { files, sources, diagnostics, .. } = self;
+        job(Context { options, host: &mut RulesHost(&mut **files), sources, diagnostics })
+    }
+}
+
+struct RulesHost<'a>(&'a mut dyn Files);
+
+impl Host for RulesHost<'_> {
+    fn read(&mut self, path: &str) -> io::Result<Text> {
+        // A file named `-` is not standard input here.
+        self.0.read(Path::new(if path == "-" { "./-" } else { path }))
+    }
+}

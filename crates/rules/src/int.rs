@@ -1,0 +1,276 @@
+//! Integers of any size, which may know their width. They are machine words until they outgrow one.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::sync::Arc;
+
+use num_bigint::{BigInt, Sign};
+
+/// The most bits that an integer, or its width, may have.
+pub(crate) const MAX_BITS: u32 = 1 << 30;
+
+const NO_SIZE: u32 = u32::MAX;
+const TOO_LARGE: &str = "this number would have more than 2^30 bits";
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Int {
+    number: Number,
+    size: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Number {
+    Small(i64),
+    /// Never one that would fit in the other.
+    Big(Arc<BigInt>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    And,
+    Or,
+    Xor,
+}
+
+impl From<i64> for Int {
+    #[inline]
+    fn from(number: i64) -> Int {
+        Int { number: Number::Small(number), size: NO_SIZE }
+    }
+}
+
+impl From<u64> for Int {
+    #[inline]
+    fn from(number: u64) -> Int {
+        i64::try_from(number).map_or_else(|_| BigInt::from(number).into(), Int::from)
+    }
+}
+
+impl From<BigInt> for Int {
+    fn from(big: BigInt) -> Int {
+        let number = i64::try_from(&big).map_or_else(|_| Number::Big(big.into()), Number::Small);
+        Int { number, size: NO_SIZE }
+    }
+}
+
+impl fmt::Display for Int {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.number {
+            Number::Small(number) => number.fmt(f),
+            Number::Big(big) if big.bits() <= 256 => write!(f, "{:#x}", **big),
+            Number::Big(big) => write!(f, "a number of {} bits", big.bits()),
+        }
+    }
+}
+
+impl Int {
+    /// The signed number that these bytes spell, high byte first.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Int, &'static str> {
+        let size = checked_size(bytes.len() as u64 * 8)?;
+        Ok(Int::from(BigInt::from_signed_bytes_be(bytes)).sized(size))
+    }
+
+    #[inline]
+    pub fn sized(self, size: u32) -> Int {
+        Int { size, ..self }
+    }
+
+    /// Its width in bits, if it has one.
+    #[inline]
+    pub fn size(&self) -> Option<u32> {
+        (self.size != NO_SIZE).then_some(self.size)
+    }
+
+    #[inline]
+    pub fn small(&self) -> Option<i64> {
+        match self.number {
+            Number::Small(number) => Some(number),
+            Number::Big(_) => None,
+        }
+    }
+
+    #[inline]
+    pub fn to_u64(&self) -> Option<u64> {
+        match &self.number {
+            Number::Small(number) => u64::try_from(*number).ok(),
+            Number::Big(big) => u64::try_from(&**big).ok(),
+        }
+    }
+
+    pub fn to_big(&self) -> BigInt {
+        match &self.number {
+            Number::Small(number) => (*number).into(),
+            Number::Big(big) => (**big).clone(),
+        }
+    }
+
+    #[inline]
+    pub fn is_negative(&self) -> bool {
+        match &self.number {
+            Number::Small(number) => *number < 0,
+            Number::Big(big) => big.sign() == Sign::Minus,
+        }
+    }
+
+    /// How many bits it needs, with a sign bit only if it is negative. 0 needs one.
+    #[inline]
+    pub fn least_size(&self) -> u64 {
+        match &self.number {
+            Number::Small(number @ ..0) => u64::from(65 - number.leading_ones()),
+            Number::Small(number) => u64::from(64 - number.leading_zeros()).max(1),
+            Number::Big(big) if big.sign() == Sign::Minus => (!&**big).bits() + 1,
+            Number::Big(big) => big.bits(),
+        }
+    }
+
+    /// How many machine words it takes, which is the measure of work on it.
+    #[inline]
+    pub(crate) fn words(&self) -> u64 {
+        match &self.number {
+            Number::Small(_) => 1,
+            Number::Big(big) => big.bits() / 64 + 1,
+        }
+    }
+
+    /// Compares the numbers, whatever their widths.
+    #[inline]
+    pub fn compare(&self, other: &Int) -> Ordering {
+        match (&self.number, &other.number) {
+            (Number::Small(left), Number::Small(right)) => left.cmp(right),
+            _ => self.to_big().cmp(&other.to_big()),
+        }
+    }
+
+    pub(crate) fn complement(&self) -> Int {
+        self.small().map_or_else(|| (!self.to_big()).into(), |number| (!number).into())
+    }
+
+    pub(crate) fn negated(&self) -> Int {
+        self.small().and_then(i64::checked_neg).map_or_else(|| (-self.to_big()).into(), Int::from)
+    }
+
+    /// The result has no width.
+    #[inline]
+    pub(crate) fn apply(&self, op: Arithmetic, right: &Int) -> Result<Int, &'static str> {
+        match self.small().zip(right.small()).and_then(|(left, right)| op.on_words(left, right)) {
+            Some(number) => Ok(number.into()),
+            None => op.on_big(self.to_big(), right.to_big()).map(Int::from),
+        }
+    }
+
+    /// `size` bits, from bit `low` up.
+    #[inline]
+    pub fn slice(&self, low: u64, size: u32) -> Int {
+        match self.number {
+            Number::Small(number) if size < 64 => {
+                Int::from((number >> low.min(63)) & !(-1 << size)).sized(size)
+            }
+            _ => self.slice_big(low, size),
+        }
+    }
+
+    fn slice_big(&self, low: u64, size: u32) -> Int {
+        let shifted = self.to_big() >> low;
+        let fits = shifted.sign() != Sign::Minus && shifted.bits() <= size.into();
+        Int::from(if fits { shifted } else { shifted & ((BigInt::from(1) << size) - 1) })
+            .sized(size)
+    }
+
+    /// Its bits, followed by those of `low`. Both have a width.
+    #[inline]
+    pub(crate) fn join(&self, low: &Int) -> Result<Int, &'static str> {
+        let size = checked_size(u64::from(self.size) + u64::from(low.size))?;
+        if let (Some(high), Some(rest), ..64) = (self.small(), low.small(), size) {
+            let joined = high << low.size | rest & !(-1 << low.size);
+            return Ok(Int::from(joined & !(-1 << size)).sized(size));
+        }
+        let (high, rest) = (self.slice(0, self.size).to_big(), low.slice(0, low.size).to_big());
+        Ok(Int::from(high << low.size | rest).sized(size))
+    }
+
+    /// With its bytes in the other order. It has a width of whole bytes.
+    #[inline]
+    pub(crate) fn reversed(&self) -> Int {
+        match self.number {
+            Number::Small(number) if self.size < 64 => {
+                let swapped = (number as u64).swap_bytes().unbounded_shr(64 - self.size);
+                Int::from(swapped).sized(self.size)
+            }
+            _ => Int::from(BigInt::from_bytes_le(Sign::Plus, &self.bytes())).sized(self.size),
+        }
+    }
+
+    /// The bits of its width, high byte first, with zeros before them to fill the first.
+    pub fn bytes(&self) -> Vec<u8> {
+        let length = self.size.div_ceil(8) as usize;
+        let mut bytes = self.slice(0, self.size).to_big().to_bytes_le().1;
+        bytes.resize(length, 0);
+        bytes.reverse();
+        bytes
+    }
+
+    /// The string that it spells.
+    pub(crate) fn text(&self) -> String {
+        String::from_utf8_lossy(&self.to_big().to_signed_bytes_be()).into()
+    }
+}
+
+#[inline]
+pub(crate) fn checked_size(bits: u64) -> Result<u32, &'static str> {
+    if bits <= MAX_BITS.into() { Ok(bits as u32) } else { Err(TOO_LARGE) }
+}
+
+impl Arithmetic {
+    /// Gives nothing where a word cannot hold the answer, or there is none.
+    #[inline]
+    pub fn on_words(self, left: i64, right: i64) -> Option<i64> {
+        match self {
+            Arithmetic::Add => left.checked_add(right),
+            Arithmetic::Subtract => left.checked_sub(right),
+            Arithmetic::Multiply => left.checked_mul(right),
+            Arithmetic::Divide => left.checked_div(right),
+            Arithmetic::Remainder => left.checked_rem(right),
+            Arithmetic::ShiftLeft => {
+                left.checked_shl(right.try_into().ok()?).filter(|shifted| shifted >> right == left)
+            }
+            Arithmetic::ShiftRight => (right >= 0).then(|| left >> right.min(63)),
+            Arithmetic::And => Some(left & right),
+            Arithmetic::Or => Some(left | right),
+            Arithmetic::Xor => Some(left ^ right),
+        }
+    }
+
+    fn on_big(self, left: BigInt, right: BigInt) -> Result<BigInt, &'static str> {
+        let distance = || match right.sign() {
+            Sign::Minus => Err("a shift cannot be negative"),
+            _ => u64::try_from(&right).map_err(|_| TOO_LARGE),
+        };
+        Ok(match self {
+            Arithmetic::Add => left + right,
+            Arithmetic::Subtract => left - right,
+            Arithmetic::Multiply => {
+                checked_size(left.bits() + right.bits()).map(|_| left * right)?
+            }
+            Arithmetic::Divide | Arithmetic::Remainder if right.sign() == Sign::NoSign => {
+                return Err("division by zero");
+            }
+            Arithmetic::Divide => left / right,
+            Arithmetic::Remainder => left % right,
+            Arithmetic::ShiftLeft => {
+                checked_size(left.bits().saturating_add(distance()?))?;
+                left << distance()?
+            }
+            Arithmetic::ShiftRight => left >> distance()?,
+            Arithmetic::And => left & right,
+            Arithmetic::Or => left | right,
+            Arithmetic::Xor => left ^ right,
+        })
+    }
+}

@@ -1,0 +1,202 @@
+//! Reads sources, the files that they include, and objects, into one list of statements.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use tenon_source::{Diagnostic, Origin, SourceFile, Sources, Span, Text};
+
+use crate::object::{self, Record};
+use crate::syntax::{Action, Definition, Parser, Statement};
+use crate::{Context, Program, paths};
+
+/// How deep files may include one another, and how many times in all.
+const MAX_DEPTH: usize = 200;
+const MAX_INCLUDES: usize = 100_000;
+
+struct Reader<'r, 'a> {
+    program: &'r mut Program,
+    context: &'r mut Context<'a>,
+    statements: Vec<Statement>,
+    /// The files that are being read, outermost first.
+    open: Vec<String>,
+    /// The files with `#once` that have been read.
+    once: HashSet<String>,
+    /// What the modules before this one hold: such files, and definitions, by their texts.
+    shared_files: HashSet<u64>,
+    shared_definitions: HashSet<Vec<u8>>,
+}
+
+pub(crate) fn read(
+    files: &[Arc<SourceFile>],
+    program: &mut Program,
+    context: &mut Context,
+) -> Option<Vec<Statement>> {
+    let (statements, open, once, shared_files, shared_definitions) = Default::default();
+    let mut reader =
+        Reader { program, context, statements, open, once, shared_files, shared_definitions };
+    if let Some(path) = &reader.context.options.prelude {
+        let included = reader.include(path, Span::default());
+        reader.context.diagnostics.report(included)?;
+    }
+    let mut start = 0;
+    for file in files {
+        if reader.context.options.links {
+            reader.share(start);
+        }
+        start = reader.statements.len();
+        let read =
+            if object::is_object(&file.text) { reader.object(file) } else { reader.source(file) };
+        reader.context.diagnostics.report(read)?;
+        if !(reader.shared_files.is_empty() && reader.shared_definitions.is_empty()) {
+            reader.drop_shared(start);
+        }
+    }
+    (!reader.context.diagnostics.has_errors()).then_some(reader.statements)
+}
+
+impl Reader<'_, '_> {
+    fn parse(&mut self, file: &SourceFile, range: Range<usize>, out: &mut Vec<Statement>) {
+        let (text, base) = (&file.text[..range.end], file.span(0..0).start);
+        Parser::new(&mut self.program.tree, text, range.start, base)
+            .statements(out, self.context.diagnostics);
+    }
+
+    fn source(&mut self, file: &Arc<SourceFile>) -> Result<(), Diagnostic> {
+        let path = paths::resolve(&file.name, file_name(&file.name));
+        let path = path.unwrap_or_else(|_| file.name.clone());
+        if self.once.contains(&path) {
+            return Ok(());
+        }
+        self.program.files.push(file.clone());
+        let mut statements = Vec::new();
+        self.parse(file, 0..file.text.len(), &mut statements);
+        let is_once = statements.iter().any(|it| matches!(definition(it), Some(Definition::Once)));
+        if is_once {
+            self.once.insert(path.clone());
+            self.mark(Action::BeginOnce(xxhash_rust::xxh3::xxh3_64(&file.text)));
+        }
+        self.open.push(path);
+        self.statements.reserve(statements.len());
+        for statement in statements {
+            match definition(&statement) {
+                Some(Definition::Include(written)) => self
+                    .include(written, statement.span)
+                    .map_err(|error| error.at(statement.span))?,
+                Some(Definition::Once) => {}
+                _ => self.statements.push(statement),
+            }
+        }
+        self.open.pop();
+        if is_once {
+            self.mark(Action::EndOnce);
+        }
+        Ok(())
+    }
+
+    fn mark(&mut self, action: Action) {
+        self.statements.push(Statement::new(action, Span::default()));
+    }
+
+    fn include(&mut self, written: &str, span: Span) -> Result<(), Diagnostic> {
+        let path = paths::resolve(self.open.last().map_or("", String::as_str), written)?;
+        if self.once.contains(&path) {
+            return Ok(());
+        }
+        if self.open.contains(&path) {
+            let error = Diagnostic::error(format!("{path} includes itself"));
+            return Err(error.help("#once in a file has it read only the first time"));
+        }
+        if self.open.len() == MAX_DEPTH || self.program.files.len() == MAX_INCLUDES {
+            let message =
+                format!("includes nest more than {MAX_DEPTH} deep, or pass {MAX_INCLUDES}");
+            return Err(Diagnostic::error(message));
+        }
+        let (path, saved) = self.context.find(&path, written)?;
+        let origin = if span == Span::default() { Origin::Input } else { Origin::Include(span) };
+        let file = self.context.sources.add(path, Text::decode(saved), origin)?;
+        self.source(&file)
+    }
+
+    fn object(&mut self, file: &Arc<SourceFile>) -> Result<(), Diagnostic> {
+        self.program.files.push(file.clone());
+        let (mut source, mut statements) = (file.name.clone(), Vec::new());
+        for (record, header, body) in object::records(file)? {
+            let text = &file.text[body.clone()];
+            match record {
+                Record::Source => source = String::from_utf8_lossy(text).into(),
+                Record::Code { line } => {
+                    self.context.sources.mark_line(header, Some((source.clone(), line)));
+                    self.parse(file, body, &mut statements);
+                    self.statements.append(&mut statements);
+                    continue;
+                }
+                Record::Once(key) => self.mark(Action::BeginOnce(key)),
+                Record::EndOnce => self.mark(Action::EndOnce),
+                Record::Data(bytes) => {
+                    self.program.data_files.insert(source.clone(), Text::exact(bytes).into());
+                }
+            }
+            self.program.skipped.push(file.span(body));
+        }
+        Ok(())
+    }
+
+    /// Notes what the statements from `start` on hold that a later module may hold too.
+    fn share(&mut self, start: usize) {
+        for statement in &self.statements[start..] {
+            if let Action::BeginOnce(key) = statement.action {
+                self.shared_files.insert(key);
+            } else {
+                self.shared_definitions.extend(identity(statement, self.context.sources));
+            }
+        }
+    }
+
+    /// Leaves a module with what it would have had, had each shared file been included only once.
+    fn drop_shared(&mut self, start: usize) {
+        // How many files deep this is, within one that an earlier module has.
+        let mut depth = 0usize;
+        let is_shared = |statement: &mut Statement| match statement.action {
+            Action::BeginOnce(key) if depth > 0 || self.shared_files.contains(&key) => {
+                depth += 1;
+                true
+            }
+            Action::EndOnce if depth > 0 => {
+                depth -= 1;
+                true
+            }
+            _ => {
+                let identity = || identity(statement, self.context.sources);
+                depth > 0 || identity().is_some_and(|it| self.shared_definitions.contains(&it))
+            }
+        };
+        let dropped = self.statements.extract_if(start.., is_shared);
+        self.program.skipped.extend(dropped.map(|statement| statement.span));
+    }
+}
+
+fn definition(statement: &Statement) -> Option<&Definition> {
+    match &statement.action {
+        Action::Define(definition) => Some(definition),
+        _ => None,
+    }
+}
+
+/// What tells a definition that two modules have in common. A constant must also come from one
+/// file, since `here = $` means something else in each.
+fn identity(statement: &Statement, sources: &Sources) -> Option<Vec<u8>> {
+    use Definition::{Bank, Function, Rules};
+    let file = match statement.action {
+        Action::Declare { dots: 0, value: Some(_), .. } => {
+            file_name(sources.line_of(statement.span)?.0)
+        }
+        _ if matches!(definition(statement)?, Rules { .. } | Function(..) | Bank(..)) => "",
+        _ => return None,
+    };
+    Some([sources.text(statement.span), b"\0", file.as_bytes()].concat())
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
