@@ -8,6 +8,7 @@ mod hack;
 mod link;
 mod measure;
 mod nasm;
+mod rules;
 mod sic;
 
 use std::path::{Path, PathBuf};
@@ -29,6 +30,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("gas", gas::races),
     ("nasm", nasm::races),
     ("link", link::races),
+    ("rules", rules::races),
 ];
 
 const FEWEST_ROUNDS: usize = 5;
@@ -71,6 +73,8 @@ pub struct Contestant {
     name: String,
     command: Command,
     work: Option<Work>,
+    is_run_once: bool,
+    last: Option<Sample>,
 }
 
 #[derive(Clone, Copy)]
@@ -81,12 +85,24 @@ pub enum Work {
 
 impl Contestant {
     pub fn new(name: impl Into<String>, command: Command) -> Contestant {
-        Contestant { name: name.into(), command, work: None }
+        Contestant { name: name.into(), command, work: None, is_run_once: false, last: None }
     }
 
     /// Says how much one run does, so that its rate can be shown.
     pub fn doing(self, work: Work) -> Contestant {
         Contestant { work: Some(work), ..self }
+    }
+
+    /// For one that is too slow to repeat: its first run stands for all.
+    pub fn once(self) -> Contestant {
+        Contestant { is_run_once: true, ..self }
+    }
+
+    fn run(&mut self) -> Result<Sample> {
+        match self.last {
+            Some(sample) if self.is_run_once => Ok(sample),
+            _ => Ok(*self.last.insert(measure::run(&mut self.command)?)),
+        }
     }
 }
 
@@ -117,9 +133,8 @@ impl Bench<'_> {
             return Ok(());
         }
         let mut contestants = contestants.into();
-        let mut round = || -> Result<Vec<_>> {
-            contestants.iter_mut().map(|side| measure::run(&mut side.command)).collect()
-        };
+        let mut round =
+            || -> Result<Vec<_>> { contestants.iter_mut().map(Contestant::run).collect() };
         round()?; // Warms the caches.
         let (start, mut rounds) = (Instant::now(), Vec::new());
         while rounds.len() < FEWEST_ROUNDS || start.elapsed() < self.time {

@@ -1,5 +1,6 @@
 //! Checks that need a peer or outside files. Each suite is a file, and a row of [`SUITES`].
 
+mod customasm;
 mod gas;
 mod hack;
 mod images;
@@ -45,6 +46,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("nasm-random", nasm::random_programs),
     ("nasm-hand-written", nasm::hand_written),
     ("nasm-build-systems", nasm::build_systems),
+    ("rules-customasm", customasm::own_suite),
     ("ld-programs", link::programs),
     ("ld-models", link::models),
     ("ld-scripts", link::scripts),

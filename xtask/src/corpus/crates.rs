@@ -17,6 +17,7 @@ const CRATES: &[(&str, &str)] = &[
     ("aws-lc-sys", "0.48.0"),
     ("rav1e", "0.8.1"),
     ("mozjpeg-sys", "2.2.3"),
+    ("customasm", "0.14.2"),
 ];
 
 /// The folder of one of [`CRATES`].

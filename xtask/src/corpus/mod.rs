@@ -4,6 +4,7 @@ pub mod crates;
 pub mod hack;
 pub mod link;
 pub mod nasm;
+pub mod rules;
 pub mod sic;
 pub mod x86;
 
