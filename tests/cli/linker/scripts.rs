@@ -31,6 +31,17 @@ fn a_script_shapes_a_partial_link() {
 }
 
 #[test]
+fn a_symbol_between_sections_belongs_to_the_nearest() {
+    let script = "SECTIONS { . = 0x1000; .text : { *(.text) } end = .; fixed = ABSOLUTE(end) + 1;
+                  .data 0 : AT(0x2000) { *(.data) } }";
+    let sandbox = folder(&[("a.s", "nop\n.data\n.byte 1\n"), ("s.ld", script)]);
+    let said = sandbox
+        .run("tenon as a.s -o a.o && tenon ld -e 0 -T s.ld a.o && nm a.out | cut -c13-")
+        .clean();
+    assert_eq!(said, "1001 T end\n1002 A fixed\n");
+}
+
+#[test]
 fn a_script_names_its_files() {
     let script = "OUTPUT(image) OUTPUT_FORMAT(binary) SECTIONS { .text : { b.o(.text) *(*) } }";
     let sandbox = folder(&[("a.s", ".ascii \"A\"\n"), ("b.s", ".ascii \"B\"\n"), ("s.ld", script)]);

@@ -222,7 +222,7 @@ pub fn c_string(table: &[u8], offset: u32) -> &[u8] {
 
 /// Reads through a string table, which brings it into the cache far faster than looking up its
 /// strings one by one, out of order, would.
-pub fn preload(table: &[u8]) {
+fn preload(table: &[u8]) {
     std::hint::black_box(table.iter().step_by(64).fold(0, |all, byte| all ^ byte));
 }
 

@@ -398,14 +398,16 @@ impl<'a> Loader<'a> {
 
     fn draft(&self, offer: Offer) -> Fallible<Option<Draft<'a>>> {
         let Some(mut object) = self.object_of(offer)? else { return Ok(None) };
-        super::elf_file::preload(object.strings);
+        // Most objects have no versions. This also brings the names into the cache, in order.
+        let has_versions = memchr::memchr(b'@', object.strings).is_some();
         let (mut new_globals, mut wanted) = (Vec::new(), Vec::new());
         let entries = &object.symbols[object.first_global as usize..];
         object.globals = Vec::with_capacity(entries.len());
         for (number, entry) in (0..).zip(entries) {
             let text = c_string(object.strings, entry.st_name.get(LE));
             let name = match entry.is_defined() {
-                true => Name::of_definition(text),
+                true if has_versions => Name::of_definition(text),
+                true => Name::new(text),
                 false => Name::new(
                     self.renames.iter().find(|row| row.0 == text).map_or(text, |row| row.1),
                 ),

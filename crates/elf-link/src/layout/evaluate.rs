@@ -263,7 +263,8 @@ impl Link<'_> {
     pub fn output_near(&self, value: Value) -> Option<u32> {
         match value.base {
             Base::Section(output) => Some(output),
-            _ => (self.loaded_outputs().rfind(|(_, output)| output.address <= value.number))
+            _ => (self.loaded_outputs().filter(|(_, output)| output.address <= value.number))
+                .max_by_key(|(_, output)| output.address)
                 .or(self.loaded_outputs().next())
                 .map(|(index, _)| index as u32),
         }

@@ -83,12 +83,7 @@ impl Pass<'_, '_> {
         let fitting =
             regions.iter().position(|region| !has_address && fits(&region.attributes, output));
         let Some(rule) = output.rule else {
-            let is_unfit =
-                self.regions.0.is_some_and(|last| !fits(&regions[last].attributes, output));
-            return match has_address || fitting.is_some() && is_unfit && !output.has_bytes() {
-                true => (fitting, None),
-                false => self.regions,
-            };
+            return if has_address { (None, None) } else { self.regions };
         };
         let [runs, loads] = [&rule.region, &rule.load_region].map(|name| {
             self.region(name.as_ref()?).map_err(|error| self.errors.push(error.at(rule.span))).ok()

@@ -137,7 +137,8 @@ fn classify_assigned(link: &Link, active: &[(&Assignment, bool)]) {
     for (assignment, is_in_section) in ordered {
         let Some(id) = link.symbols.get(&assignment.name) else { continue };
         let is_absolute = matches!(assignment.value, Expression::Call(Function::Absolute, _));
-        if !is_address(link, &assignment.value) && (is_absolute || !is_in_section) {
+        let is_pinned = !link.options.is_pic() && uses_absolute(&assignment.value);
+        if is_pinned || !is_address(link, &assignment.value) && (is_absolute || !is_in_section) {
             link.symbols[id].mark(Marks::ABSOLUTE);
         }
         if let Expression::Symbol(name) = &assignment.value
@@ -145,6 +146,13 @@ fn classify_assigned(link: &Link, active: &[(&Assignment, bool)]) {
         {
             link.symbols[id].mark(link.symbols[original].marks() & (Marks::FUNCTION | Marks::TLS));
         }
+    }
+}
+
+fn uses_absolute(expression: &Expression) -> bool {
+    match expression {
+        Expression::Binary(_, sides) => sides.iter().any(uses_absolute),
+        _ => matches!(expression, Expression::Call(Function::Absolute, _)),
     }
 }
 

@@ -99,7 +99,9 @@ fn script(random: &mut Rng) -> String {
         pick(random, if style == 1 { &["0x40100000"] } else { &["0x7c00", "1M", "0x1234", "0"] });
     _ = writeln!(text, "SECTIONS {{\n. = {start};\nfirst = .;");
     for (number, name) in [".boot", ".text", ".rodata", ".data", ".bss"].into_iter().enumerate() {
-        if name != ".text" && random.u8(..5) == 0 {
+        // Without a rule, GNU ld may make two sections named .bss, in two regions.
+        let is_needed = name == ".text" || name == ".bss" && style == 0;
+        if !is_needed && random.u8(..5) == 0 {
             continue;
         }
         text += pick(random, &["", "", ". = ALIGN(4K);\n", ". = ALIGN(16);\n", ". += 0x30;\n"]);
