@@ -33,9 +33,49 @@ pub(crate) enum Flaw {
     EmptyBraces,
 }
 
+/// What the first byte of a token says of it.
+#[derive(Clone, Copy)]
+enum First {
+    Space,
+    Name,
+    Digit,
+    /// The byte is the whole token.
+    Whole(Kind),
+    Comment,
+    Other,
+}
+
+static FIRSTS: [First; 256] = {
+    let mut firsts = [First::Other; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        firsts[byte] = match byte as u8 {
+            b' ' | b'\t' | 0x0b | 0x0c | b'\r' => First::Space,
+            b'0'..=b'9' => First::Digit,
+            b';' => First::Comment,
+            b',' => First::Whole(Kind::Comma),
+            b':' => First::Whole(Kind::Colon),
+            b'(' => First::Whole(Kind::OpenParen),
+            b')' => First::Whole(Kind::CloseParen),
+            b'[' => First::Whole(Kind::OpenBracket),
+            b']' => First::Whole(Kind::CloseBracket),
+            b'{' => First::Whole(Kind::OpenBrace),
+            b'}' => First::Whole(Kind::CloseBrace),
+            b'+' => First::Whole(Kind::Plus),
+            b'-' => First::Whole(Kind::Minus),
+            b'*' => First::Whole(Kind::Star),
+            b'~' => First::Whole(Kind::Tilde),
+            b'?' => First::Other,
+            _ if CLASSES[byte] & STARTS_NAME != 0 => First::Name,
+            _ => First::Other,
+        };
+        byte += 1;
+    }
+    firsts
+};
+
 const STARTS_NAME: u8 = 1;
 const IN_NAME: u8 = 2;
-const SPACE: u8 = 4;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -44,7 +84,7 @@ static CLASSES: [u8; 256] = {
         classes[byte] = match byte as u8 {
             b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.' | b'@' | b'?' | 0x80.. => STARTS_NAME | IN_NAME,
             b'0'..=b'9' | b'$' | b'#' | b'~' => IN_NAME,
-            b' ' | b'\t' | 0x0b | 0x0c | b'\r' => SPACE,
+
             _ => 0,
         };
         byte += 1;
@@ -67,18 +107,27 @@ impl<const MACROS: bool> Lexer<'_, MACROS> {
     fn run(&mut self, tokens: &mut Vec<Token>) {
         // For each `%[` that is open, how many plain brackets are open inside it.
         let mut brackets: Vec<u32> = Vec::new();
-        let mut at = 0;
-        loop {
-            let start = self.skip(at, SPACE);
-            if self.text.get(start).is_none_or(|&byte| byte == b';') {
-                break;
-            }
-            let (mut token, end) = self.token(start);
-            if MACROS && (token.is(Kind::OpenIndirect) || !brackets.is_empty()) {
-                token = match_bracket(token, &mut brackets);
-            }
-            tokens.push(token.spaced(start > at));
-            at = end;
+        let (text, mut at, mut is_spaced) = (self.text, 0, false);
+        while let Some(&first) = text.get(at) {
+            let token;
+            (token, at) = match FIRSTS[first as usize] {
+                First::Space => {
+                    (at, is_spaced) = (at + 1, true);
+                    continue;
+                }
+                First::Name => {
+                    let end = self.skip(at + 1, IN_NAME);
+                    (Token::named(Kind::Name, self.names.intern(&text[at..end])), end)
+                }
+                First::Whole(kind) if brackets.is_empty() => (Token::of(kind), at + 1),
+                First::Digit => self.number(at),
+                First::Comment => break,
+                First::Whole(_) | First::Other => {
+                    let (token, end) = self.token(at);
+                    (match_bracket(token, &mut brackets), end)
+                }
+            };
+            tokens.push(token.spaced(std::mem::take(&mut is_spaced)));
         }
         for _ in brackets {
             self.flaw = Some(Flaw::OpenBracket);
@@ -105,7 +154,6 @@ impl<const MACROS: bool> Lexer<'_, MACROS> {
     }
 
     /// The token that starts at `at`, and where it ends.
-    #[inline]
     fn token(&mut self, at: usize) -> (Token, usize) {
         let (first, second) = (self.text[at], self.byte(at + 1));
         if has(first, STARTS_NAME) && (first != b'?' || has(second, IN_NAME)) {
@@ -143,7 +191,7 @@ impl<const MACROS: bool> Lexer<'_, MACROS> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, start: usize) -> (Token, usize) {
         let (mut at, mut value) = (start, 0u64);
         while self.byte(at).is_ascii_digit() && at - start < 18 {
@@ -162,6 +210,7 @@ impl<const MACROS: bool> Lexer<'_, MACROS> {
         self.named(kind, start, end)
     }
 
+    #[inline(never)]
     fn number_end(&self, start: usize) -> (Kind, usize) {
         let mut is_hex = self.text[start] == b'$';
         let (mut is_float, mut has_e) = (false, false);
@@ -274,7 +323,7 @@ fn percent_token(text: &[u8], names: &mut Names) -> Token {
             let name = names.intern(&name[outward..]);
             Token::with(Kind::ContextLocal, name.index() as u64 | (outward as u64) << 32)
         }
-        _ => named(Kind::Directive, &[b"%", text].concat()),
+        _ => named(Kind::Directive, text),
     }
 }
 
@@ -283,18 +332,7 @@ fn percent_token(text: &[u8], names: &mut Names) -> Token {
 fn operator(first: u8, second: u8, third: u8) -> Option<(Token, usize)> {
     use Kind::*;
     let kind = match (first, second, third) {
-        (b',', ..) => Comma,
-        (b':', ..) => Colon,
-        (b'(', ..) => OpenParen,
-        (b')', ..) => CloseParen,
-        (b'[', ..) => OpenBracket,
-        (b']', ..) => CloseBracket,
-        (b'{', ..) => OpenBrace,
-        (b'}', ..) => CloseBrace,
-        (b'+', ..) => Plus,
-        (b'-', ..) => Minus,
-        (b'*', ..) => Star,
-        (b'~', ..) => Tilde,
+        _ if let First::Whole(kind) = FIRSTS[first as usize] => kind,
         (b'?', ..) => Question,
         (b'$', b'$', _) => Base,
         (b'$', ..) => Here,

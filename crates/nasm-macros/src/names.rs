@@ -1,6 +1,6 @@
 //! Every name of a run, each stored once and numbered densely.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
@@ -37,7 +37,8 @@ struct Entry {
 pub struct Names {
     bytes: Vec<u8>,
     entries: Vec<Entry>,
-    table: HashTable<Name>,
+    /// Each name with its [`key`], so that neither a short name nor growing needs any text.
+    table: HashTable<(u64, Name)>,
 }
 
 impl Default for Names {
@@ -56,21 +57,27 @@ impl Default for Names {
 }
 
 impl Names {
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, text: &[u8]) -> Name {
-        let hash = hash(text);
-        match self.table.find(hash, |&name| self.text(name) == text) {
-            Some(&name) => name,
-            None => self.add(text, hash),
-        }
+        let key = key(text);
+        self.find_by(key, text).unwrap_or_else(|| self.add(key, text))
     }
 
     /// The name with this text, if there is one yet.
     pub fn find(&self, text: &[u8]) -> Option<Name> {
-        self.table.find(hash(text), |&name| self.text(name) == text).copied()
+        self.find_by(key(text), text)
     }
 
-    fn add(&mut self, text: &[u8], text_hash: u64) -> Name {
+    #[inline(always)]
+    fn find_by(&self, key: u64, text: &[u8]) -> Option<Name> {
+        let is_it = |&(other, name): &(u64, Name)| {
+            other == key && (text.len() < 8 || self.text(name) == text)
+        };
+        self.table.find(hash(key), is_it).map(|&(_, name)| name)
+    }
+
+    #[inline(never)]
+    fn add(&mut self, key: u64, text: &[u8]) -> Name {
         let is_string = matches!(text.first(), Some(b'\'' | b'"' | b'`'));
         let folded = (!is_string && text.iter().any(u8::is_ascii_uppercase))
             .then(|| self.intern(&text.to_ascii_lowercase()));
@@ -82,10 +89,7 @@ impl Names {
         });
         let folded = folded.unwrap_or(name);
         entries.push(Entry { start, end: bytes.len() as u32, folded, next_spelling });
-        table.insert_unique(text_hash, name, |name| {
-            let Entry { start, end, .. } = entries[name.index()];
-            hash(&bytes[start as usize..end as usize])
-        });
+        table.insert_unique(hash(key), (key, name), |&(key, _)| hash(key));
         name
     }
 
@@ -173,9 +177,25 @@ impl Names {
     }
 }
 
+/// Up to seven bytes themselves, under their count; of more, a hash with the top byte set.
+#[inline(always)]
+fn key(text: &[u8]) -> u64 {
+    let length = text.len();
+    let bytes = match (text.first_chunk(), text.last_chunk()) {
+        _ if length >= 8 => return FixedState::default().hash_one(text) | 0xff << 56,
+        (Some(&first), Some(&last)) => {
+            u64::from(u32::from_le_bytes(first))
+                | u64::from(u32::from_le_bytes(last)) << (8 * (length - 4))
+        }
+        _ if length > 0 => {
+            u64::from_le_bytes([text[0], text[length / 2], text[length - 1], 0, 0, 0, 0, 0])
+        }
+        _ => 0,
+    };
+    bytes | (length as u64) << 56
+}
+
 #[inline]
-fn hash(text: &[u8]) -> u64 {
-    let mut hasher = FixedState::default().build_hasher();
-    hasher.write(text);
-    hasher.finish()
+fn hash(key: u64) -> u64 {
+    FixedState::default().hash_one(key)
 }

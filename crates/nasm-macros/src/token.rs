@@ -87,8 +87,8 @@ kinds! {
     OpenString "",
     /// A character with no meaning, which is its name.
     Other "",
-    /// `%define`, `%eval` and the like. The name includes the `%`.
-    Directive "",
+    /// `%define`, `%eval` and the like.
+    Directive "%",
     /// `%$name`. The bits above the name count the further `$`s.
     ContextLocal "%$",
     /// `%!name`.

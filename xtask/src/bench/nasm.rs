@@ -44,8 +44,12 @@ pub fn races(bench: &Bench) -> Result<()> {
     if bench.wants("nasm-mozjpeg") {
         race(bench, "nasm-mozjpeg", &find(nasm::mozjpeg("elf64")?, "jdmerge-sse2")?)?;
     }
-    if bench.wants("nasm-plain") {
-        race(bench, "nasm-plain", &written(bench, "plain", &compiled(200_000))?)?;
+    race(bench, "nasm-plain-20k", &written(bench, "plain-20k", &compiled(20_000))?)?;
+    if bench.wants("nasm-plain-200k") {
+        // NASM's passes grow with the file, and it would take minutes.
+        let mut sides = sides(bench, &written(bench, "plain-200k", &compiled(200_000))?)?;
+        sides.retain(|side| side.name != "NASM");
+        bench.race("nasm-plain-200k", sides)?;
     }
     race(bench, "nasm-small", &written(bench, "small", SMALL)?)?;
     let side = |count: usize| -> Result<_> {
@@ -78,6 +82,10 @@ fn assembling(bench: &Bench, mut assembler: Command, source: &Source) -> Command
 }
 
 fn race(bench: &Bench, name: &str, source: &Source) -> Result<()> {
+    if bench.wants(name) { bench.race(name, sides(bench, source)?) } else { Ok(()) }
+}
+
+fn sides(bench: &Bench, source: &Source) -> Result<Vec<Contestant>> {
     let mut sides = vec![
         Contestant::new("tenon nasm", assembling(bench, command(bench.tenon, &[&"nasm"]), source)),
         Contestant::new("NASM", assembling(bench, command("nasm", &[]), source)),
@@ -91,7 +99,7 @@ fn race(bench: &Bench, name: &str, source: &Source) -> Result<()> {
     if output_of(&mut yasm).is_ok() {
         sides.push(Contestant::new("yasm", yasm));
     }
-    bench.race(name, sides)
+    Ok(sides)
 }
 
 /// About so many lines of what a simple compiler writes: frames, moves, short branches and calls.

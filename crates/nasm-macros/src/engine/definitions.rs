@@ -90,7 +90,7 @@ impl Engine {
         let more = rest.iter().take_while(|part| !part.is_spaced() && part.is_in(PARTS)).count();
         if more > 0 {
             let mut name = List::of(&line.tokens[at..=at + more]);
-            self.expand(&mut name, 0, host)?;
+            self.expand_from(&mut name, 0, 0, host)?;
             line.tokens.splice(at..=at + more, name.tokens);
         }
         Ok(())

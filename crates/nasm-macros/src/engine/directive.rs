@@ -197,7 +197,7 @@ impl Directive {
     }
 
     fn named(line: &[Token], names: &Names) -> Option<Directive> {
-        let name = &names.text(names.folded(line[0].name()))[1..];
+        let name = names.text(names.folded(line[0].name()));
         let is_call = line.get(1).is_some_and(|next| next.is(Kind::OpenParen));
         if is_call && matches!(name, b"strcat" | b"strlen" | b"substr") {
             return None;

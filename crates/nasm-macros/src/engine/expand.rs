@@ -10,7 +10,7 @@ use std::ops::Range;
 use tenon_source::Diagnostic;
 
 use super::functions::Function;
-use super::paste::joins_name;
+
 use super::singles::{COMPLEX, Parameter, SingleId, takes};
 use super::{Engine, List, MAX_LINE, Result};
 use crate::token::Kinds;
@@ -56,38 +56,40 @@ impl Engine {
     /// Expands the tokens of `list` that start at `from`.
     #[inline]
     pub(super) fn expand(&mut self, list: &mut List, from: usize, host: &mut dyn Host) -> Result {
-        match self.resolve_names(&mut list.tokens, from, from) {
-            Resolved::All => Ok(()),
-            Resolved::UpTo(next) => self.expand_from(list, from, next, host),
+        // An argument may hold what macros gave, and so names that touch.
+        let next = if self.pass.expansion.is_idle() {
+            self.resolve_names(&mut list.tokens, from)
+        } else {
+            Some(from)
+        };
+        match next {
+            None => Ok(()),
+            Some(next) => self.expand_from(list, from, next, host),
         }
     }
 
-    /// Replaces the macros that are one token, from `next` until something else needs doing.
+    /// Replaces the macros that are one token, from `next` on. Returns where more needs doing, if anywhere.
+    ///
+    /// No two names touch in a line as it comes from the lexer or from `substitute`, and none come to
+    /// touch here, so there is nothing to paste.
     #[inline]
-    pub(super) fn resolve_names(
-        &mut self,
-        tokens: &mut [Token],
-        from: usize,
-        next: usize,
-    ) -> Resolved {
-        let mut before = if next > from { tokens[next - 1] } else { Token::of(Kind::End) };
-        let mut needs_pasting = false;
-        for (index, place) in tokens.iter_mut().enumerate().skip(next) {
-            let mut token = *place;
-            if token.is(Kind::Name) {
-                let resolved = self.pass.singles.resolve(token, &self.names);
-                if resolved == COMPLEX {
-                    return Resolved::UpTo(index);
-                }
-                token = resolved.after_space_of(token);
-                *place = token;
-            } else if token.is_in(CALLABLE) {
-                return Resolved::UpTo(index);
+    pub(super) fn resolve_names(&mut self, tokens: &mut [Token], next: usize) -> Option<usize> {
+        const NOTABLE: Kinds = CALLABLE.and(Kinds::of(&[Kind::Paste, Kind::Environment]));
+        for (index, token) in (next..).zip(&mut tokens[next..]) {
+            if !token.is_in(NOTABLE) {
+                continue;
             }
-            needs_pasting |= joins_name(before, token);
-            before = token;
+            let resolved = if token.is(Kind::Name) {
+                self.pass.singles.resolve(*token, &self.names)
+            } else {
+                COMPLEX
+            };
+            if resolved == COMPLEX {
+                return Some(index);
+            }
+            *token = resolved.after_space_of(*token);
         }
-        if needs_pasting { Resolved::UpTo(tokens.len()) } else { Resolved::All }
+        None
     }
 
     /// The whole procedure, for a list whose first round has come as far as `next`.
@@ -451,12 +453,6 @@ impl Engine {
             *is_fixed = false;
         }
     }
-}
-
-/// How far [`Engine::resolve_names`] came.
-pub enum Resolved {
-    All,
-    UpTo(usize),
 }
 
 impl Expansion {

@@ -46,22 +46,22 @@ const OPTIONAL_NUMBER: Parameter = Parameter { is_optional: true, ..NUMBER };
 const STRING: Parameter = Parameter { is_quoted: true, keeps_string: true, ..PLAIN };
 
 impl Function {
-    /// The function whose name, in lower case and with its `%`, this is.
+    /// The function whose name, in lower case and without its `%`, this is.
     pub fn named(name: &[u8]) -> Option<Function> {
         Some(match name {
-            b"%abs" => Function::Abs,
-            b"%cond" => Function::Cond,
-            b"%count" => Function::Count,
-            b"%eval" => Function::Eval,
-            b"%num" => Function::Num,
-            b"%sel" => Function::Sel,
-            b"%str" => Function::Str,
-            b"%strcat" => Function::StrCat,
-            b"%strlen" => Function::StrLen,
-            b"%substr" => Function::SubStr,
-            b"%tok" => Function::Tok,
+            b"abs" => Function::Abs,
+            b"cond" => Function::Cond,
+            b"count" => Function::Count,
+            b"eval" => Function::Eval,
+            b"num" => Function::Num,
+            b"sel" => Function::Sel,
+            b"str" => Function::Str,
+            b"strcat" => Function::StrCat,
+            b"strlen" => Function::StrLen,
+            b"substr" => Function::SubStr,
+            b"tok" => Function::Tok,
             _ => {
-                let test = Test::named(name.strip_prefix(b"%is")?);
+                let test = Test::named(name.strip_prefix(b"is")?);
                 return (test.question != Question::Unknown).then_some(Function::Is(test));
             }
         })

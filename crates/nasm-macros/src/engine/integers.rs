@@ -6,7 +6,6 @@
 
 use tenon_source::Diagnostic;
 
-use super::expand::Resolved;
 use super::{Engine, List, Result};
 use crate::token::Kinds;
 use crate::{Binary, Domain, FloatFormat, Host, Kind, Token, Unary, evaluate};
@@ -86,13 +85,15 @@ impl Engine {
         from: usize,
         host: &mut dyn Host,
     ) -> Result<i64> {
-        let mut resolved = self.resolve_names(&mut list.tokens, from, from);
-        while let Resolved::UpTo(next) = resolved {
-            if !self.fold_call(&mut list.tokens, from, next, host) {
-                self.expand_from(list, from, next, host)?;
+        let is_idle = self.pass.expansion.is_idle();
+        let mut next =
+            if is_idle { self.resolve_names(&mut list.tokens, from) } else { Some(from) };
+        while let Some(at) = next {
+            if !(is_idle && self.fold_call(&mut list.tokens, at, host)) {
+                self.expand_from(list, from, at, host)?;
                 break;
             }
-            resolved = self.resolve_names(&mut list.tokens, from, next + 1);
+            next = self.resolve_names(&mut list.tokens, at + 1);
         }
         let mut rest = &list.tokens[from..];
         if let [only] = rest
@@ -121,27 +122,16 @@ impl Engine {
 
     /// If `name(token)` stands at `at` and has a fixed value, puts that in its place.
     #[inline]
-    fn fold_call(
-        &mut self,
-        tokens: &mut Vec<Token>,
-        from: usize,
-        at: usize,
-        host: &mut dyn Host,
-    ) -> bool {
+    fn fold_call(&mut self, tokens: &mut Vec<Token>, at: usize, host: &mut dyn Host) -> bool {
         const ARGUMENTS: Kinds = Kinds::of(&[Kind::Name, Kind::Number]);
         let [name, open, argument, close, ref rest @ ..] = tokens[at..] else { return false };
         let is_call = name.is(Kind::Name)
             && open.is(Kind::OpenParen)
             && argument.is_in(ARGUMENTS)
             && close.is(Kind::CloseParen);
-        // Pasting before it would be lost, and after it would take the number for the `)`.
-        let mut before = Token::of(Kind::End);
-        let is_pasted = rest.first().is_some_and(|next| next.is(Kind::Paste))
-            || tokens[from..=at].iter().any(|&token| {
-                super::paste::joins_name(std::mem::replace(&mut before, token), token)
-            });
-        // In a very long line, all this looking back and closing up would take quadratic time.
-        if !is_call || is_pasted || tokens.len() > 256 || !self.pass.expansion.is_idle() {
+        let is_pasted = rest.first().is_some_and(|next| next.is(Kind::Paste));
+        // In a very long line, closing up each time would take quadratic time.
+        if !is_call || is_pasted || rest.len() > 256 {
             return false;
         }
         let Some(value) = self.fixed_value(name, argument, host) else { return false };

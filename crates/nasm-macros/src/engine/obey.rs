@@ -173,7 +173,7 @@ impl Engine {
     /// For a line that starts with `%` and a word that means nothing.
     #[cold]
     pub(super) fn unknown_directive(&self, directive: Token) -> Diagnostic {
-        let name = &self.names.text(directive.name())[1..];
+        let name = self.names.text(directive.name());
         let conditionals = [&b"if"[..], b"elif", b"ifdef", b"ifndef"];
         let guess = nearest(name, NAMES.iter().copied().chain(conditionals));
         Diagnostic::error(format!("unknown directive {}", self.names.shown(&[directive])))

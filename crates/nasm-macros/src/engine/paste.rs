@@ -57,10 +57,10 @@ pub fn would_merge(first: Token, second: Token) -> bool {
     !second.is_spaced() & second.is_in(MERGES[first.row()])
 }
 
-/// Whether [`Engine::paste_names`] has work at `second`.
+/// Whether two tokens are parts of one name.
 #[inline]
-pub fn joins_name(first: Token, second: Token) -> bool {
-    second.is(Kind::Paste) | (!second.is_spaced() & first.is_in(HEADS) & second.is_in(TAILS))
+fn joins_name(first: Token, second: Token) -> bool {
+    !second.is_spaced() && first.is_in(HEADS) && second.is_in(TAILS)
 }
 
 impl Engine {
