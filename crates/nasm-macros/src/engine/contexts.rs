@@ -89,7 +89,7 @@ impl Engine {
         {
             self.text.extend_from_slice(part);
         }
-        self.pass.work += 20 + self.text.len() as u64;
+        self.pass.work += 60 + self.text.len() as u64;
         Token::named(Kind::Name, self.names.intern(&self.text))
     }
 

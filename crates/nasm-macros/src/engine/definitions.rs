@@ -5,7 +5,7 @@ use tenon_source::{Diagnostic, shown};
 use super::directive::{Case, Definer};
 use super::functions::substring;
 use super::singles::{Key, Parameter, Single, SingleId, takes};
-use super::{Engine, List, Result};
+use super::{Engine, List, MAX_OVERLOADS, Result};
 use crate::token::Kinds;
 use crate::{Host, Kind, Token, unquote};
 
@@ -67,11 +67,13 @@ impl Engine {
     }
 
     /// The name of an identifier, with its `$` if it has one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn whole_name(&mut self, token: Token) -> crate::Name {
-        if !token.is(Kind::Escaped) {
-            return token.name();
-        }
+        if token.is(Kind::Escaped) { self.name_with_dollar(token) } else { token.name() }
+    }
+
+    #[inline(never)]
+    fn name_with_dollar(&mut self, token: Token) -> crate::Name {
         self.text.clear();
         self.names.spell_one(token, &mut self.text);
         self.names.intern(&self.text)
@@ -190,6 +192,9 @@ impl Engine {
                 Kind::AndAnd => (parameter.is_quoted, parameter.keeps_string) = (true, true),
                 Kind::Bang => parameter.is_verbatim = true,
                 Kind::Plus => (parameter.is_greedy, parameter.is_optional) = (true, true),
+                Kind::Comma if parameters.len() + 1 == MAX_OVERLOADS => {
+                    return Err(Diagnostic::error("the macro has too many parameters"));
+                }
                 Kind::Comma if parameter.is_greedy => {
                     return Err(Diagnostic::error("only the last parameter can be greedy"));
                 }
@@ -298,7 +303,7 @@ impl Engine {
     /// Replaces the definition that this one matches, or that of the macro for which that is an alias.
     fn store(&mut self, mut single: Single, mut key: Key, host: &mut dyn Host) -> Result {
         // Stored tokens stay, so they count for more than those that pass by.
-        self.pass.work += 40 + 8 * single.body.len() as u64;
+        self.pass.work += 100 + 8 * single.body.len() as u64;
         let count = single.parameters.len();
         for _ in 0..MAX_ALIASES {
             single.name = key.name;
@@ -317,6 +322,9 @@ impl Engine {
                 }
                 Some(id) if !self.only_hides(id, &single, host) => {
                     self.pass.singles.replace(id, single, key.context, &self.names);
+                }
+                _ if self.pass.singles.chain(key, &self.names).count() == MAX_OVERLOADS => {
+                    return Err(self.too_many_definitions(key.name));
                 }
                 _ => self.pass.singles.add(single, key.context, &self.names),
             }

@@ -153,7 +153,7 @@ impl Engine {
     }
 
     #[cold]
-    fn runaway(&mut self) -> Diagnostic {
+    pub(super) fn runaway(&mut self) -> Diagnostic {
         let limit = grouped(MAX_WORK);
         self.fatal(format!("one line of the source expands to more than {limit} tokens"))
             .help("a %rep or a recursive macro may lack its way out")

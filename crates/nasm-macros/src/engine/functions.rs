@@ -3,7 +3,7 @@
 use tenon_source::{Diagnostic, Span};
 
 use super::directive::{Question, Test};
-use super::expand::Argument;
+use super::parentheses::Argument;
 use super::singles::Parameter;
 use super::{Engine, List, MAX_LINE, Result};
 use crate::lexer::lex_macros;

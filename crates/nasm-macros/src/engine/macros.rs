@@ -136,7 +136,10 @@ impl Engine {
         }
         defaults.iter().for_each(|default| default.trim(&mut default_tokens));
         let family = self.pass.macros.family(name, &self.names);
-        self.pass.work += 100 + (family.len() + body.lines.len()) as u64 * 4;
+        self.pass.work += 200 + (family.len() + body.lines.len()) as u64 * 4;
+        if family.len() == super::MAX_OVERLOADS {
+            return Err(self.too_many_definitions(name));
+        }
         if family.iter().any(|old| old.signature.overlaps(&signature)) {
             let warning =
                 Diagnostic::warning(format!("the macro {} is defined again", named(self)));

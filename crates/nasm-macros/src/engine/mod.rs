@@ -25,6 +25,7 @@ mod integers;
 mod list;
 mod macros;
 mod obey;
+mod parentheses;
 mod paste;
 mod shortcuts;
 mod singles;
@@ -34,7 +35,7 @@ mod substitute;
 
 use std::sync::Arc;
 
-use tenon_source::{Diagnostic, MAX_REPORTED, SourceFile, Span};
+use tenon_source::{Diagnostic, MAX_REPORTED, SourceFile, Span, grouped, shown};
 
 pub(crate) use list::List;
 
@@ -47,6 +48,10 @@ type Map<K, V> = hashbrown::HashMap<K, V, foldhash::fast::FixedState>;
 const MAX_WORK: u64 = 500_000_000;
 /// How many tokens the expansion of one line may handle, and how many bytes a made token may have.
 const MAX_LINE: usize = 4 << 20;
+/// How many definitions one name may have, and how many parameters a single-line macro.
+const MAX_OVERLOADS: usize = 4096;
+/// What a message counts as, since it takes far more time and room than a line.
+const MESSAGE_WORK: u64 = 5000;
 /// How many bytes all names and strings may have together.
 const MAX_NAME_BYTES: usize = 1 << 30;
 
@@ -137,9 +142,9 @@ impl Engine {
 
     #[cold]
     fn warn(&mut self, class: &'static str, warning: Diagnostic, host: &mut dyn Host) {
-        // Counted, since a loop of warnings is far slower than a loop of lines.
-        self.pass.work += 200;
+        self.pass.work += 50;
         if !self.pass.drops_warnings && host.warns_of(class) {
+            self.pass.work += MESSAGE_WORK;
             let span = self.span(host);
             host.warn(class, warning.at(span));
         }
@@ -166,6 +171,13 @@ impl Engine {
             );
         }
         Ok(())
+    }
+
+    #[cold]
+    fn too_many_definitions(&mut self, name: crate::Name) -> Diagnostic {
+        let (name, limit) =
+            (shown(self.names.text(name)).into_owned(), grouped(MAX_OVERLOADS as u64));
+        self.fatal(format!("{name} has more than {limit} definitions at once"))
     }
 
     #[cold]

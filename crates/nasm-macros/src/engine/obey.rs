@@ -104,7 +104,7 @@ impl Engine {
                 // It does not count towards the errors that end a pass, since an early pass may
                 // meet many that the last does not.
                 let span = self.span(host);
-                self.pass.work += 2000;
+                self.pass.work += super::MESSAGE_WORK;
                 host.error(Diagnostic::error(message).at(span));
             }
         }

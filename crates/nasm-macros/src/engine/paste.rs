@@ -3,7 +3,9 @@
 //! NASM joins their text and lexes it. Most pairs recur, as `sizeof` and `xmm0` do, so the token
 //! that a pair gives is remembered.
 
-use super::{Engine, List, MAX_LINE, Map, Result};
+use std::ops::Range;
+
+use super::{Engine, List, MAX_LINE, MAX_WORK, Map, Result};
 use crate::lexer::{lex_macros, only_token};
 use crate::token::Kinds;
 use crate::{Kind, Token};
@@ -89,10 +91,8 @@ impl Engine {
                 let end = next + run.count();
                 tokens[next - 1] = last;
                 let lexed = self.lex_together(&tokens[next - 1..end])?;
-                self.pass.work += tokens.len() as u64 / 16;
-                next = kept - 1 + lexed.len();
-                tokens.splice(kept - 1..end, lexed);
-                (kept, follows_word) = (next, false);
+                (kept, next) = self.put_lexed(tokens, kept - 1..end, lexed)?;
+                follows_word = false;
             }
         }
         tokens.truncate(kept);
@@ -121,15 +121,31 @@ impl Engine {
                 (has_pasted, is_forced) = (true, false);
             } else {
                 let lexed = self.lex_together(&[last, token])?;
-                let end = kept - 1 + lexed.len();
-                self.pass.work += tokens.len() as u64 / 16;
-                tokens.splice(kept - 1..next, lexed);
-                (kept, next, has_pasted, is_forced) = (end, end, true, false);
+                (kept, next) = self.put_lexed(tokens, kept - 1..next, lexed)?;
+                (has_pasted, is_forced) = (true, false);
             }
         }
         tokens.truncate(kept);
         list.ends_spaced &= !is_forced;
         Ok(has_pasted)
+    }
+
+    /// Puts tokens at the start of `room`, which grows if it must. Returns where they end, and where it does.
+    fn put_lexed(
+        &mut self,
+        tokens: &mut Vec<Token>,
+        room: Range<usize>,
+        lexed: Vec<Token>,
+    ) -> Result<(usize, usize)> {
+        let end = room.start + lexed.len();
+        if end > room.end {
+            self.pass.work += tokens.len() as u64 / 2;
+        }
+        if self.pass.work > MAX_WORK {
+            return Err(self.runaway());
+        }
+        tokens.splice(room.start..end.min(room.end), lexed);
+        Ok((end, end.max(room.end)))
     }
 
     /// The one token that two make, if they make one that is not huge.

@@ -72,8 +72,10 @@ impl Engine {
                         None => out.ends_spaced |= is_spaced,
                     }
                     self.pass.work += (out.tokens.len() - start) as u64;
-                    if out.tokens.len() > MAX_LINE || self.pass.work > super::MAX_WORK {
+                    if out.tokens.len() > MAX_LINE {
                         return Err(self.too_many_tokens());
+                    } else if self.pass.work > super::MAX_WORK {
+                        return Err(self.runaway());
                     }
                 }
                 (_, true) => self.put_other(token, out)?,
