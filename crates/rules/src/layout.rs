@@ -273,7 +273,7 @@ impl Evaluator<'_> {
     pub(crate) fn amount(&mut self, action: &Action) -> Outcome<u64> {
         let (bank, zero) = (self.program.bank(self.spot.bank), 0i64.into());
         match *action {
-            Action::Instruction(line) => Ok(self.instruction(line)?.size().unwrap_or(0).into()),
+            Action::Instruction(line) => self.instruction_size(line),
             Action::Data(_, node) => Ok(self.int(node)?.size().unwrap_or(0).into()),
             Action::Reserve(node) => self.bits(node, &zero, bank.unit),
             Action::Align(node) => match self.bits(node, &zero, 1)? {

@@ -26,7 +26,7 @@ pub(crate) struct Lines {
 
 #[derive(Clone)]
 pub(crate) struct Line {
-    /// In [`Readings::all`].
+    /// In [`Readings::all`]: those that show no size, and then the rest from the smallest.
     pub readings: List,
     /// The largest size that any of them shows, which it is given while it has no encoding.
     pub guess: u64,
@@ -48,6 +48,8 @@ pub(crate) struct Reading {
     pub arguments: List,
     /// Those of its operands' rules are counted.
     literals: u32,
+    /// For a whole line, the size that it is sure to have if it holds.
+    pub size: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -123,12 +125,15 @@ impl Program {
         let literals = |&(reading, _): &(u32, usize)| work.readings.all[reading as usize].literals;
         let most = found.iter().map(literals).max();
         found.retain(|found| Some(literals(found)) == most);
-        let kept: SmallVec<[_; 4]> =
+        let mut kept: SmallVec<[_; 4]> =
             found.iter().map(|&(reading, _)| readings.copy(&work.readings, reading)).collect();
-        let sizes: SmallVec<[_; 4]> =
-            kept.iter().map(|it| readings.size(it, &self.rules)).collect();
-        let guess = sizes.iter().flatten().map(|size| size.0).max().unwrap_or(0);
-        let has_one_size = sizes.iter().all(|&size| size == Some((guess, false)));
+        let mut guess = 0;
+        for reading in &mut kept {
+            let Some((size, is_doubtful)) = readings.size(reading, &self.rules) else { continue };
+            (guess, reading.size) = (guess.max(size), (!is_doubtful).then_some(size as u32));
+        }
+        kept.sort_by_key(|reading| reading.size);
+        let has_one_size = kept.iter().all(|reading| reading.size == Some(guess as u32));
         let readings = List::store(&mut readings.all, kept);
         matched.resize(self.tree.lines.count(), None);
         let is_within = steps <= MAX_STEPS;
@@ -353,7 +358,7 @@ impl Readings {
         };
         let literals = own_literals + arguments.iter().map(inner).sum::<u32>();
         let arguments = List::store(&mut self.arguments, arguments.iter().copied());
-        self.all.push(Reading { rule, arguments, literals });
+        self.all.push(Reading { rule, arguments, literals, size: None });
         self.all.len() as u32 - 1
     }
 

@@ -4,7 +4,7 @@ use tenon_source::{Diagnostic, Span};
 
 use super::{Evaluator, Local, MAX_OPEN, Stage};
 use crate::fault::{Fault, Outcome, Stop};
-use crate::matcher::{Operand, Reading};
+use crate::matcher::{Line, Operand, Reading};
 use crate::rules::Type;
 use crate::syntax::{LineId, List, Node, NodeId};
 use crate::{Int, Kind, Value};
@@ -23,6 +23,31 @@ impl Evaluator<'_> {
             self.program.lines.set_constant(line, encoding.clone());
         }
         Ok(encoding)
+    }
+
+    /// The size of a statement's encoding. A reading that cannot change that is not worked out.
+    #[inline]
+    pub fn instruction_size(&mut self, line: LineId) -> Outcome<u64> {
+        let Some(&Line { readings, guess, .. }) = self.program.lines.get(line) else {
+            return Ok(0);
+        };
+        let (mut best, text) = (None, self.program.tree.lines.range(line.0).start as u32);
+        for index in readings.range() {
+            let reading = self.program.lines.readings.all[index];
+            // A line that has no encoding is given the guess too.
+            if reading.size.is_some_and(|size| u64::from(size) >= best.unwrap_or(guess)) {
+                break;
+            }
+            match self.reading(reading, text) {
+                Ok(value) => {
+                    let size = self.encoding(value, reading)?.size().unwrap_or(0).into();
+                    best = Some(best.unwrap_or(u64::MAX).min(size));
+                }
+                Err(Stop::Failed(_) | Stop::Unknown) => {}
+                Err(error) => return Err(error.in_line(self.spot.span, true)),
+            }
+        }
+        Ok(best.unwrap_or(guess))
     }
 
     /// The readings of a line, which has some.

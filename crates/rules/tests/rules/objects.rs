@@ -1,0 +1,50 @@
+//! Separate assembly.
+
+use crate::support::{bytes, link, object};
+
+const CPU: &str = "#include \"lib/cpu.asm\"
+#ruledef {
+    load {address: u8} => 0x10 @ address
+    load {address: u16} => 0x11 @ $le(address)
+    call {address} => asm { load $ + 6 } @ 0x20 @ address`16
+}
+#bankdef code { addr = 0xf0, outp = 0 }
+";
+const MAIN: &str = "main: load table\n.again: call routine\nload 7\n#d8 LENGTH\nhalt\n";
+const OTHER: &str = "routine: load main.again\n#res 3\ntable: #d \"ab\"\nLENGTH = $ - table\n";
+
+#[test]
+fn modules_link_to_the_bytes_that_they_give_together() {
+    let [main, other] = [MAIN, OTHER].map(|text| object(&format!("{CPU}{text}")).unwrap());
+    let together = bytes(&format!("{CPU}{MAIN}{OTHER}")).unwrap();
+    assert_eq!(together[..3], [0x11, 0x01, 0x01]);
+    assert_eq!(link(&[&main, &other]), Ok(together));
+    assert_eq!(link(&[&other, &main]), bytes(&format!("{CPU}{OTHER}{MAIN}")));
+}
+
+#[test]
+fn what_is_known_is_assembled_at_once() {
+    let text = String::from_utf8(object(&format!("{CPU}{MAIN}")).unwrap()).unwrap();
+    assert!(text.contains("#d 0x1007\n") && text.contains("load table\n"), "{text}");
+    assert!(object(&format!("{CPU}load 0x10000\n")).unwrap_err()[0].1.contains("u16"));
+}
+
+#[test]
+fn a_link_names_the_lines_of_the_source() {
+    let main = object(&format!("{CPU}{MAIN}")).unwrap();
+    assert_eq!(link(&[&main]).unwrap_err()[0], (8, "table is not defined".into()));
+    assert!(link(&[&main, &main]).unwrap_err()[0].1.contains("main is defined twice"));
+}
+
+#[test]
+fn a_damaged_object_is_refused() {
+    let whole = object(&format!("{CPU}halt\n")).unwrap();
+    for length in "tenon rules object ".len()..whole.len() {
+        assert!(link(&[&whole[..length]]).is_err(), "cut to {length}");
+    }
+}
+
+#[test]
+fn an_object_of_version_1_still_links() {
+    assert_eq!(link(&[include_bytes!("../version-1.obj")]), Ok(vec![0x12, 0x02, 0xAB]));
+}
