@@ -40,6 +40,8 @@ pub(crate) struct Line {
 pub(crate) struct Readings {
     pub all: Vec<Reading>,
     pub arguments: Vec<Argument>,
+    /// By rule, the one reading of each that has no parameters, as the names of registers have not.
+    plain: Vec<Option<u32>>,
 }
 
 #[derive(Clone, Copy)]
@@ -370,11 +372,23 @@ impl Readings {
         for index in arguments.range() {
             if let Operand::Rule(inner) = self.arguments[index].operand {
                 let inner = self.copy(from, inner);
-                self.arguments[index].operand = Operand::Rule(self.all.len() as u32);
-                self.all.push(inner);
+                self.arguments[index].operand = Operand::Rule(self.store(inner));
             }
         }
         Reading { arguments, ..reading }
+    }
+
+    fn store(&mut self, reading: Reading) -> u32 {
+        let mut push = || {
+            self.all.push(reading);
+            self.all.len() as u32 - 1
+        };
+        if !reading.arguments.range().is_empty() {
+            return push();
+        }
+        let rule = reading.rule.0 as usize;
+        self.plain.resize(self.plain.len().max(rule + 1), None);
+        *self.plain[rule].get_or_insert_with(push)
     }
 
     fn are_same(&self, one: u32, other: u32) -> bool {

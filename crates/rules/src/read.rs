@@ -77,8 +77,12 @@ impl Reader<'_, '_> {
             self.mark(Action::BeginOnce(xxhash_rust::xxh3::xxh3_64(&file.text)));
         }
         self.open.push(path);
-        self.statements.reserve(statements.len());
-        for statement in statements {
+        let is_ours = |it: &Statement| {
+            matches!(definition(it), Some(Definition::Include(_) | Definition::Once))
+        };
+        // All after the last of these, which is most of a large program, is moved as one.
+        let last = statements.iter().rposition(is_ours).map_or(0, |last| last + 1);
+        for statement in statements.drain(..last) {
             match definition(&statement) {
                 Some(Definition::Include(written)) => self
                     .include(written, statement.span)
@@ -86,6 +90,12 @@ impl Reader<'_, '_> {
                 Some(Definition::Once) => {}
                 _ => self.statements.push(statement),
             }
+        }
+        if self.statements.len() < statements.len() {
+            statements.splice(..0, self.statements.drain(..));
+            self.statements = statements;
+        } else {
+            self.statements.append(&mut statements);
         }
         self.open.pop();
         if is_once {

@@ -128,6 +128,11 @@ impl Evaluator<'_> {
     fn reading(&mut self, reading: Reading, text: u32) -> Outcome {
         let rule = &self.program.rules[reading.rule];
         let (body, span) = (rule.body, rule.span);
+        if reading.arguments.range().is_empty()
+            && matches!(self.program.tree[body], Node::Sized(..))
+        {
+            return self.value(body);
+        }
         if self.open == MAX_OPEN {
             return Err(self.error("rules and calls nest too deep", body));
         }

@@ -103,7 +103,14 @@ impl Parser<'_> {
         let mut of = self.unary()?;
         if self.eat_on_line(b'`') {
             let size = self.leaf()?;
-            of = self.add(Node::Low { of, size }, start);
+            let node = match (self.tree[of], self.tree[size]) {
+                // Rules are full of these.
+                (Node::Plain(number), Node::Plain(size @ 0..64)) => {
+                    self.tree.literal(Int::from(number).slice(0, size as u32))
+                }
+                _ => Node::Low { of, size },
+            };
+            of = self.add(node, start);
         }
         if !self.eat_on_line(b'[') {
             return Ok(of);

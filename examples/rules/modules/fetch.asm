@@ -1,0 +1,4 @@
+#include "cpu.asm"
+fetch:  load .value
+        return
+.value: #d8 42

@@ -1,0 +1,4 @@
+#include "cpu.asm"
+main:   load #7
+        call fetch
+        return
