@@ -19,7 +19,7 @@ use crate::console::{Console, MessageFormat};
 #[command(
     name = "tenon",
     version,
-    after_help = "`tenon as` and `tenon ld` take the arguments of GNU as and GNU ld."
+    after_help = "`tenon as`, `tenon ld`, `tenon nasm` and `tenon customasm` take those tools' own arguments."
 )]
 struct Arguments {
     #[command(subcommand)]

@@ -1,7 +1,8 @@
-//! The commands that take another tool's own arguments: `tenon as`, `tenon nasm` and `tenon ld`, or
-//! tenon under a link with such a name. They start before the usual command line is parsed, since
-//! builds call them by the thousand.
+//! The commands that take another tool's own arguments: `tenon as`, `tenon nasm`, `tenon ld` and
+//! `tenon customasm`, or tenon under a link with such a name. They start before the usual command
+//! line is parsed, since builds call them by the thousand.
 
+mod customasm;
 mod gnu_as;
 mod gnu_ld;
 mod make;
@@ -19,7 +20,12 @@ use crate::console::{Console, MessageFormat};
 /// Does the tool's work. An error that comes back is a mistake in the arguments.
 type Tool = fn(Vec<OsString>, &mut Console) -> Result<(), Diagnostic>;
 
-const TOOLS: &[(&str, Tool)] = &[("as", gnu_as::main), ("ld", gnu_ld::main), ("nasm", nasm::main)];
+const TOOLS: &[(&str, Tool)] = &[
+    ("as", gnu_as::main),
+    ("ld", gnu_ld::main),
+    ("nasm", nasm::main),
+    ("customasm", customasm::main),
+];
 
 /// Runs the tool that the program's name or its first argument asks for, if either does.
 pub fn main() -> Option<ExitCode> {

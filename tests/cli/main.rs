@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod calls;
+mod customasm;
 mod debug;
 mod devices;
 mod docs;
@@ -14,6 +15,7 @@ mod images;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod linker;
 mod outputs;
+mod rules_output;
 mod sandbox;
 mod scripts;
 mod sic;

@@ -34,7 +34,7 @@ pub use expr::{BinaryOp, Expr, UnaryOp};
 pub use fixup::{Endian, Field, Fixup, Range, Site};
 pub use fragment::{Branch, BranchForm, BranchForms, Fill, Position, Tail};
 pub use ids::{SectionId, SymbolId};
-pub use listing::{ListingStyle, listing};
+pub use listing::{Listed, Lister, ListingStyle, listing};
 pub use passes::{Passes, Sizer};
 pub use program::{Contents, SectionOptions};
 pub use symbols::{Definition, Symbol, Symbols};

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use tenon_object::{Home, Module, Piece, Section, SymbolKind};
+use tenon_object::{Home, Module, Piece, Section, Symbol, SymbolKind};
 use tenon_source::{Origin, SourceFile, Sources, Span};
 
 /// How many rows of one statement's contents are shown.
@@ -36,6 +36,33 @@ impl ListingStyle {
         }
         columns
     }
+
+    fn statement(&self, section: &Section, piece: &Piece) -> Listed<impl Iterator<Item = String>> {
+        let data = &section.data[piece.data.clone()];
+        let rows = data.chunks(self.unit * self.units_per_row);
+        let rows = rows.chain(data.is_empty().then_some(data));
+        let addresses = (0..).map(|row| piece.address + row * self.units_per_row as u64);
+        let rows = rows.zip(addresses).map(|(row, address)| self.columns(address, row));
+        Listed { span: piece.span, is_empty: data.is_empty(), rows }
+    }
+
+    fn symbols(&self, module: &Module) -> Vec<(Vec<u8>, String)> {
+        let row = |symbol: &Symbol| {
+            let home = match symbol.home {
+                Home::Section(index) => {
+                    String::from_utf8_lossy(&module.sections[index as usize].name)
+                }
+                Home::Undefined => "undefined".into(),
+                Home::Absolute => "absolute".into(),
+                Home::Common | Home::LargeCommon | Home::Group => "common".into(),
+            };
+            (symbol.name.to_vec(), format!("{} {home}", self.columns(symbol.value, &[])))
+        };
+        (module.symbols.iter())
+            .filter(|symbol| !symbol.name.is_empty() && symbol.attributes.kind != SymbolKind::File)
+            .map(row)
+            .collect()
+    }
 }
 
 /// Lists a module that was assembled from `main` with its statements kept.
@@ -50,29 +77,19 @@ pub fn listing(
         .filter(|(_, piece)| piece.span != Span::default())
         .collect();
     pieces.sort_by_key(|(_, piece)| piece.order);
-    // A label gives its row to the statement after it on its line.
-    let line = |span: Span| {
-        sources.file(span).map(|file| (file.span(0..0), file.line_index(file.range(span).start)))
-    };
-    pieces.dedup_by(|next, kept| {
-        let gives_way = kept.1.data.is_empty() && line(kept.1.span) == line(next.1.span);
-        if gives_way {
-            *kept = *next;
-        }
-        gives_way
-    });
-
     let width = style.columns(0, &vec![0; style.unit * style.units_per_row]).len();
-    let open = vec![OpenFile { file: main, next_line: 0 }];
-    let mut lister = Lister { sources, style, width, open, text: Vec::new() };
-    for (section, piece) in pieces {
-        lister.piece(section, piece);
-    }
-    while !lister.open.is_empty() {
-        lister.close();
-    }
-    lister.symbols(module);
+    let mut lister = Lister::new(main, sources, width);
+    lister.statements(pieces.into_iter().map(|(section, piece)| style.statement(section, piece)));
+    lister.symbols(style.symbols(module));
     lister.text
+}
+
+/// What stands beside one statement: rows of an address and contents, of which there is one at least.
+pub struct Listed<Rows> {
+    pub span: Span,
+    /// Whether it has only an address, as a label has.
+    pub is_empty: bool,
+    pub rows: Rows,
 }
 
 struct OpenFile<'a> {
@@ -80,34 +97,70 @@ struct OpenFile<'a> {
     next_line: usize,
 }
 
-struct Lister<'a> {
+/// Lays a listing out, whatever its addresses and contents look like.
+pub struct Lister<'a> {
     sources: &'a Sources,
-    style: &'a ListingStyle,
     /// How wide the address and the contents are together.
     width: usize,
     /// The main file, then each file or expansion that the one before has called for.
     open: Vec<OpenFile<'a>>,
-    text: Vec<u8>,
+    pub text: Vec<u8>,
 }
 
 impl<'a> Lister<'a> {
-    fn piece(&mut self, section: &Section, piece: &Piece) {
-        let Some(file) = self.sources.file(piece.span) else { return };
+    pub fn new(main: &'a SourceFile, sources: &'a Sources, width: usize) -> Lister<'a> {
+        let open = vec![OpenFile { file: main, next_line: 0 }];
+        Lister { sources, width, open, text: Vec::new() }
+    }
+
+    /// Lists the whole source, given all its statements in the order in which they were read.
+    pub fn statements<Rows>(&mut self, statements: impl Iterator<Item = Listed<Rows>>)
+    where
+        Rows: Iterator<Item = String>,
+    {
+        let (sources, mut statements) = (self.sources, statements.peekable());
+        let line = |span: Span| {
+            let file = sources.file(span)?;
+            Some((file.span(0..0), file.line_index(file.range(span).start)))
+        };
+        while let Some(statement) = statements.next() {
+            // A label gives its row to the statement after it on its line.
+            let shares_line = |next: &Listed<Rows>| line(next.span) == line(statement.span);
+            if !(statement.is_empty && statements.peek().is_some_and(shares_line)) {
+                self.statement(statement);
+            }
+        }
+        while !self.open.is_empty() {
+            self.close();
+        }
+    }
+
+    /// Ends with each symbol's name, after what is to be said of it.
+    pub fn symbols(&mut self, mut symbols: Vec<(Vec<u8>, String)>) {
+        symbols.sort_by(|one, other| one.0.cmp(&other.0));
+        if !symbols.is_empty() {
+            self.text.extend(b"\nSymbols\n");
+        }
+        for (name, columns) in symbols {
+            self.row("", &columns, &name);
+        }
+    }
+
+    fn statement(&mut self, statement: Listed<impl Iterator<Item = String>>) {
+        let Listed { span, is_empty, mut rows } = statement;
+        let Some(file) = self.sources.file(span) else { return };
         self.enter(file);
-        let line = file.line_index(file.range(piece.span).start);
+        let line = file.line_index(file.range(span).start);
         self.lines_before(line);
 
-        let style = self.style;
-        let mut rows = section.data[piece.data.clone()].chunks(style.unit * style.units_per_row);
         let first = rows.next().unwrap_or_default();
         if self.innermost().next_line == line {
-            self.line(&style.columns(piece.address, first));
-        } else if !first.is_empty() {
-            self.row("", &style.columns(piece.address, first), b"");
+            self.line(&first);
+        } else if !is_empty {
+            self.row("", &first, b"");
         }
-        for (index, row) in (1..MOST_ROWS).zip(&mut rows) {
-            let address = piece.address + (index * style.units_per_row) as u64;
-            self.row("", &style.columns(address, row), b"");
+        for row in rows.by_ref().take(MOST_ROWS - 1) {
+            self.row("", &row, b"");
         }
         if rows.next().is_some() {
             self.row("", "...", b"");
@@ -168,28 +221,6 @@ impl<'a> Lister<'a> {
         self.text.extend(source);
         self.text.truncate(self.text.trim_ascii_end().len());
         self.text.push(b'\n');
-    }
-
-    fn symbols(&mut self, module: &Module) {
-        let mut symbols: Vec<_> = (module.symbols.iter())
-            .filter(|symbol| !symbol.name.is_empty() && symbol.attributes.kind != SymbolKind::File)
-            .collect();
-        symbols.sort_by_key(|symbol| &symbol.name);
-        if !symbols.is_empty() {
-            self.text.extend(b"\nSymbols\n");
-        }
-        for symbol in symbols {
-            let home = match symbol.home {
-                Home::Section(index) => {
-                    String::from_utf8_lossy(&module.sections[index as usize].name)
-                }
-                Home::Undefined => "undefined".into(),
-                Home::Absolute => "absolute".into(),
-                Home::Common | Home::LargeCommon | Home::Group => "common".into(),
-            };
-            let columns = format!("{} {home}", self.style.columns(symbol.value, &[]));
-            self.row("", &columns, &symbol.name);
-        }
     }
 
     fn innermost(&mut self) -> &mut OpenFile<'a> {

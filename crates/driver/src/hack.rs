@@ -22,7 +22,9 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     explain: Some(explain),
     disassemble: Some(disassemble),
     link: None,
-    image,
+    image: |session, inputs, format, at| {
+        image(session, inputs, at).and_then(|image| session.write_image(&image, format))
+    },
     load: Some(load),
 };
 

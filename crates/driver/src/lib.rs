@@ -26,6 +26,7 @@ pub use tenon_machine::Program;
 pub use tenon_nasm as nasm_syntax;
 pub use tenon_object::Architecture;
 pub use tenon_object::elf::Compression;
+pub use tenon_rules as rule_syntax;
 pub use tenon_x86_text::Mode as X86Mode;
 pub use x86::GnuRequest;
 pub use x86_crash::{BadAccess, Crash};

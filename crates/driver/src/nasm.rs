@@ -31,7 +31,7 @@ pub(crate) fn assemble(session: &mut Session, input: &Input, request: Request) -
     let format = request.format.filter(|it| it.is_image()).or(named.map(|named| named.1));
     let format = format.unwrap_or(Format::Elf32);
     let bytes = match (format.writer(), &output.image) {
-        (Some(write), Some(image)) => session.diagnostics.report(write(image))?,
+        (Some(write), Some(image)) => session.diagnostics.report(write(&image.into()))?,
         _ => output.bytes,
     };
     Some(Product { format, bytes, listing })

@@ -5,7 +5,6 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use tenon_object::Image;
 use tenon_rules::{Assembly, Context, Host, Kind, Options, SymbolKind};
 use tenon_source::{Diagnostic, SourceFile, Text};
 
@@ -23,7 +22,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     evidence: tenon_rules::evidence,
     assemble,
     check,
-    explain: None,
+    explain: Some(explain),
     disassemble: None,
     link: Some(link),
     image,
@@ -51,7 +50,14 @@ pub(crate) fn assemble(session: &mut Session, input: &Input, request: Request) -
         });
     }
     let assembly = assembly(session, inputs, request.listing)?;
-    Some(Product { format: Format::Bin, bytes: assembly.output.bytes, listing: None })
+    let listing = request.listing.then(|| assembly.listing(&input.file, &session.sources));
+    Some(Product { format: Format::Bin, bytes: assembly.output.bytes, listing })
+}
+
+fn explain(session: &mut Session, input: &Input) -> Option<Vec<u8>> {
+    let options = Options { keeps_pieces: true, keeps_choices: true, ..options(session) };
+    let assembly = session.assemble_rules(std::slice::from_ref(&input.file), &options)?;
+    Some(assembly.explanation(&input.file, &session.sources).into_bytes())
 }
 
 fn check(session: &mut Session, input: &Input) {
@@ -72,8 +78,21 @@ fn link(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Link
     Some(Linked { map: map(&assembly), bytes: assembly.output.bytes })
 }
 
-fn image(session: &mut Session, _: &[Input], _: Option<u64>) -> Option<Image> {
-    session.fail(Diagnostic::error("a described CPU's program is written with -f bin"))
+fn image(
+    session: &mut Session,
+    inputs: &[Input],
+    format: Format,
+    at: Option<u64>,
+) -> Option<Linked> {
+    refuse_address(session, at)?;
+    let assembly = assembly(session, inputs, format != Format::Bin)?;
+    let map = map(&assembly);
+    let bytes = match format {
+        Format::Bin => Ok(assembly.output.bytes),
+        Format::IntelHex | Format::SRecords => assembly.write_bytes(format.writer()?),
+        _ => assembly.write_words(format.writer()?),
+    };
+    Some(Linked { bytes: session.diagnostics.report(bytes)?, map })
 }
 
 fn refuse_address(session: &mut Session, at: Option<u64>) -> Option<()> {
@@ -101,7 +120,7 @@ pub(crate) fn assembly(
     keeps_pieces: bool,
 ) -> Option<Assembly> {
     let options = Options { keeps_pieces, ..options(session) };
-    session.with_rules(&options, |context| tenon_rules::assemble(&files(inputs), context))
+    session.assemble_rules(&files(inputs), &options)
 }
 
 fn object(session: &mut Session, inputs: &[Input]) -> Option<Vec<u8>> {
@@ -125,6 +144,14 @@ pub(crate) fn options(session: &Session) -> Options {
 }
 
 impl Session<'_> {
+    pub fn assemble_rules(
+        &mut self,
+        files: &[Arc<SourceFile>],
+        options: &Options,
+    ) -> Option<Assembly> {
+        self.with_rules(options, |context| tenon_rules::assemble(files, context))
+    }
+
     /// Lends the session's files, sources and diagnostics to a job on rule files.
     pub fn with_rules<T>(&mut self, options: &Options, job: impl FnOnce(Context) -> T) -> T {
         let Session { files, sources, diagnostics, .. } = self;

@@ -2,6 +2,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tenon_machine::Program;
+use tenon_object::Image;
 use tenon_source::{Diagnostic, Diagnostics, Origin, SourceFile, Sources, Text};
 
 use crate::files::unreadable;
@@ -157,16 +158,19 @@ impl<'a> Session<'a> {
 
     /// Links the inputs for the load address `at`, and writes what would then stand in memory.
     pub fn image(&mut self, inputs: &[Input], format: Format, at: Option<u64>) -> Option<Linked> {
-        let Some(write) = format.writer() else {
+        if !format.is_image() {
             let error =
                 Diagnostic::error(format!("a linked program cannot be written as {format}"));
             return self.fail(error.help("leave -f out, or name an image such as -f bin"));
-        };
-        let image = (self.common_toolchain(inputs)?.image)(self, inputs, at);
-        let image = image.filter(|_| !self.diagnostics.has_errors())?;
+        }
+        (self.common_toolchain(inputs)?.image)(self, inputs, format, at)
+    }
+
+    pub(crate) fn write_image(&mut self, image: &Image, format: Format) -> Option<Linked> {
+        let write = format.writer().filter(|_| !self.diagnostics.has_errors())?;
         Some(Linked {
-            bytes: self.diagnostics.report(write(&image))?,
-            map: tenon_link::load_map(&image),
+            bytes: self.diagnostics.report(write(&image.into()))?,
+            map: tenon_link::load_map(image),
         })
     }
 

@@ -1,5 +1,3 @@
-use tenon_object::Image;
-
 use crate::{Cpu, Format, Input, Linked, Product, Program, Request, Session, Syntax};
 
 /// All that the driver knows about one family of machines.
@@ -29,8 +27,8 @@ pub(crate) struct Toolchain {
     pub disassemble: Option<Describe>,
     /// Joins sources and object files at a load address, if the family has a linker.
     pub link: Option<Link>,
-    /// Lays sources and object files out in memory, from a load address.
-    pub image: fn(&mut Session, &[Input], Option<u64>) -> Option<Image>,
+    /// Lays sources and object files out in memory, from a load address, and writes that image.
+    pub image: fn(&mut Session, &[Input], Format, Option<u64>) -> Option<Linked>,
     /// Makes one program of one or more sources and object files, if the family has a simulator.
     pub load: Option<Load>,
 }

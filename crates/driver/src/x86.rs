@@ -27,7 +27,9 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     disassemble: Some(disassemble_object),
     explain: Some(explain),
     link: Some(crate::x86_link::link),
-    image,
+    image: |session, inputs, format, at| {
+        image(session, inputs, at).and_then(|image| session.write_image(&image, format))
+    },
     load: None,
 };
 

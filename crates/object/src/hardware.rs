@@ -17,26 +17,67 @@ const LOGISIM_PER_ROW: usize = 8;
 /// Fewer equal cells than this are written out one by one.
 const LOGISIM_SHORTEST_RUN: usize = 4;
 
-pub type Writer = fn(&Image) -> Result<Vec<u8>, Diagnostic>;
+pub type Writer = fn(&Memory) -> Result<Vec<u8>, Diagnostic>;
 
-/// The bytes from the load address to the last that the program gives. Gaps are zeros.
-pub fn binary(image: &Image) -> Result<Vec<u8>, Diagnostic> {
-    Ok(filled(image).to_vec())
+/// What a memory is to hold.
+pub struct Memory<'a> {
+    name: &'a [u8],
+    /// The address of `data`.
+    start: u64,
+    entry: u64,
+    cell_bits: usize,
+    /// Each cell in whole bytes, of which the first may have spare zeros at its top.
+    data: &'a [u8],
+    /// The parts of `data` that the program gives, in order and as long as they can be.
+    runs: Vec<Range<usize>>,
 }
 
-pub fn intel_hex(image: &Image) -> Result<Vec<u8>, Diagnostic> {
+impl<'a> Memory<'a> {
+    /// One that starts at address 0.
+    pub fn new(cell_bits: usize, data: &'a [u8], mut runs: Vec<Range<usize>>) -> Memory<'a> {
+        runs.retain(|run| !run.is_empty());
+        runs.sort_unstable_by_key(|run| run.start);
+        runs.dedup_by(|next, run| {
+            let touches = next.start <= run.end;
+            run.end = if touches { run.end.max(next.end) } else { run.end };
+            touches
+        });
+        let data = &data[..runs.last().map_or(0, |run| run.end)];
+        Memory { name: &[], start: 0, entry: 0, cell_bits, data, runs }
+    }
+
+    /// How many bytes one address holds.
+    fn unit(&self) -> usize {
+        self.cell_bits.div_ceil(8)
+    }
+}
+
+impl<'a> From<&'a Image> for Memory<'a> {
+    fn from(image: &'a Image) -> Memory<'a> {
+        let runs = image.pieces.iter().map(|piece| piece.data.clone()).collect();
+        let memory = Memory::new(8 * image.architecture.unit(), &image.data, runs);
+        Memory { name: &image.name, start: image.start, entry: image.entry, ..memory }
+    }
+}
+
+/// The bytes from the load address to the last that the program gives. Gaps are zeros.
+pub fn binary(memory: &Memory) -> Result<Vec<u8>, Diagnostic> {
+    Ok(memory.data.to_vec())
+}
+
+pub fn intel_hex(memory: &Memory) -> Result<Vec<u8>, Diagnostic> {
     const DATA: u8 = 0;
     const END_OF_FILE: u8 = 1;
     const UPPER_ADDRESS: u8 = 4;
     const START_ADDRESS: u8 = 5;
 
-    let (_, entry) = byte_addresses(image, "Intel HEX")?;
+    let (_, entry) = byte_addresses(memory, "Intel HEX")?;
     let (mut text, mut upper) = (Vec::new(), 0);
     let mut record = |kind: u8, address: u16, data: &[u8]| {
         let [high, low] = address.to_be_bytes();
         line(&mut text, b":", &[&[data.len() as u8, high, low, kind], data], u8::wrapping_neg);
     };
-    for (address, data) in records(image) {
+    for (address, data) in records(memory) {
         if address >> 16 != upper {
             upper = address >> 16;
             record(UPPER_ADDRESS, 0, &(upper as u16).to_be_bytes());
@@ -51,8 +92,8 @@ pub fn intel_hex(image: &Image) -> Result<Vec<u8>, Diagnostic> {
 }
 
 /// Motorola's, with the narrowest addresses that will do.
-pub fn s_records(image: &Image) -> Result<Vec<u8>, Diagnostic> {
-    let (last, entry) = byte_addresses(image, "an S-record")?;
+pub fn s_records(memory: &Memory) -> Result<Vec<u8>, Diagnostic> {
+    let (last, entry) = byte_addresses(memory, "an S-record")?;
     let (width, data_kind, end_kind) = match last.max(entry) {
         ..=0xFFFF => (2, b"S1", b"S9"),
         0x1_0000..=0xFF_FFFF => (3, b"S2", b"S8"),
@@ -63,8 +104,8 @@ pub fn s_records(image: &Image) -> Result<Vec<u8>, Diagnostic> {
         let length = (width + data.len() + 1) as u8;
         line(&mut text, kind, &[&[length], &address.to_be_bytes()[4 - width..], data], |sum| !sum);
     };
-    record(b"S0", 2, 0, &image.name[..image.name.len().min(BYTES_PER_RECORD)]);
-    for (address, data) in records(image) {
+    record(b"S0", 2, 0, &memory.name[..memory.name.len().min(BYTES_PER_RECORD)]);
+    for (address, data) in records(memory) {
         record(data_kind, width, address, data);
         count += 1;
     }
@@ -77,22 +118,25 @@ pub fn s_records(image: &Image) -> Result<Vec<u8>, Diagnostic> {
 }
 
 /// For Verilog's `$readmemh`.
-pub fn verilog_hexadecimal(image: &Image) -> Result<Vec<u8>, Diagnostic> {
-    Ok(verilog(image, |byte, text| {
+pub fn verilog_hexadecimal(memory: &Memory) -> Result<Vec<u8>, Diagnostic> {
+    Ok(verilog(memory, 4, |byte, text| {
         text.extend(digits(byte).map(|digit| digit.to_ascii_lowercase()))
     }))
 }
 
 /// For Verilog's `$readmemb`.
-pub fn verilog_binary(image: &Image) -> Result<Vec<u8>, Diagnostic> {
-    Ok(verilog(image, |byte, text| text.extend(crate::hack::digits_of(byte))))
+pub fn verilog_binary(memory: &Memory) -> Result<Vec<u8>, Diagnostic> {
+    Ok(verilog(memory, 1, |byte, text| text.extend(crate::hack::digits_of(byte))))
 }
 
 /// Logisim's `v2.0 raw`. It has no addresses, so it starts at 0, but it can count equal cells.
-pub fn logisim(image: &Image) -> Result<Vec<u8>, Diagnostic> {
-    let unit = image.architecture.unit();
-    let mut cells = filled(image).chunks(unit).peekable();
-    if image.start.saturating_add(cells.len() as u64) > LOGISIM_CELLS {
+pub fn logisim(memory: &Memory) -> Result<Vec<u8>, Diagnostic> {
+    if memory.cell_bits > 64 {
+        let bits = memory.cell_bits;
+        return Err(Diagnostic::error(format!("Logisim's cells have at most 64 bits, not {bits}")));
+    }
+    let mut cells = memory.data.chunks(memory.unit()).peekable();
+    if memory.start.saturating_add(cells.len() as u64) > LOGISIM_CELLS {
         return Err(out_of_reach("Logisim", LOGISIM_CELLS - 1));
     }
     // Logisim itself does not mind, but SRecord needs the second line to be empty.
@@ -109,7 +153,7 @@ pub fn logisim(image: &Image) -> Result<Vec<u8>, Diagnostic> {
             };
         }
     };
-    run(image.start as usize, 0);
+    run(memory.start as usize, 0);
     while let Some(cell) = cells.next() {
         let count = 1 + std::iter::from_fn(|| cells.next_if_eq(&cell)).count();
         run(count, cell.iter().fold(0, |value, &byte| value << 8 | u64::from(byte)));
@@ -119,56 +163,42 @@ pub fn logisim(image: &Image) -> Result<Vec<u8>, Diagnostic> {
 }
 
 /// A cell to a line, and an address wherever that is not the next.
-fn verilog(image: &Image, write_byte: impl Fn(u8, &mut Vec<u8>)) -> Vec<u8> {
-    let (mut text, unit) = (Vec::new(), image.architecture.unit());
-    for run in runs(image) {
-        let address = image.start + (run.start / unit) as u64;
+fn verilog(memory: &Memory, digit_bits: usize, write_byte: impl Fn(u8, &mut Vec<u8>)) -> Vec<u8> {
+    let (mut text, unit) = (Vec::new(), memory.unit());
+    let spare_digits = (8 * unit - memory.cell_bits) / digit_bits;
+    for run in memory.runs.iter().cloned() {
+        let address = memory.start + (run.start / unit) as u64;
         if address != 0 {
             _ = writeln!(text, "@{address:x}");
         }
-        for cell in image.data[run].chunks(unit) {
+        for cell in memory.data[run].chunks(unit) {
+            let start = text.len();
             cell.iter().for_each(|&byte| write_byte(byte, &mut text));
+            text.drain(start..start + spare_digits);
             text.push(b'\n');
         }
     }
     text
 }
 
-/// The parts of the image's data that the program gives, in order and as long as they can be.
-fn runs(image: &Image) -> Vec<Range<usize>> {
-    let mut runs: Vec<_> = image.pieces.iter().map(|piece| piece.data.clone()).collect();
-    runs.retain(|run| !run.is_empty());
-    runs.sort_unstable_by_key(|run| run.start);
-    runs.dedup_by(|next, run| {
-        let touches = next.start <= run.end;
-        run.end = if touches { run.end.max(next.end) } else { run.end };
-        touches
-    });
-    runs
-}
-
-fn filled(image: &Image) -> &[u8] {
-    &image.data[..runs(image).last().map_or(0, |run| run.end)]
-}
-
 /// The address of the last byte and that of the entry point, which must have 32 bits.
-fn byte_addresses(image: &Image, format: &str) -> Result<(u32, u32), Diagnostic> {
+fn byte_addresses(memory: &Memory, format: &str) -> Result<(u32, u32), Diagnostic> {
     let of = |address: u64, offset: usize| {
-        let address = u128::from(address) * image.architecture.unit() as u128 + offset as u128;
+        let address = u128::from(address) * memory.unit() as u128 + offset as u128;
         u32::try_from(address).map_err(|_| out_of_reach(format, u32::MAX.into()))
     };
-    Ok((of(image.start, filled(image).len().saturating_sub(1))?, of(image.entry, 0)?))
+    Ok((of(memory.start, memory.data.len().saturating_sub(1))?, of(memory.entry, 0)?))
 }
 
 /// The data, cut at each address that is a multiple of a record's length. So no record crosses
 /// from one 64 KiB to the next, where Intel HEX would wrap. The addresses have been checked.
-fn records(image: &Image) -> impl Iterator<Item = (u32, &[u8])> {
-    let start = image.start as usize * image.architecture.unit();
-    runs(image).into_iter().flat_map(move |mut run| {
+fn records<'a>(memory: &'a Memory) -> impl Iterator<Item = (u32, &'a [u8])> {
+    let start = memory.start as usize * memory.unit();
+    memory.runs.iter().cloned().flat_map(move |mut run| {
         std::iter::from_fn(move || {
             let (first, address) = (run.start, start + run.start);
             run.start = run.end.min(first + BYTES_PER_RECORD - address % BYTES_PER_RECORD);
-            (first < run.start).then(|| (address as u32, &image.data[first..run.start]))
+            (first < run.start).then(|| (address as u32, &memory.data[first..run.start]))
         })
     })
 }

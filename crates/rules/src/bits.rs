@@ -46,6 +46,13 @@ impl Bits {
         self.bytes[bytes].iter_mut().zip(window.to_be_bytes()).for_each(|(byte, new)| *byte |= new);
     }
 
+    /// The value of 1 to 8 bits. Past the end there are zeros.
+    pub fn field(&self, offset: u64, size: u64) -> u8 {
+        let byte = |index: u64| self.bytes.get(index as usize).copied().unwrap_or(0);
+        let window = u16::from_be_bytes([byte(offset / 8), byte(offset / 8 + 1)]);
+        (window << (offset % 8) >> (16 - size)) as u8
+    }
+
     /// The number that `size` bits from `offset` spell. Past the end there are zeros.
     pub fn read(&self, offset: u64, size: u32) -> Int {
         let end = offset + u64::from(size);

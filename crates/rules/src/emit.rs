@@ -154,13 +154,19 @@ impl Evaluator<'_> {
     }
 
     #[inline]
-    fn piece(&self, statement: &Statement) -> Option<Piece> {
+    fn piece(&mut self, statement: &Statement) -> Option<Piece> {
         let kind = match statement.action {
             _ if !self.context.options.keeps_pieces => return None,
             Action::Label(_) => PieceKind::Label,
             Action::Instruction(_) => PieceKind::Instruction,
             Action::Data(..) => PieceKind::Data,
             _ => return None,
+        };
+        let choice = match statement.action {
+            Action::Instruction(line) if self.context.options.keeps_choices => {
+                self.choice(line, statement.amount).map(Box::new)
+            }
+            _ => None,
         };
         let (bank, position) = (self.program.bank(self.spot.bank), self.spot.position);
         let (offset, address) = (bank.output.map(|start| start + position), bank.address(position));
@@ -172,6 +178,7 @@ impl Evaluator<'_> {
             offset,
             size: statement.amount,
             address,
+            choice,
         })
     }
 }

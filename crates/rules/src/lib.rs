@@ -11,10 +11,13 @@ mod declare;
 mod emit;
 mod evaluate;
 mod fault;
+mod formats;
+mod image;
 mod int;
 mod interner;
 mod layout;
 mod library;
+mod listing;
 mod matcher;
 mod mismatch;
 mod object;
@@ -32,6 +35,8 @@ use std::sync::Arc;
 
 pub use banks::{Bank, BankId};
 pub use bits::Bits;
+pub use evaluate::{Argument, Choice};
+pub use formats::Format;
 pub use int::Int;
 pub use object::is_object;
 pub use program::Program;
@@ -70,6 +75,8 @@ pub struct Options {
     /// Whether the files are separate modules, which may each hold the same definitions.
     pub links: bool,
     pub keeps_pieces: bool,
+    /// Whether the piece of an instruction says which rule it matched.
+    pub keeps_choices: bool,
 }
 
 /// The surroundings of one job.
@@ -101,6 +108,7 @@ pub struct Piece {
     pub offset: Option<u64>,
     pub size: u64,
     pub address: Int,
+    pub choice: Option<Box<Choice>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,8 +2,21 @@
 
 pub(crate) const PREFIX: &str = "<std>/";
 
+macro_rules! files {
+    ($($path:literal,)*) => { &[$(($path, include_str!(concat!("../std/", $path)))),*] };
+}
+
 /// Each file's path after the prefix, and its text.
-const FILES: &[(&str, &str)] = &[];
+const FILES: &[(&str, &str)] = files![
+    "cpu/sm83.asm",
+    "platform/gameboy/cart_rom.asm",
+    "platform/gameboy/common_banks.asm",
+    "platform/gameboy/constants.asm",
+    "platform/gameboy/cpu.asm",
+    "platform/nes/constants.asm",
+    "platform/nes/cpu.asm",
+    "platform/nes/ines_nrom.asm",
+];
 
 pub(crate) fn find(path: &str) -> Option<&'static str> {
     FILES.iter().find(|file| file.0 == path).map(|file| file.1)

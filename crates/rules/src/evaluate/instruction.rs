@@ -125,7 +125,7 @@ impl Evaluator<'_> {
     }
 
     /// The value of a rule's body. The reading's line starts at `text`, among that of all lines.
-    fn reading(&mut self, reading: Reading, text: u32) -> Outcome {
+    pub(super) fn reading(&mut self, reading: Reading, text: u32) -> Outcome {
         let rule = &self.program.rules[reading.rule];
         let (body, span) = (rule.body, rule.span);
         if reading.arguments.range().is_empty()

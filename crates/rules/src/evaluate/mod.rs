@@ -2,12 +2,14 @@
 
 mod asm_block;
 mod builtins;
+mod choice;
 mod instruction;
 mod names;
 mod operators;
 
 use std::sync::Arc;
 
+pub use choice::{Argument, Choice};
 pub(crate) use instruction::out_of_range;
 use smallvec::SmallVec;
 use tenon_source::{Diagnostic, Span};

@@ -44,13 +44,16 @@ pub(crate) fn number(text: &[u8]) -> Result<Int, &'static str> {
 /// The contents of a string that stands between its quotes.
 pub(super) fn string(quoted: &[u8]) -> Result<String, &'static str> {
     let text = str::from_utf8(&quoted[1..quoted.len() - 1]);
-    let mut chars = text.map_err(|_| "this string is not UTF-8")?.chars();
-    let mut contents = String::new();
+    let text = text.map_err(|_| "this string is not UTF-8")?;
+    unescape(text).ok_or("this string has an escape that does not exist")
+}
+
+pub(crate) fn unescape(text: &str) -> Option<String> {
+    let (mut chars, mut contents) = (text.chars(), String::new());
     while let Some(c) = chars.next() {
-        let c = if c == '\\' { escape(&mut chars) } else { Some(c) };
-        contents.push(c.ok_or("this string has an escape that does not exist")?);
+        contents.push(if c == '\\' { escape(&mut chars)? } else { c });
     }
-    Ok(contents)
+    Some(contents)
 }
 
 fn escape(chars: &mut std::str::Chars) -> Option<char> {
@@ -61,7 +64,7 @@ fn escape(chars: &mut std::str::Chars) -> Option<char> {
         't' => (9, rest),
         'n' => (10, rest),
         'r' => (13, rest),
-        '\'' | '\\' => (kind.into(), rest),
+        '\'' | '"' | '\\' => (kind.into(), rest),
         'x' => (code(rest.get(..2)?).filter(|&code| code < 0x80)?, &rest[2..]),
         'u' => {
             let (digits, rest) = rest.strip_prefix('{')?.split_once('}')?;

@@ -6,7 +6,7 @@ mod statement;
 mod token;
 mod tree;
 
-pub(crate) use literals::number;
+pub(crate) use literals::{number, unescape};
 pub(crate) use statement::{Action, BankFields, Definition, Statement};
 use tenon_source::{Diagnostic, Span, shown};
 pub(crate) use token::{Token, is_blank, lex, semantic_comments, skip_ignorable};

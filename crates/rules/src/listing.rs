@@ -1,0 +1,152 @@
+//! An assembly shown to its author: as a listing, and line by line with the rules that matched.
+
+use std::fmt::Write;
+
+use tenon_core::{Listed, Lister};
+use tenon_source::{SourceFile, Sources, Span};
+
+use crate::formats::{numbers, push_number};
+use crate::{Assembly, Choice, Int, Kind, Piece, PieceKind, SymbolKind};
+
+/// How many characters a row's words fill, unless one alone needs more.
+const ROW_WIDTH: u64 = 24;
+/// A longer address or word pushes its own line's source aside, and no other's.
+const WIDEST_COLUMNS: usize = 60;
+/// How many rows of one statement an explanation shows.
+const MOST_ROWS: usize = 8;
+
+impl Assembly {
+    /// The source beside its addresses and words. The pieces must have been kept.
+    pub fn listing(&self, main: &SourceFile, sources: &Sources) -> Vec<u8> {
+        let digits = self.address_digits();
+        let widths = self.pieces.iter().filter_map(|it| Some(self.rows(it, digits).next()?.len()));
+        let mut lister = Lister::new(main, sources, widths.max().unwrap_or(0).min(WIDEST_COLUMNS));
+        lister.statements(self.pieces.iter().map(|piece| Listed {
+            span: piece.span,
+            is_empty: piece.size == 0,
+            rows: self.rows(piece, digits),
+        }));
+        let symbols = numbers(&self.program).map(|(name, symbol, value)| {
+            let home = match symbol.kind {
+                SymbolKind::Label => &self.program.bank(symbol.bank).name,
+                _ => "constant",
+            };
+            (name.into_bytes(), format!("{:0digits$x}  {home}", value.to_big()))
+        });
+        lister.symbols(symbols.collect());
+        lister.text
+    }
+
+    /// Each statement, with the rule that it matched, that rule's arguments, and its words. The
+    /// pieces and the choices must have been kept.
+    pub fn explanation(&self, main: &SourceFile, sources: &Sources) -> String {
+        let (writer, digits) = (Explainer { main, sources }, self.address_digits());
+        let mut text = String::new();
+        for piece in &self.pieces {
+            _ = writeln!(text, "{:>6}  {}", writer.line(piece.span), writer.text(piece.span));
+            if let Some(choice) = &piece.choice {
+                writer.choice(&mut text, choice, 10);
+            }
+            let mut rows = self.rows(piece, digits);
+            let verb = if piece.kind == PieceKind::Label { "is" } else { "at" };
+            for row in rows.by_ref().take(MOST_ROWS) {
+                _ = writeln!(text, "{:10}{verb} 0x{row}", "");
+            }
+            text.extend(rows.next().map(|_| format!("{:10}...\n", "")));
+        }
+        let mut symbols = numbers(&self.program).peekable();
+        text.extend(symbols.peek().map(|_| "\nSymbols\n\n"));
+        for (name, symbol, value) in symbols {
+            _ = writeln!(text, "{:>6}  {name} = {}", writer.line(symbol.span), number(value));
+        }
+        text
+    }
+
+    fn address_digits(&self) -> usize {
+        let bits = self.pieces.iter().map(|piece| piece.address.least_size()).max().unwrap_or(0);
+        bits.div_ceil(4).clamp(4, 16) as usize
+    }
+
+    /// An address and the words from there on, in hexadecimal. What is not whole words is in
+    /// binary, and its address may have `+` and a count of bits.
+    fn rows(&self, piece: &Piece, digits: usize) -> impl Iterator<Item = String> {
+        let bank = self.program.bank(piece.bank);
+        let is_whole = [piece.position, piece.size].iter().all(|it| it.is_multiple_of(bank.unit));
+        let (word, digit_bits, prefix) = if is_whole { (bank.unit, 4, "") } else { (16, 1, "0b") };
+        let row_bits = word * (ROW_WIDTH / (word.div_ceil(digit_bits) + 1)).max(1);
+        (0..piece.size.div_ceil(row_bits).max(1)).map(move |row| {
+            let (start, end) = (row * row_bits, piece.size.min((row + 1) * row_bits));
+            let position = piece.position + start;
+            let mut text = format!("{:0digits$x}", bank.address(position).to_big());
+            if !position.is_multiple_of(bank.unit) {
+                _ = write!(text, "+{}", position % bank.unit);
+            }
+            for at in (start..end).step_by(word as usize) {
+                _ = write!(text, "{}{prefix}", if at == start { "  " } else { " " });
+                let offset = piece.offset.unwrap_or(0) + at;
+                push_number(&mut text, &self.output, offset, word.min(end - at), digit_bits);
+            }
+            text
+        })
+    }
+}
+
+struct Explainer<'a> {
+    main: &'a SourceFile,
+    sources: &'a Sources,
+}
+
+impl Explainer<'_> {
+    fn choice(&self, text: &mut String, choice: &Choice, indent: usize) {
+        let (pattern, line) = (self.text(choice.rule), self.line(choice.rule));
+        _ = writeln!(text, "{:indent$}matches `{pattern}` (line {line})", "");
+        for argument in &choice.arguments {
+            let value = match &argument.value {
+                Some(Kind::Int(int)) if argument.choice.is_some() => encoding(int),
+                Some(Kind::Int(int)) => number(int),
+                Some(Kind::Bool(truth)) => truth.to_string(),
+                Some(other) => other.described().into(),
+                None => "not used".into(),
+            };
+            _ = writeln!(text, "{:indent$}{} is `{}`: {value}", "", argument.name, argument.text);
+            if let Some(inner) = &argument.choice {
+                self.choice(text, inner, indent + 2);
+            }
+        }
+    }
+
+    /// One outside the main file has its file's name.
+    fn line(&self, span: Span) -> String {
+        match self.sources.line_of(span) {
+            Some((file, line)) if file == self.main.name => line.to_string(),
+            Some((file, line)) => format!("{file}:{line}"),
+            None => "-".into(),
+        }
+    }
+
+    fn text(&self, span: Span) -> String {
+        String::from_utf8_lossy(self.sources.text(span))
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+}
+
+/// In decimal and hexadecimal where they differ. Decimal is slow and of no use for a long number.
+fn number(int: &Int) -> String {
+    match int.small() {
+        Some(small @ ..10) => small.to_string(),
+        Some(small) => format!("{small} ({small:#x})"),
+        None => format!("{:#x}", int.to_big()),
+    }
+}
+
+/// As a literal of the same size.
+fn encoding(int: &Int) -> String {
+    let Some(size @ 1..) = int.size() else { return number(int) };
+    let (prefix, digit_bits) = if size.is_multiple_of(4) { ("0x", 4) } else { ("0b", 1) };
+    let (mut text, mut bits) = (prefix.to_owned(), crate::Bits::default());
+    bits.write(0, int);
+    push_number(&mut text, &bits, 0, size.into(), digit_bits);
+    text
+}

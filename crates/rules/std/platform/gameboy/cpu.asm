@@ -1,0 +1,2 @@
+; The CPU of the Game Boy.
+#include "<std>/cpu/sm83.asm"
