@@ -307,6 +307,12 @@ impl Names {
         };
         *tokens = rest;
         let encoded = string.is(Kind::String).then(|| unquote(self.text(string.name())));
+        let needs_pair = |utf8: &[u8]| utf8.iter().any(|&byte| byte >= 0xF0);
+        if encoding == Encoding::Utf16Big && encoded.as_deref().is_some_and(needs_pair) {
+            let error =
+                Diagnostic::error("NASM writes a character past U+FFFF wrongly in UTF-16BE");
+            return Some(Err(error.help("write its two halves as numbers")));
+        }
         Some(encoded.and_then(|utf8| encoding.encode(&utf8)).map(Into::into).ok_or_else(|| {
             Diagnostic::error(format!("{} needs a string in UTF-8", self.shown(&[first])))
         }))

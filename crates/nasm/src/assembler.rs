@@ -31,6 +31,16 @@ pub(crate) struct State {
     pub scope: Option<SymbolId>,
 }
 
+/// NASM does not undo `default` and `float` between passes, so the last of each also holds for the
+/// lines before the first. This tells whether there are any such lines.
+#[derive(Default)]
+pub(crate) struct Early {
+    pub has_instructions: bool,
+    pub has_floats: bool,
+    /// Whether there were any by the first `default rel` or `abs`, `default bnd` or `nobnd`, and `float`.
+    pub before: [Option<bool>; 3],
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stage {
     /// Lines come from the preprocessor, and of addresses only some distances are known.
@@ -62,6 +72,7 @@ pub(crate) struct Assembler<'a> {
     pub waiting: Waiting,
     pub lines: Lines,
     pub state: State,
+    pub early: Early,
     pub stage: Stage,
     pub saved_warnings: Vec<Warnings>,
     pub global_affixes: Affixes,
@@ -114,6 +125,7 @@ impl<'a> Assembler<'a> {
                 warnings: options.warnings,
                 scope: None,
             },
+            early: Early::default(),
             stage: Stage::Reading,
             saved_warnings: Vec::new(),
             global_affixes: options.global_affixes.clone(),

@@ -47,13 +47,22 @@ impl Assembler<'_> {
         let word = lower(first_word(text).0);
         match (name, &*word) {
             ("bits", _) => self.state.mode = self.mode(&word)?,
-            ("default", "rel" | "abs") => self.state.is_relative = word == "rel",
-            ("default", "bnd" | "nobnd") => self.state.is_bounded = word == "bnd",
+            ("default", "rel" | "abs") => {
+                self.early.before[0].get_or_insert(self.early.has_instructions);
+                self.state.is_relative = word == "rel";
+            }
+            ("default", "bnd" | "nobnd") => {
+                self.early.before[1].get_or_insert(self.early.has_instructions);
+                self.state.is_bounded = word == "bnd";
+            }
             ("default", _) => {
                 return Err(Diagnostic::error("default takes rel, abs, bnd or nobnd"));
             }
             ("cpu", _) => self.state.processor.change(&lower(text))?,
-            ("float", _) => self.state.floats.change(&word)?,
+            ("float", _) => {
+                self.early.before[2].get_or_insert(self.early.has_floats);
+                self.state.floats.change(&word)?;
+            }
             ("warning", "push") => self.saved_warnings.push(self.state.warnings),
             ("warning", "pop") => {
                 self.state.warnings = self.saved_warnings.pop().unwrap_or(self.options.warnings);

@@ -20,7 +20,8 @@ pub(crate) struct Value {
     pub terms: SmallVec<[(Term, i32); 2]>,
     /// Whether NASM would hold a constant, even one of 0. It decides a [`Hint`].
     has_constant: bool,
-    pub is_unknown: bool,
+    /// How many times something that is not known is added.
+    unknown: i32,
     /// One more than the index of a special of the format, or 0.
     pub wrt: u8,
 }
@@ -103,7 +104,7 @@ impl Value {
     }
 
     pub fn unknown() -> Value {
-        Value { is_unknown: true, ..Value::default() }
+        Value { unknown: 1, ..Value::default() }
     }
 
     #[inline]
@@ -126,7 +127,7 @@ impl Value {
 
     #[inline]
     pub fn as_plain(&self) -> Option<i64> {
-        (self.terms.is_empty() && !self.is_unknown).then_some(self.constant)
+        (self.terms.is_empty() && self.unknown == 0).then_some(self.constant)
     }
 
     #[inline]
@@ -147,6 +148,7 @@ impl Value {
         self.constant = self.constant.wrapping_mul(factor);
         let factor = factor.clamp(i32::MIN.into(), i32::MAX.into()) as i32;
         self.terms.iter_mut().for_each(|term| term.1 = term.1.saturating_mul(factor));
+        self.unknown = self.unknown.saturating_mul(factor);
         if factor == 0 {
             self.terms.clear();
         }
@@ -187,9 +189,23 @@ impl<'e, 'a> Evaluation<'e, 'a> {
         }
         left.has_constant =
             if has_both { left.constant != 0 } else { left.has_constant || right.has_constant };
-        left.is_unknown |= right.is_unknown;
+        if right.unknown != 0 {
+            self.add_unknown(&mut left, right.unknown);
+        }
         left.wrt |= right.wrt;
         left
+    }
+
+    /// In NASM's first pass one unknown less another is 0, whatever else was added to them.
+    fn add_unknown(&self, sum: &mut Value, factor: i32) {
+        match sum.unknown.saturating_add(factor) {
+            0 if self.assembler.stage == Stage::Reading => {}
+            0 => {
+                sum.terms.retain(|term| matches!(term.0, Term::Register(_)));
+                (sum.constant, sum.has_constant, sum.unknown) = (0, false, 0);
+            }
+            factor => sum.unknown = factor,
+        }
     }
 
     #[inline]
@@ -231,7 +247,7 @@ impl<'e, 'a> Evaluation<'e, 'a> {
     /// What an operator for plain numbers gives when an operand is not one, or not yet.
     fn not_plain(&self, operands: &[&Value]) -> Outcome<Value> {
         let is_open = |value: &&Value| {
-            value.is_unknown || (self.assembler.stage == Stage::Reading && value.has_address())
+            value.unknown != 0 || (self.assembler.stage == Stage::Reading && value.has_address())
         };
         if operands.iter().any(is_open) {
             return Ok(Value::unknown());
@@ -381,7 +397,7 @@ impl Assembler<'_> {
 
     #[inline]
     pub fn without_registers(&mut self, value: &Value) -> Outcome<Number> {
-        if value.is_unknown {
+        if value.unknown != 0 {
             return Ok(Number::UNKNOWN);
         }
         let mut number = Number { wrt: value.wrt, ..Number::plain(value.constant) };

@@ -30,6 +30,13 @@ const GENERIC_32: Fillers = &[
     &[0x8D, 0xB6, 0, 0, 0, 0], &[0x8D, 0xB4, 0x26, 0, 0, 0, 0],
 ];
 
+/// This mode sets only the first four, and keeps the rest of the generic mode's.
+#[rustfmt::skip]
+const K7_16: Fillers = &[
+    PREFIXED[0], PREFIXED[1], PREFIXED[2], PREFIXED[3], GENERIC_16[4], GENERIC_16[5], GENERIC_16[6],
+    GENERIC_16[7],
+];
+
 #[rustfmt::skip]
 const K7_32: Fillers = &[
     &[NOP], &[0x8B, 0xC0], &[0x8D, 4, 0x20], &[0x8D, 0x44, 0x20, 0], &[0x8D, 0x44, 0x20, 0, NOP],
@@ -114,6 +121,7 @@ impl Assembler<'_> {
             ("nop", _) => SINGLE,
             ("generic", Mode::Bits16) => GENERIC_16,
             ("generic", Mode::Bits32) => GENERIC_32,
+            ("k7", Mode::Bits16) => K7_16,
             ("k7", Mode::Bits32) => K7_32,
             ("generic" | "k7" | "k8", _) => PREFIXED,
             ("p6", Mode::Bits16) => &LONG[..4],

@@ -8,9 +8,10 @@ use tenon_core::Definition;
 use tenon_nasm_macros::{Names, Preprocessor, Token};
 use tenon_source::{Diagnostic, Diagnostics, SourceFile, Sources, Text};
 
-use crate::assembler::{Assembler, Stage};
+use crate::assembler::{Assembler, Stage, State};
 use crate::cursor::Cursor;
 use crate::expression::Sight;
+use crate::floats::FloatOptions;
 use crate::labels::mark;
 use crate::layout::Patience;
 use crate::{Finished, Host, MacroOptions, Options, Outcome, Output};
@@ -65,7 +66,7 @@ fn in_whole_passes<'a>(
     mut assembler: Assembler<'a>,
     preprocessor: &mut Preprocessor,
 ) -> Assembler<'a> {
-    let (mut patience, mut is_final) = (Patience::new(), false);
+    let (mut patience, mut is_first, mut is_final) = (Patience::new(), true, false);
     loop {
         (assembler.stage, assembler.is_final) = (Stage::Rereading, is_final);
         preprocessor.restart();
@@ -84,7 +85,9 @@ fn in_whole_passes<'a>(
             assembler.reports.push(error);
             return assembler;
         }
-        is_final = changes == 0;
+        // The first pass never counts as one that changed nothing.
+        is_final = changes == 0 && !is_first;
+        is_first = false;
         assembler.labels.previous = values;
         assembler = assembler.for_next_pass();
     }
@@ -107,11 +110,16 @@ impl<'a> Assembler<'a> {
         }
         self.builder.end_statement();
         self.name_sections();
+        let State { is_relative, is_bounded, floats, .. } = self.state;
+        let lasting = [is_relative, is_bounded, floats != FloatOptions::default()];
+        let reaches_back =
+            self.early.before.into_iter().zip(lasting).any(|pair| pair == (Some(true), true));
+        self.needs_passes = reaches_back && self.stage == Stage::Reading;
     }
 
-    /// Forgets all but the names and how they are declared.
+    /// Forgets all but the names, which of them are global, and the settings that NASM keeps.
     fn for_next_pass(self) -> Assembler<'a> {
-        let Assembler { options, host, sources, builder, words, mut labels, .. } = self;
+        let Assembler { options, host, sources, builder, words, mut labels, state, .. } = self;
         let mut symbols = builder.symbols;
         for symbol in symbols.ids() {
             symbols[symbol].definition = Definition::Undefined;
@@ -120,6 +128,8 @@ impl<'a> Assembler<'a> {
         labels.defined.clear();
         let mut next = Assembler { words, labels, ..Assembler::new(options, host, sources) };
         next.builder.symbols = symbols;
+        let State { is_relative, is_bounded, floats, .. } = state;
+        next.state = State { is_relative, is_bounded, floats, ..next.state };
         next
     }
 

@@ -129,13 +129,19 @@ impl Assembler<'_> {
     }
 
     fn times(&mut self, cursor: &mut Cursor) -> Outcome<i64> {
-        match self.count(cursor, Sight::Behind, "times")? {
+        // NASM keeps 32 bits of the count, and x86inc.asm relies on that.
+        match self.count(cursor, Sight::All, "times")?.map(|count| i64::from(count as i32)) {
             Some(count @ 0..) => Ok(count),
             Some(count) => {
                 let excess = count.unsigned_abs();
                 Err(Diagnostic::error(format!("times has a count of {count}")).help(format!(
                     "if this pads to a size in bytes, what comes before it is {excess} too long"
                 )))
+            }
+            None if self.stage == Stage::Measuring => {
+                let error = Diagnostic::error("times needs a count that is known by this line");
+                self.reports.push(error.help("define what it names further up").at(self.span()));
+                Ok(1)
             }
             None => {
                 self.doubt = Doubt::Size;

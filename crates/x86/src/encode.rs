@@ -103,6 +103,10 @@ impl<'a> Encoder<'a> {
         self.place_operands()?;
         // Of the prefixes, only the lock that stands for a control register's high bit is left.
         let Prefixes { lock, rex, address_size, .. } = self.prefixes;
+        if address_size != self.instruction.prefixes.address_size {
+            let name = self.instruction.mnemonic.name();
+            return Err(Diagnostic::error(format!("{name} takes no address of this size")));
+        }
         self.prefixes = Prefixes::default();
         self.prefixes.rex = rex;
         match self.form.encoding {

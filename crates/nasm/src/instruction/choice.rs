@@ -27,8 +27,7 @@ const ANY_IMMEDIATE: u64 = kind::IMMEDIATE & !(kind::ONE | kind::IMM8_SIGNED);
 pub(super) struct Choice {
     pub instruction: Instruction,
     pub address_size: u8,
-    /// The size that prefixes must set up, where that is not the form's.
-    pub operand_size: Option<u8>,
+
     /// Whether its address counts from `rip`.
     pub is_relative: bool,
     pub has_addresses: bool,
@@ -38,13 +37,7 @@ impl Choice {
     #[inline]
     pub fn new(written: &Written, address_size: u8) -> Choice {
         let instruction = Instruction::new(written.spelling.mnemonic);
-        Choice {
-            instruction,
-            address_size,
-            operand_size: None,
-            is_relative: false,
-            has_addresses: false,
-        }
+        Choice { instruction, address_size, is_relative: false, has_addresses: false }
     }
 }
 
@@ -77,17 +70,15 @@ impl Assembler<'_> {
         {
             choice.address_size = form.address_size;
         }
-        if written.prefixes.operand_size == Some(8)
-            && form.encoding == Encoding::Legacy
-            && !form.has(flag::NO_REX_W)
+        if written.is_wide
+            || (written.prefixes.operand_size == Some(8) && takes_rex_w(written, form)?)
         {
             self.widen(choice)?;
         }
-        self.adjust(written, choice, form)?;
         Ok(form)
     }
 
-    pub(super) fn widen(&self, choice: &mut Choice) -> Outcome {
+    fn widen(&self, choice: &mut Choice) -> Outcome {
         if self.state.mode != Mode::Bits64 {
             return Err(self.with_mode_advice("an operation of 64 bits needs 64-bit mode".into()));
         }
@@ -135,6 +126,7 @@ impl Assembler<'_> {
         let (first, processor) = (candidates.all().next()?, self.state.processor);
         let find =
             |is_wanted: &dyn Fn(&Form) -> bool| candidates.all().find(|form| is_wanted(form));
+        let has_wish = written.prefixes.wish.is_some();
         match (written.spelling.family, first.encoding) {
             (Family::Exchange, _) => {
                 let is_eax = |operand: &operands::Operand| {
@@ -151,13 +143,12 @@ impl Assembler<'_> {
                 }
             }
             (Family::X87, _) => find(&|form| form.accepts[0] == kind::ST).or(Some(first)),
-            (Family::Plain, _) if written.spelling.size != 0 && first.count == 2 => {
-                find(&|form| (form.encoding == Encoding::Now3d) == (written.spelling.size == 2))
-            }
+            _ if let Some(is_preferred) = written.preference => find(&is_preferred).or(Some(first)),
             (_, Encoding::Legacy | Encoding::Now3d) => Some(first),
-            _ if written.prefixes.wish.is_some() => Some(first),
-            _ if !processor.has_encoding(first) => find(&|form| processor.has_encoding(form)),
-            (_, Encoding::Evex) if processor.has_late_vex => {
+            _ if !has_wish && !processor.has_encoding(first) => {
+                find(&|form| processor.has_encoding(form))
+            }
+            (_, Encoding::Evex) if !has_wish && processor.has_late_vex => {
                 find(&|form| form.encoding == Encoding::Vex).or(Some(first))
             }
             // Of FMA4's two places for a last register, NASM takes the other.
@@ -202,10 +193,9 @@ impl Assembler<'_> {
         let instruction = &mut choice.instruction;
         (instruction.mask, instruction.zeroing, instruction.rounding) =
             (written.mask, written.zeroing, written.rounding);
-        instruction.suffix = match (written.spelling.size, written.operands.len()) {
-            (0, _) => 0,
-            (_, 2) if written.spelling.family == Family::Plain => 0,
-            (size, _) => b"bwlq"[size.ilog2() as usize],
+        instruction.suffix = match written.spelling.size {
+            0 => 0,
+            size => b"bwlq"[size.ilog2() as usize],
         };
         match written.prefixes.wish {
             None => {}
@@ -247,7 +237,10 @@ impl Assembler<'_> {
         let value = value.filter(|_| number.wrt == 0);
         let is_small =
             |value: i64| sign_extended(value, size.clamp(2, 4)) == sign_extended(value, 1);
-        let is_byte = operand.size == 1 || (may_shrink && value.is_some_and(is_small));
+        let is_sized_alike =
+            operand.size == 0 || operand.size == size || written.spelling.family == Family::Stack;
+        let is_byte =
+            operand.size == 1 || (may_shrink && is_sized_alike && value.is_some_and(is_small));
         let mut kinds = ANY_IMMEDIATE;
         kinds |= if is_byte { kind::IMM8_SIGNED } else { 0 };
         kinds |= if value == Some(1) && operand.size == 0 { kind::ONE } else { 0 };
@@ -319,11 +312,27 @@ impl Assembler<'_> {
     }
 }
 
+/// Whether `o64` gives the form a REX.W prefix. On vector instructions NASM has no one rule for it.
+fn takes_rex_w(written: &Written, form: &Form) -> Outcome<bool> {
+    let is_sized_by_mode = matches!(written.spelling.family, Family::Return | Family::Transfer)
+        && written.operands.iter().all(|operand| operand.size == 0 && operand.register().is_none());
+    let special = kind::VECTOR | kind::BOUND | kind::CONTROL | kind::DEBUG | kind::SEGMENT;
+    let is_special = form.accepts.iter().any(|kinds| kinds & special != 0);
+    match form.encoding {
+        Encoding::Legacy if !is_special && (!form.has(flag::NO_REX_W) || is_sized_by_mode) => {
+            Ok(true)
+        }
+        Encoding::Vex | Encoding::Xop | Encoding::Evex => Ok(false),
+        _ => Err(Diagnostic::error("o64 has no use on this instruction")),
+    }
+}
+
 /// The size that NASM takes for memory where the table has several.
 fn customary(written: &Written, candidates: &Candidates) -> Option<&'static Form> {
     let size = match written.spelling.mnemonic.name() {
         "movzx" | "movsx" if written.operands[0].register()?.class == Class::Word => 1,
         "cvtsi2ss" | "cvtsi2sd" | "vcvtsi2ss" | "vcvtsi2sd" => 4,
+        "vcvtpd2dq" | "vcvtpd2ps" | "vcvttpd2dq" => 16,
         _ => return None,
     };
     candidates.all().find(|form| form.memory == size)

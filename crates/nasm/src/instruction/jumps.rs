@@ -71,6 +71,9 @@ impl Assembler<'_> {
         let is_only_doubt = count == 1 && matches!(self.doubt, Doubt::None);
         self.waiting.is_volatile = true;
         self.room_for(count)?;
+        if written.prefixes.wish.is_some() || written.prefixes.operand_size == Some(8) {
+            return Err(Diagnostic::error("this prefix has no use on a jump"));
+        }
         for _ in 0..count {
             self.jump(written)?;
             if self.stage == Stage::Reading && matches!(self.doubt, Doubt::Size | Doubt::Jump(_)) {

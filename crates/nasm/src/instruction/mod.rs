@@ -3,6 +3,7 @@
 
 mod address;
 mod choice;
+mod irregular;
 mod jumps;
 mod names;
 mod operands;
@@ -49,9 +50,14 @@ impl Assembler<'_> {
             broadcast: None,
             rounding: None,
             has_colon: false,
+            preference: None,
+            size_prefix: None,
+            is_wide: false,
+            bytes: &[],
         };
         self.operands(written, cursor)?;
         self.note_instruction();
+        self.early.has_instructions = true;
         if spelling.family == Family::Transfer && jumps::is_direct(written) {
             return self.jumps(written, count);
         }
@@ -65,6 +71,11 @@ impl Assembler<'_> {
     #[inline]
     fn encode(&mut self, written: &mut Written) -> Outcome {
         self.normalise(written)?;
+        if !written.bytes.is_empty() {
+            self.lone_prefixes(&written.prefixes)?;
+            self.builder.emit(written.bytes);
+            return Ok(());
+        }
         let mut choice =
             Choice::new(written, self.address_size(&written.prefixes, written.address.as_ref())?);
         let form = self.choose(written, &mut choice)?;
@@ -77,7 +88,7 @@ impl Assembler<'_> {
         }
         let displacement = self.place_numbers(written, &mut choice, form)?;
         let is_legacy = matches!(form.encoding, Encoding::Legacy);
-        let size = if is_legacy { choice.operand_size.unwrap_or(form.operand_size) } else { 0 };
+        let size = if is_legacy { written.size_prefix.unwrap_or(form.operand_size) } else { 0 };
         self.legacy_prefixes(&written.prefixes, size, choice.address_size);
         let (start, settings) = (self.builder.progress(), self.settings());
         encode_unprefixed(&choice.instruction, form, &settings, &mut self.builder)?;

@@ -2,6 +2,7 @@
 
 use tenon_x86::Mnemonic;
 
+use super::irregular;
 use crate::words::Word;
 
 /// A mnemonic, and which of NASM's special rules go with it.
@@ -13,6 +14,8 @@ pub(crate) struct Spelling {
     pub size: u8,
     /// A last operand that the name stands for, as in `cmpltps`.
     pub immediate: Option<u8>,
+    /// `retw` with an operand gets none from NASM, though `retnw` does.
+    pub lacks_size_prefix: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,38 +30,34 @@ pub(crate) enum Family {
     /// `jmp`, the conditional jumps, `call`, `loop` and all else that takes a target.
     Transfer,
     Return,
-    /// `lfs`, `lgs` and `lss`.
-    FarPointer,
+    Irregular,
     /// `movsd` and `cmpsd`, which with no operands work on strings.
     StringOrScalar,
     X87,
     /// Its address is a base and an index that are not added.
     SplitAddress,
-    /// `kmov` and its kin, whose registers give the size.
-    Mask,
 }
 
 /// Names of the table's that are not instructions to NASM, and so may be labels with no colon.
 const NOT_NASM: &str = " cbtw cltd cltq clr cmps cqto cwtd cwtl ins lcall ljmp lods lret movabs movs \
     movsl movzb movzw outs scas scmp slod smov ssca ssto stos fldt fstpt fildll fistpll fisttpll ";
 
-/// NASM has these by slips in its tables, or for processors that never left the laboratory.
-const UNSUPPORTED: &str = " cmpxchg486 loadall286 smintold vendscaleph vendscalesh vgetmaxph \
-    vgetmaxsh vgetminph vgetminsh ";
+/// NASM has these by slips in its tables, or with the bytes of other instructions, or for
+/// processors that hardly left the laboratory.
+const UNSUPPORTED: &str = " cmpxchg486 loadall loadall286 smintold vendscaleph vendscalesh vgetmaxph \
+    vgetmaxsh vgetminph vgetminsh vfcmulcpch vfmulcpch vmgexit kadd kand kandn kmov knot kor kortest \
+    kshiftl kshiftr ktest kunpck kxnor kxor ";
 
 #[rustfmt::skip]
 const SYNONYMS: &[(&str, &str)] = &[
     ("icebp", "int1"), ("int01", "int1"), ("smi", "int1"), ("int03", "int3"), ("retn", "ret"),
-    ("xlatb", "xlat"), ("vldqqu", "vlddqu"), ("vmovntqq", "vmovntdq"), ("vmovqqa", "vmovdqa"),
+    ("xlatb", "xlat"), ("fsetpm", "fnsetpm"), ("vldqqu", "vlddqu"), ("vmovntqq", "vmovntdq"), ("vmovqqa", "vmovdqa"),
     ("vmovqqu", "vmovdqu"), ("v4dpwssd", "vp4dpwssd"), ("v4dpwssds", "vp4dpwssds"),
     ("vbcstnebf16ps", "vbcstnebf162ps"), ("pmulhrwa", "pmulhrw"), ("pmulhrwc", "pmulhrw"),
 ];
 
 /// These take a last letter for their size.
 const SIZED: &str = " movs cmps lods stos scas ins outs pusha popa pushf popf iret ret retn retf ";
-
-const MASKS: &str =
-    " kadd kand kandn kmov knot kor kortest kshiftl kshiftr ktest kunpck kxnor kxor ";
 
 fn is_in(list: &str, name: &str) -> bool {
     let is_whole = |(at, _): (usize, &str)| {
@@ -75,6 +74,11 @@ impl Spelling {
             return Word::Label(None);
         };
         match Spelling::of(name) {
+            _ if matches!(name.as_bytes()[0], b'c' | b'k' | b'l' | b's' | b'v')
+                && is_in(UNSUPPORTED, name) =>
+            {
+                Word::Unsupported
+            }
             Some(_) if is_in(NOT_NASM, name) => Word::Label(None),
             Some(spelling) => Word::Instruction(spelling),
             None => Spelling::otherwise(name),
@@ -95,9 +99,12 @@ impl Spelling {
             "lea" => Family::Address,
             "xchg" => Family::Exchange,
             "ret" | "retn" | "retf" => Family::Return,
-            "lfs" | "lgs" | "lss" => Family::FarPointer,
+
             "movsd" | "cmpsd" => Family::StringOrScalar,
-            "bndmk" | "bndldx" | "bndstx" => Family::SplitAddress,
+            "bndmk" | "bndldx" | "bndstx" | "tileloadd" | "tileloaddt1" | "tilestored" => {
+                Family::SplitAddress
+            }
+            _ if is_in(irregular::NAMES, name) => Family::Irregular,
             _ if mnemonic.takes_target() => Family::Transfer,
             _ if name.starts_with('f') => Family::X87,
             _ => Family::Plain,
@@ -108,7 +115,13 @@ impl Spelling {
             "pmulhrwa" => 2,
             _ => 0,
         };
-        Some(Spelling { mnemonic, family, size, immediate: mnemonic.immediate() })
+        Some(Spelling {
+            mnemonic,
+            family,
+            size,
+            immediate: mnemonic.immediate(),
+            lacks_size_prefix: false,
+        })
     }
 
     /// The names that are made from others by some rule.
@@ -117,20 +130,20 @@ impl Spelling {
         let size = ["b", "w", "d", "q"].iter().position(|&known| known == letter).map(|at| 1 << at);
         let spelling = match size {
             Some(size) if is_in(SIZED, stem) && (size > 1 || stem.ends_with('s')) => {
-                Spelling::of(stem).map(|spelling| Spelling { size, ..spelling })
-            }
-            _ if name.starts_with('k') && is_in(MASKS, name) => {
-                let example = if name == "kunpck" { "kunpckbw".into() } else { format!("{name}w") };
-                Spelling::of(&example).map(|spelling| Spelling { family: Family::Mask, ..spelling })
+                Spelling::of(stem).map(|spelling| Spelling {
+                    size,
+                    lacks_size_prefix: name == "retw",
+                    ..spelling
+                })
             }
             _ if name.starts_with("vf") => Spelling::reordered(name),
             _ if let Some(rest) = name.strip_prefix("vpcmp") => Spelling::comparison(rest),
             _ => None,
         };
-        let is_fused_half = name.starts_with("vp") && name.ends_with('h') && name.contains("2");
-        let is_unsupported = name.starts_with("hint_nop")
-            || (name.len() > 7
-                && (is_in(UNSUPPORTED, name) || is_fused_half || name.ends_with("ulcpch")));
+        let is_fused_half = (name.starts_with("vpm") || name.starts_with("vpnm"))
+            && name.ends_with('h')
+            && name.contains('2');
+        let is_unsupported = is_fused_half || name.starts_with("hint_nop");
         match spelling {
             Some(spelling) => Word::Instruction(spelling),
             None if is_unsupported => Word::Unsupported,

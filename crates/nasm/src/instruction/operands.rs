@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use tenon_nasm_macros::Kind;
 use tenon_source::{Diagnostic, shown};
 use tenon_x86::form::MAX_OPERANDS;
-use tenon_x86::{Class, Register, Rounding};
+use tenon_x86::{Class, Form, Register, Rounding};
 
 use super::address::Address;
 use super::prefixes::{Prefix, Prefixes, set};
@@ -29,6 +29,16 @@ pub(super) struct Written {
     pub rounding: Option<Rounding>,
     /// Whether a colon stands between the operands, as in a far jump.
     pub has_colon: bool,
+
+    // What an irregular instruction asks for.
+    /// Which form to take, if one that fits is like this.
+    pub preference: Option<fn(&Form) -> bool>,
+    /// The size of operation that prefixes must set up, in place of the form's.
+    pub size_prefix: Option<u8>,
+    /// Whether it has REX.W, whatever the form.
+    pub is_wide: bool,
+    /// All its bytes, if the table has no form for it.
+    pub bytes: &'static [u8],
 }
 
 #[derive(Clone, Copy)]

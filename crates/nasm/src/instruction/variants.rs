@@ -1,7 +1,7 @@
 //! The ways of writing operands that are NASM's own, turned into those of the table.
 
 use tenon_source::Diagnostic;
-use tenon_x86::form::{Encoding, Place, flag, kind};
+use tenon_x86::form::{Encoding, Place, kind};
 use tenon_x86::{Class, Form, Mnemonic, Mode, Register};
 
 use super::Family;
@@ -13,7 +13,12 @@ use crate::expression::{Hint, Number};
 use crate::words::Keyword;
 use crate::{Optimisation, Outcome};
 
+const CS: Register = Register::new(Class::Segment, 1);
 const ST0: Register = Register::new(Class::St, 0);
+
+fn is_segment(operand: &Operand) -> bool {
+    operand.register().is_some_and(|register| register.class == Class::Segment)
+}
 
 fn mnemonic(name: &str) -> Option<Mnemonic> {
     Mnemonic::find(name.as_bytes())
@@ -38,7 +43,17 @@ impl Assembler<'_> {
             ) => {
                 first.size = second.size;
             }
+            (Family::Move, [first, second]) if is_segment(first) || is_segment(second) => {
+                self.regularise_segment_move(written)
+            }
             (Family::Move, [first, second]) => self.shrink_move(first, second),
+            (Family::Stack, [only])
+                if only.register() == Some(CS)
+                    && spelling.mnemonic.name() == "pop"
+                    && self.state.mode != Mode::Bits64 =>
+            {
+                written.bytes = &[0x0F];
+            }
             (Family::Stack, [number @ Operand { what: What::Immediate(_), .. }]) => {
                 let is_own_size =
                     number.size < 2 || (number.size == 4 && self.state.mode == Mode::Bits64);
@@ -51,10 +66,7 @@ impl Assembler<'_> {
                 }
                 second.size = 0;
             }
-            (
-                Family::Plain | Family::Arithmetic | Family::Move | Family::Stack | Family::Return,
-                _,
-            ) => {}
+            (Family::Plain | Family::Arithmetic | Family::Move | Family::Stack, _) => {}
             _ => self.normalise_rare(written)?,
         }
         if let Some(immediate) = written.spelling.immediate {
@@ -109,12 +121,8 @@ impl Assembler<'_> {
                 operands.push(register(Class::St, 0));
             }
             (Family::Transfer, _) => self.normalise_transfer(written)?,
-            (Family::FarPointer, [first, _])
-                if let Some(Register { class: Class::Qword, number }) = first.register() =>
-            {
-                *first = register(Class::Dword, number);
-                written.prefixes.operand_size = Some(8);
-            }
+            (Family::Irregular, _) => self.regularise(written)?,
+            (Family::Return, [_]) if spelling.lacks_size_prefix => written.size_prefix = Some(0),
             (Family::SplitAddress, [_, _, _]) if let Some(address) = address => {
                 let is_index =
                     |operand: &Operand| operand.register().is_some_and(|it| it.general_size() != 0);
@@ -125,7 +133,7 @@ impl Assembler<'_> {
                         (Some(index), 1, Hint::Index(index));
                 }
             }
-            (Family::Mask, _) => self.size_masks(written)?,
+
             _ => {}
         }
         Ok(())
@@ -133,7 +141,7 @@ impl Assembler<'_> {
 
     /// A jump or call through a register or memory, or to a segment and an offset.
     fn normalise_transfer(&mut self, written: &mut Written) -> Outcome {
-        let Written { spelling, operands, prefixes, has_colon, .. } = written;
+        let Written { spelling, operands, has_colon, .. } = written;
         let is_far =
             *has_colon || operands.iter().any(|operand| operand.reach == Some(Keyword::Far));
         operands
@@ -153,36 +161,13 @@ impl Assembler<'_> {
         spelling.size = written_size.filter(|&size| size != 0).unwrap_or(self.state.mode as u8);
         match spelling.size {
             2 | 4 => {}
-            8 => (spelling.size, prefixes.operand_size) = (4, prefixes.operand_size.or(Some(8))),
+            8 => (spelling.size, written.is_wide) = (4, true),
             _ => {
                 return Err(Diagnostic::error(
                     "the offset of a far pointer is a word, a dword or a qword",
                 ));
             }
         }
-        Ok(())
-    }
-
-    /// `kmov` and its kin take their size from the operands.
-    fn size_masks(&self, written: &mut Written) -> Outcome {
-        let name = written.spelling.mnemonic.name();
-        let size = |operand: &Operand| {
-            operand.register().map_or(0, Register::general_size).max(operand.size)
-        };
-        let masks =
-            written.operands.iter().filter(|operand| !matches!(operand.what, What::Immediate(_)));
-        let size = masks
-            .clone()
-            .find(|operand| operand.size != 0)
-            .or(masks.clone().find(|it| size(it) != 0))
-            .map_or(0, size);
-        let at = [1, 2, 4, 8].iter().position(|&known| known == size);
-        let sized = at.and_then(|at| match name.strip_suffix("bw") {
-            Some(stem) => mnemonic(&format!("{stem}{}", ["", "bw", "wd", "dq"][at])),
-            None => mnemonic(&format!("{}{}", &name[..name.len() - 1], ["b", "w", "d", "q"][at])),
-        });
-        written.spelling.mnemonic = sized
-            .ok_or_else(|| Diagnostic::error("this needs the size of its masks, as in word k1"))?;
         Ok(())
     }
 
@@ -193,7 +178,7 @@ impl Assembler<'_> {
         choice: &mut Choice,
     ) -> Outcome<&'static Form> {
         const VARIANTS: &[fn(&mut Written) -> Option<()>] =
-            &[first_twice, with_st0, without_st0, on_st1, with_dwords, unsized_memory];
+            &[first_twice, with_st0, without_st0, on_st1, unsized_memory];
         for (first, second) in [None, Some(first_twice as fn(&mut Written) -> _)]
             .into_iter()
             .flat_map(|first| VARIANTS.iter().map(move |second| (first, second)))
@@ -217,40 +202,16 @@ impl Assembler<'_> {
             error
         })
     }
-
-    /// Where NASM writes a size prefix that GNU as leaves out, or the reverse.
-    #[inline]
-    pub(super) fn adjust(&self, written: &Written, choice: &mut Choice, form: &Form) -> Outcome {
-        if !form.has(flag::NO_REX_W | flag::BND) || form.encoding != Encoding::Legacy {
-            return Ok(());
-        }
-        let general = written
-            .operands
-            .iter()
-            .filter_map(Operand::register)
-            .map(Register::general_size)
-            .max()
-            .unwrap_or(0);
-        let moves_segment =
-            written.spelling.family == Family::Move && form.accepts.contains(&kind::SEGMENT);
-        match written.spelling.mnemonic.name() {
-            _ if moves_segment && self.options.optimisation != Optimisation::Full => {
-                choice.operand_size = Some(general);
-                if general == 8 { self.widen(choice) } else { Ok(()) }
-            }
-            "str" if general == 8 => self.widen(choice),
-            "pextrw" if general == 8 && form.map == 3 => self.widen(choice),
-            _ => Ok(()),
-        }
-    }
 }
 
 /// The first source of most AVX instructions may be left out, if it is the destination.
 fn first_twice(written: &mut Written) -> Option<()> {
     let first = *written.operands.first().filter(|first| first.register().is_some())?;
     let count = written.operands.len() + 1;
-    let has_it =
-        |form: &Form| usize::from(form.count) == count && form.places.contains(&Place::Vvvv);
+    let has_it = |form: &Form| {
+        usize::from(form.count) == count
+            && (form.places.contains(&Place::Vvvv) || form.encoding == Encoding::Xop)
+    };
     written.spelling.mnemonic.forms().iter().any(has_it).then(|| written.operands.insert(1, first))
 }
 
@@ -275,42 +236,16 @@ fn on_st1(written: &mut Written) -> Option<()> {
     is_bare.then(|| written.operands.push(register(Class::St, 1)))
 }
 
-/// Where a vector or a mask takes or gives part of a register, the part may be named.
-fn with_dwords(written: &mut Written) -> Option<()> {
-    let name = written.spelling.mnemonic.name().trim_start_matches('v');
-    let is_selector = matches!(name, "lar" | "lsl");
-    let takes_parts = [
-        "pinsrb",
-        "pinsrw",
-        "pextrb",
-        "pextrw",
-        "pbroadcastb",
-        "pbroadcastw",
-        "pbroadcastd",
-        "kmovb",
-        "kmovw",
-    ];
-    (is_selector || takes_parts.contains(&name)).then_some(())?;
-    for operand in written.operands.iter_mut().skip(if is_selector { 1 } else { 0 }) {
-        if let Some(part) =
-            operand.register().filter(|it| it.general_size() != 0 && it.class != Class::HighByte)
-        {
-            *operand = register(Class::Dword, part.number);
-        }
-    }
-    Some(())
-}
-
 /// NASM takes some sizes of memory that the manuals do not give, most often that of the register.
 fn unsized_memory(written: &mut Written) -> Option<()> {
-    let is_vector = |operand: &Operand| {
-        operand.register().is_some_and(|it| it.is_vector() || it.class == Class::Mm)
-    };
-    let has_vector = written.operands.iter().any(is_vector) && written.broadcast.is_none();
-    let mut sizes = written.spelling.mnemonic.forms().iter().map(|form| form.memory);
-    let has_no_usual_size = sizes.all(|size| !size.is_power_of_two());
-    let memory =
-        written.operands.iter_mut().find(|operand| matches!(operand.what, What::Memory))?;
-    ((has_vector && memory.size >= 8) || (has_no_usual_size && memory.size != 0))
-        .then(|| memory.size = 0)
+    let forms = written.spelling.mnemonic.forms();
+    let at = written.operands.iter().position(|operand| matches!(operand.what, What::Memory))?;
+    let size = written.operands[at].size;
+    let class = [(8, Class::Mm), (16, Class::Xmm), (32, Class::Ymm), (64, Class::Zmm)];
+    let has_its_size = |register: Register| class.contains(&(size, register.class));
+    let is_of_register = written.operands.iter().filter_map(Operand::register).any(has_its_size)
+        && written.broadcast.is_none()
+        && forms.iter().all(|form| form.accepts[at.min(4)] & kind::GENERAL == 0);
+    let has_no_usual_size = forms.iter().all(|form| !form.memory.is_power_of_two());
+    (is_of_register || (has_no_usual_size && size != 0)).then(|| written.operands[at].size = 0)
 }

@@ -19,8 +19,8 @@ const LINES_PER_FILE: usize = 100;
 const MOST_REFUSED: f64 = 0.01;
 
 /// NASM 2.16.01 gives these, or one of their forms, other bytes than the processors' manuals do,
-/// and tenon follows the manuals.
-const MISENCODED: &str = "";
+/// and tenon follows the manuals. So it is with many rows of AVX512-FP16.
+const MISENCODED: &str = "enqcmd enqcmds ptwrite vcvtneps2bf16";
 
 const CONDITIONS: &str =
     "a ae b be c e g ge l le na nae nb nbe nc ne ng nge nl nle no np ns nz o p pe po s z";
@@ -149,6 +149,7 @@ impl Writer<'_> {
         if name.starts_with(';')
             || name.starts_with("hint_nop")
             || is_data
+            || row.contains("AVX512FP16")
             || MISENCODED.split(' ').any(|it| it == name)
         {
             return None;

@@ -19,8 +19,8 @@ pub fn random_programs(setup: &Setup, tally: &mut Tally) -> Result<()> {
         let made = [Assembler::Nasm, Assembler::Tenon]
             .map(|it| it.assemble(setup, setup.scratch, &path, &flags));
         match made {
-            // Some never settle.
-            [Err(_), Err(_)] => Ok(()),
+            // NASM gives up on a few.
+            [Err(_), _] => Ok(()),
             [expected, actual] => compare_outputs(&expected?, &actual?),
         }
     };
