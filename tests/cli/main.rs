@@ -14,6 +14,7 @@ mod hack_text;
 mod images;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod linker;
+mod nasm;
 mod outputs;
 mod rules_output;
 mod sandbox;

@@ -40,7 +40,9 @@ fn the_text_tells_the_syntax_and_the_format() {
     ]);
     assert_eq!(sandbox.run("tenon asm boot.asm && od -An -tx1 boot.bin").clean(), " b8 03 7c\n");
     assert!(sandbox.run("tenon asm boot.asm -f ihex -o -").clean().starts_with(":037C0000B8037C"));
-    let class = |name| sandbox.run(&format!("tenon asm {name}.asm && od -An -tu1 -j4 -N1 {name}.o")).clean();
+    let class = |name| {
+        sandbox.run(&format!("tenon asm {name}.asm && od -An -tu1 -j4 -N1 {name}.o")).clean()
+    };
     assert_eq!([class("old").trim(), class("new").trim()], ["1", "2"]);
     sandbox.run("tenon run boot.asm").says(1, &["flat binary"]);
 }

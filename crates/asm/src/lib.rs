@@ -35,7 +35,7 @@ pub use fixup::{Endian, Field, Fixup, Range, Site};
 pub use fragment::{Branch, BranchForm, BranchForms, Fill, Position, Tail};
 pub use ids::{SectionId, SymbolId};
 pub use listing::{Listed, Lister, ListingStyle, listing};
-pub use passes::{Passes, Sizer};
+pub use passes::{Needs, Passes, Sizer};
 pub use program::{Contents, SectionOptions};
 pub use symbols::{Definition, Symbol, Symbols};
 pub use value::{Class, Term, Value};

@@ -8,7 +8,7 @@ use tenon_source::Diagnostic;
 
 use crate::ids::FragmentId;
 use crate::layout::MAX_SIZE;
-use crate::{Builder, Tail};
+use crate::{Builder, Position, Tail};
 
 /// A front end that knows what its open tails stand for.
 pub trait Sizer {
@@ -16,11 +16,25 @@ pub trait Sizer {
 
     /// The size of an open tail at `offset` into its section. They are numbered in source order.
     fn size(&mut self, index: usize, offset: i64) -> i64;
+
+    /// What the size of an open tail depends on from now on, beside its own offset.
+    fn needs(&mut self, index: usize) -> Needs;
+}
+
+#[derive(Clone, Copy)]
+pub enum Needs {
+    Nothing,
+    Label(Position),
+    Anything,
 }
 
 /// For a builder with no subsections, whose tails are all open or spaces of a constant size.
 pub struct Passes {
     steps: Vec<Step>,
+    /// For each step, the last fragment that it or a step before it depends on.
+    horizons: Vec<FragmentId>,
+    /// The first fragment that the last pass moved.
+    first_moved: FragmentId,
 }
 
 #[derive(Clone, Copy)]
@@ -29,7 +43,8 @@ struct Step {
     fragment: FragmentId,
     bytes: u32,
     next: FragmentId,
-    is_open: bool,
+    /// Its number, if the tail is open.
+    index: Option<u32>,
     size: i64,
 }
 
@@ -44,37 +59,59 @@ impl Passes {
                     Tail::Space { size, .. } => size.as_constant(),
                     _ => None,
                 };
-                let (next, is_open, size) = (item.next, size.is_none(), size.unwrap_or(0));
-                steps.push(Step { fragment, bytes, next, is_open, size });
+                let (next, index, size) =
+                    (item.next, size.is_none().then_some(0), size.unwrap_or(0));
+                steps.push(Step { fragment, bytes, next, index, size });
                 fragment = next;
             }
         }
         steps.sort_by_key(|step| step.next);
-        Passes { steps }
+        let indices = steps.iter_mut().filter_map(|step| step.index.as_mut());
+        (0..).zip(indices).for_each(|(number, index)| *index = number);
+        Passes { steps, horizons: Vec::new(), first_moved: FragmentId(0) }
+    }
+
+    /// Lets later passes start at the first tail that anything has moved for. A large program
+    /// settles from its start on, a little further in each of hundreds of passes.
+    pub fn skip_settled(&mut self, sizer: &mut impl Sizer) {
+        let mut horizon = FragmentId(0);
+        for step in &self.steps {
+            let needed =
+                match step.index.map_or(Needs::Nothing, |index| sizer.needs(index as usize)) {
+                    Needs::Nothing => step.next,
+                    Needs::Label(label) => label.fragment.max(step.next),
+                    Needs::Anything => FragmentId(u32::MAX),
+                };
+            horizon = horizon.max(needed);
+            self.horizons.push(horizon);
+        }
     }
 
     /// Makes one pass, and says how many fragments it moved.
     #[inline]
     pub fn run(&mut self, sizer: &mut impl Sizer) -> usize {
-        let (mut index, mut moved) = (0, 0);
-        for step in &mut self.steps {
+        let first = self.horizons.partition_point(|&horizon| horizon < self.first_moved);
+        let (mut moved, mut first_moved) = (0, FragmentId(u32::MAX));
+        for step in &mut self.steps[first..] {
             let start = sizer.builder().program.fragments[step.fragment.index()].offset;
             let offset = start + i64::from(step.bytes);
-            if step.is_open {
-                step.size = sizer.size(index, offset);
-                index += 1;
+            if let Some(index) = step.index {
+                step.size = sizer.size(index as usize, offset);
             }
             let end = offset.saturating_add(step.size).min(MAX_SIZE);
             let next = &mut sizer.builder().program.fragments[step.next.index()];
-            moved += usize::from(next.offset != end);
+            if next.offset != end {
+                (moved, first_moved) = (moved + 1, first_moved.min(step.next));
+            }
             next.offset = end;
         }
+        self.first_moved = first_moved;
         moved
     }
 
     /// The size that the last pass gave each open tail.
     pub fn sizes(&self) -> impl Iterator<Item = i64> {
-        self.steps.iter().filter(|step| step.is_open).map(|step| step.size)
+        self.steps.iter().filter(|step| step.index.is_some()).map(|step| step.size)
     }
 
     /// Makes the last pass's layout the final one of every section so far.

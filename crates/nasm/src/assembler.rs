@@ -13,6 +13,7 @@ use crate::formats::{Attribute, Backend};
 use crate::instruction::Processor;
 use crate::labels::Labels;
 use crate::layout::{Doubt, Waiting};
+use crate::repeats::Repeats;
 use crate::reports::{Warnings, carried};
 use crate::words::{Word, Words};
 use crate::{Affixes, Host, Options, Outcome};
@@ -70,6 +71,7 @@ pub(crate) struct Assembler<'a> {
     pub words: Words,
     pub labels: Labels,
     pub waiting: Waiting,
+    pub repeats: Repeats,
     pub lines: Lines,
     pub state: State,
     pub early: Early,
@@ -115,6 +117,7 @@ impl<'a> Assembler<'a> {
             words: Words::default(),
             labels: Labels::default(),
             waiting: Waiting::default(),
+            repeats: Repeats::default(),
             lines: Lines::default(),
             state: State {
                 mode: options.format.mode,
@@ -162,6 +165,16 @@ impl<'a> Assembler<'a> {
     pub fn ask_for_passes(&mut self) -> Diagnostic {
         self.needs_passes = true;
         Diagnostic::error("this needs an address that is not known yet")
+    }
+
+    /// Makes ready for a label or for output, unless that is under `absolute`.
+    #[inline]
+    pub fn take_place(&mut self) -> Outcome {
+        if self.absolute.is_none() {
+            self.current_section()?;
+            self.note_statement();
+        }
+        Ok(())
     }
 
     /// The section that output goes to, which at first is `.text`.

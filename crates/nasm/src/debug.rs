@@ -3,6 +3,7 @@
 use tenon_core::{Definition, Position};
 use tenon_dwarf::{Format, LineTable, Row, Unit, UnitSections};
 use tenon_nasm_macros::{Line, Origins};
+use tenon_source::{Origin, Span, Text, shown};
 use tenon_x86::Mode;
 
 use crate::Outcome;
@@ -16,16 +17,14 @@ pub(crate) struct Lines {
     table: LineTable,
     /// The row for the line at hand, until an instruction takes it.
     row: Option<Row>,
+    /// Its span, until a label or a statement takes it.
+    statement: Option<Span>,
 }
 
 impl Assembler<'_> {
     pub fn note_line(&mut self, line: &Line) {
         if self.options.keep_statements {
-            // A statement belongs to the section that is current when it begins.
-            let is_directive = line.tokens[0].is(tenon_nasm_macros::Kind::OpenBracket);
-            if is_directive || self.absolute.is_some() || self.current_section().is_ok() {
-                self.builder.statement(line.origins.span(line.origin, line.names, self.sources));
-            }
+            self.lines.statement = Some(self.listed(line));
         }
         if self.options.debug_info && self.options.format.has_dwarf {
             let written = Origins::written(line.origin, self.sources);
@@ -36,10 +35,33 @@ impl Assembler<'_> {
         }
     }
 
+    /// The line as a listing shows it. One that comes out of a macro has its arguments put in.
+    fn listed(&mut self, line: &Line) -> Span {
+        let Some((name, from)) = line.origins.calls(line.origin).next() else {
+            return line.origins.span(line.origin, line.names, self.sources);
+        };
+        let call = line.origins.span(from, line.names, self.sources);
+        let body = Origins::written(line.origin, self.sources);
+        let mut text: Vec<_> =
+            self.sources.text(body).iter().copied().take_while(u8::is_ascii_whitespace).collect();
+        line.names.spell(line.tokens, &mut text);
+        let name = shown(line.names.text(name));
+        let file = self.sources.add(name, Text::exact(text), Origin::Expansion { call, body });
+        file.map_or(call, |file| file.span(0..file.text.len()))
+    }
+
+    /// Notes that the line at hand has a place in the current section.
+    #[inline]
+    pub fn note_statement(&mut self) {
+        if let Some(span) = self.lines.statement.take() {
+            self.builder.statement(span);
+        }
+    }
+
     /// Notes that an instruction starts here.
     #[inline]
     pub fn note_instruction(&mut self) {
-        if let Some(row) = self.lines.row
+        if let Some(row) = self.lines.row.take()
             && matches!(self.stage, Stage::Reading | Stage::Rereading)
             && self.absolute.is_none()
         {

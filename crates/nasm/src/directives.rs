@@ -45,6 +45,9 @@ impl Assembler<'_> {
 
     fn textual_directive(&mut self, name: &str, text: &[u8]) -> Outcome {
         let word = lower(first_word(text).0);
+        if matches!(name, "bits" | "default" | "cpu" | "float") {
+            self.repeats.forget();
+        }
         match (name, &*word) {
             ("bits", _) => self.state.mode = self.mode(&word)?,
             ("default", "rel" | "abs") => {

@@ -46,7 +46,15 @@ impl Assembler<'_> {
 
     /// The symbols of the output, as yet with no values.
     fn symbols(&mut self, names: &mut Names) -> (Vec<Symbol>, Vec<SymbolId>) {
-        let mut defined = std::mem::take(&mut self.labels.defined);
+        let (mut defined, symbols) =
+            (std::mem::take(&mut self.labels.defined), &mut self.builder.symbols);
+        // An external that was then defined keeps its second place.
+        defined.retain(|&(id, _)| {
+            let symbol = &mut symbols[id];
+            let is_listed = symbol.marks & mark::LISTED != 0;
+            symbol.marks &= !mark::LISTED;
+            !(is_listed && symbol.is_defined())
+        });
         defined.retain(|&(id, _)| {
             self.builder.symbols[id].marks & (mark::EXTERN | mark::USED) != mark::EXTERN
         });

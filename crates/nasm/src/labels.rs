@@ -28,7 +28,8 @@ pub(crate) mod mark {
 
 #[derive(Default)]
 pub(crate) struct Labels {
-    /// In order of definition, each with the number of lines that were waiting by then.
+    /// In order of definition, each with the number of lines that were waiting by then. An external
+    /// that is then defined comes twice.
     pub defined: Vec<(SymbolId, u32)>,
     /// What follows the colon of a declaration, and the sizes of common symbols.
     pub specials: HashMap<SymbolId, Vec<u8>>,
@@ -87,6 +88,7 @@ impl Assembler<'_> {
 
     /// `$`
     pub fn here(&mut self) -> Outcome<Expr> {
+        self.repeats.is_particular = true;
         if let Some(absolute) = self.absolute {
             return Ok(absolute.expr());
         }
@@ -102,6 +104,7 @@ impl Assembler<'_> {
 
     /// `$$`
     pub fn section_base(&mut self) -> Outcome<Expr> {
+        self.repeats.is_particular = true;
         self.waiting.open_uses += 1;
         let Some(absolute) = self.absolute else {
             return Ok(Expr::symbol(self.current_section()?.start));
@@ -120,6 +123,7 @@ impl Assembler<'_> {
         let symbol = self.symbol(token, names);
         let entry = &mut self.builder.symbols[symbol];
         entry.marks |= mark::USED;
+        self.repeats.is_particular = true;
         let is_pending = entry.marks & mark::PENDING != 0;
         let value = self.value_of(symbol);
         if is_pending || value.is_none_or(|value| value.as_constant().is_none()) {
@@ -127,7 +131,7 @@ impl Assembler<'_> {
         }
         match value {
             Some(value) if !self.is_ahead(symbol) => Ok(Value::at(value)),
-            Some(_) => Ok(Value::unknown()),
+            Some(_) => Ok(self.value_ahead(symbol).map_or_else(Value::unknown, Value::at)),
             None => self.not_yet_defined(symbol, sight),
         }
     }
@@ -137,6 +141,11 @@ impl Assembler<'_> {
     pub fn is_ahead(&self, symbol: SymbolId) -> bool {
         let defined_after = self.labels.defined_after.get(symbol.index());
         defined_after.is_some_and(|&lines| lines > self.waiting.current)
+    }
+
+    /// What the first pass takes a symbol for until it comes to its definition.
+    pub fn value_ahead(&self, symbol: SymbolId) -> Option<Expr> {
+        (self.builder.symbols[symbol].marks & mark::LISTED != 0).then(|| Expr::symbol(symbol))
     }
 
     /// A constant, or an address as the stage has them.
@@ -192,7 +201,7 @@ impl Assembler<'_> {
         }
         let definition = match self.absolute {
             Some(absolute) => Definition::Equate(absolute.expr()),
-            None => self.current_section().map(|_| Definition::Label(self.builder.position()))?,
+            None => self.take_place().map(|()| Definition::Label(self.builder.position()))?,
         };
         self.define(symbol, definition)
     }
@@ -239,13 +248,11 @@ impl Assembler<'_> {
             return self.define_again(symbol, definition);
         }
         (entry.definition, entry.span) = (definition, span);
-        let was_listed = entry.marks & mark::LISTED != 0;
+
         if entry.marks & mark::EXTERN != 0 {
             entry.marks = entry.marks & !mark::EXTERN | mark::GLOBAL;
         }
-        if was_listed {
-            self.labels.defined.retain(|listed| listed.0 != symbol);
-        }
+
         self.labels.defined.push((symbol, self.waiting.count()));
         match self.builder.symbols.name(symbol) {
             [b'.', b'.', b'@', ..] => Ok(()),

@@ -5,7 +5,9 @@
 
 use std::ops::Range;
 
-use tenon_core::{Builder, Definition, Expr, Fixup, Passes, Position, Sizer, SymbolId, Tail};
+use tenon_core::{
+    Builder, Definition, Expr, Fixup, Needs, Passes, Position, Sizer, SymbolId, Tail,
+};
 use tenon_nasm_macros::{Names, Origin, Token};
 use tenon_source::Diagnostic;
 
@@ -214,12 +216,27 @@ impl Sizer for Layout<'_, '_> {
             item => self.measure(item, index, offset),
         }
     }
+
+    fn needs(&mut self, index: usize) -> Needs {
+        let Assembler { waiting, builder, .. } = &*self.assembler;
+        let is_equate =
+            |symbol: SymbolId| matches!(builder.symbols[symbol].definition, Definition::Equate(_));
+        match waiting.items[index] {
+            Item::NearJump { label, .. } => Needs::Label(label),
+            Item::Jump(jump) if !is_equate(jump.target) => Needs::Nothing,
+            Item::Padding(_) => Needs::Nothing,
+            Item::Line(line) if waiting.lines[line as usize].size.is_some() => Needs::Nothing,
+            _ => Needs::Anything,
+        }
+    }
 }
 
 impl Layout<'_, '_> {
     fn settle(&mut self, passes: &mut Passes) -> Outcome {
         passes.run(self);
         self.assembler.labels.defined_after = Vec::new();
+        passes.run(self);
+        passes.skip_settled(self);
         let mut patience = Patience::new();
         loop {
             self.changed = 0;

@@ -21,6 +21,7 @@ mod layout;
 mod output;
 mod padding;
 mod reading;
+mod repeats;
 mod reports;
 mod statement;
 mod words;

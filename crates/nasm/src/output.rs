@@ -12,6 +12,9 @@ use crate::layout::Doubt;
 /// Reserved space up to this size is kept as zeros, which costs less than an item of layout.
 const SMALL_GAP: i64 = 64;
 
+/// How many addresses and jumps one `times` or `dup` may make.
+const MAX_REPEATED_FIELDS: i64 = 1 << 20;
+
 /// How far the builder had come.
 pub(crate) type Progress = (Position, usize);
 
@@ -68,6 +71,15 @@ pub(crate) fn overflow(value: i64, size: u8, is_signed: bool) -> Diagnostic {
         }
         false => format!("{value} does not fit in {bits} bits, and is cut to {kept:#x}"),
     })
+}
+
+#[inline]
+pub(crate) fn check_repeated_fields(count: i64) -> Outcome {
+    if count > MAX_REPEATED_FIELDS {
+        let limit = grouped(MAX_REPEATED_FIELDS);
+        return Err(Diagnostic::error(format!("this repeats an address more than {limit} times")));
+    }
+    Ok(())
 }
 
 impl Assembler<'_> {
@@ -143,6 +155,7 @@ impl Assembler<'_> {
         self.close_gap()?;
         let (bytes, fixups) = self.builder.output_since(start);
         let (length, fixups) = (bytes.len() - gap as usize, fixups.to_vec());
+        check_repeated_fields(count.saturating_mul(fixups.len() as i64))?;
         let more = (length as i64).saturating_mul(count - 1);
         if self.stage == Stage::Measuring {
             self.gap = more;

@@ -141,9 +141,7 @@ impl Assembler<'_> {
             long_jump: if self.state.mode == Mode::Bits16 { 3 } else { 5 },
             may_be_short: self.options.optimisation == Optimisation::Full,
         };
-        if self.absolute.is_none() {
-            self.current_section()?;
-        }
+        self.take_place()?;
         let start = self.builder.progress();
         self.begin_line();
         match self.known_offset() {

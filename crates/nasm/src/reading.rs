@@ -114,7 +114,7 @@ impl<'a> Assembler<'a> {
         let lasting = [is_relative, is_bounded, floats != FloatOptions::default()];
         let reaches_back =
             self.early.before.into_iter().zip(lasting).any(|pair| pair == (Some(true), true));
-        self.needs_passes = reaches_back && self.stage == Stage::Reading;
+        self.needs_passes |= reaches_back && self.stage == Stage::Reading;
     }
 
     /// Forgets all but the names, which of them are global, and the settings that NASM keeps.

@@ -121,6 +121,7 @@ impl Assembler<'_> {
 
     #[cold]
     pub fn warn(&mut self, class: &str, warning: Diagnostic) {
+        self.repeats.is_particular = true;
         if let Some(warning) = self.graded(class, warning) {
             self.report(warning);
         }

@@ -70,12 +70,22 @@ impl Assembler<'_> {
 
     #[inline]
     fn statement(&mut self, cursor: &mut Cursor) -> Outcome {
-        if self.absolute.is_none() {
-            self.current_section()?;
-        }
+        self.take_place()?;
         let (whole, start) = (*cursor, self.builder.progress());
         self.begin_line();
-        self.body(cursor)?;
+        let is_instruction = matches!(self.word(cursor.peek(), cursor.names), Word::Instruction(it) if !it.mnemonic.takes_target());
+        let slot = if is_instruction { self.repeats.slot(whole.tokens) } else { None };
+        if is_instruction {
+            self.note_instruction();
+        }
+        if let Some(bytes) = slot.and_then(|slot| self.repeats.recall(slot, whole.tokens)) {
+            self.builder.emit(bytes);
+        } else {
+            self.body(cursor)?;
+            if let Some(slot) = slot {
+                self.repeats.remember(slot, whole.tokens, self.builder.output_since(start).0);
+            }
+        }
         self.commit(start, whole)
     }
 

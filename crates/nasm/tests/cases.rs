@@ -33,13 +33,16 @@ fn run(text: &[u8], flags: &str) -> (Option<Output>, Vec<Said>) {
     let format = flags.split_whitespace().find_map(Format::named);
     let mut options = Options::new(format.unwrap_or(Format::BIN));
     if flags.contains("-O") {
-        options.optimisation = if flags.contains("-O0") { Optimisation::None } else { Optimisation::Immediates };
+        options.optimisation =
+            if flags.contains("-O0") { Optimisation::None } else { Optimisation::Immediates };
     }
     let (mut sources, mut diagnostics) = (Sources::default(), Diagnostics::default());
-    let file = sources.add("case.asm", Text::decode(Text::exact(text.to_vec())), Origin::Input).unwrap();
+    let file =
+        sources.add("case.asm", Text::decode(Text::exact(text.to_vec())), Origin::Input).unwrap();
     let output = assemble(&file, &options, &mut OneFile, &mut sources, &mut diagnostics);
     let said = diagnostics.take().into_iter().map(|diagnostic| {
-        let line = diagnostic.span().and_then(|span| sources.line_of(span)).map_or(1, |found| found.1);
+        let line =
+            diagnostic.span().and_then(|span| sources.line_of(span)).map_or(1, |found| found.1);
         let mark = if diagnostic.severity() == Severity::Error { ";!" } else { ";?" };
         (line, mark, format!("{} {}", diagnostic.message(), diagnostic.helps().join(" ")))
     });
@@ -59,7 +62,11 @@ fn described(module: &Module) -> Vec<String> {
         format!("at {} type {kind} {target}{:+}", it.address, it.addend)
     });
     let symbols = module.symbols.iter().map(|it| {
-        let home = if let Home::Section(index) = it.home { section(index) } else { format!("{:?}", it.home) };
+        let home = if let Home::Section(index) = it.home {
+            section(index)
+        } else {
+            format!("{:?}", it.home)
+        };
         let (binding, kind) = (it.attributes.binding, it.attributes.kind);
         format!("{} {home}+{} size {} {binding:?} {kind:?}", text(&it.name), it.value, it.size)
     });
@@ -68,12 +75,16 @@ fn described(module: &Module) -> Vec<String> {
 
 fn check(case: &str, text: &[u8]) -> Result<(), String> {
     let marked = |mark: &'static str| {
-        (1..).zip(case.lines()).filter_map(move |(line, text)| Some((line, mark, text.split_once(mark)?.1.trim())))
+        (1..)
+            .zip(case.lines())
+            .filter_map(move |(line, text)| Some((line, mark, text.split_once(mark)?.1.trim())))
     };
     let (output, said) = run(text, marked(";;").next().map_or("", |flags| flags.2));
     let mut expected: Vec<_> = marked(";!").chain(marked(";?")).collect();
     expected.sort();
-    let is_it = |(said, wanted): (&Said, &(usize, &str, &str))| (said.0, said.1) == (wanted.0, wanted.1) && said.2.contains(wanted.2);
+    let is_it = |(said, wanted): (&Said, &(usize, &str, &str))| {
+        (said.0, said.1) == (wanted.0, wanted.1) && said.2.contains(wanted.2)
+    };
     if said.len() != expected.len() || !said.iter().zip(&expected).all(is_it) {
         return Err(format!("it says {said:#?}"));
     }
@@ -96,7 +107,8 @@ fn check(case: &str, text: &[u8]) -> Result<(), String> {
 fn cases() -> Vec<String> {
     let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases")).unwrap();
     let texts = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap());
-    let mut cases: Vec<_> = texts.flat_map(|text| text.split("\n\n").map(String::from).collect::<Vec<_>>()).collect();
+    let mut cases: Vec<_> =
+        texts.flat_map(|text| text.split("\n\n").map(String::from).collect::<Vec<_>>()).collect();
     cases.sort();
     cases
 }
@@ -106,7 +118,9 @@ fn each_case_gives_what_it_says_however_it_is_saved() {
     let mut faults = String::new();
     for case in cases() {
         let saved_on_windows = format!("\u{feff}{}", case.trim_end().replace('\n', "\r\n"));
-        if let Err(fault) = check(&case, case.as_bytes()).and_then(|()| check(&case, saved_on_windows.as_bytes())) {
+        if let Err(fault) =
+            check(&case, case.as_bytes()).and_then(|()| check(&case, saved_on_windows.as_bytes()))
+        {
             faults += &format!("\n{case}\n--> {fault}\n");
         }
     }
@@ -116,7 +130,8 @@ fn each_case_gives_what_it_says_however_it_is_saved() {
 #[test]
 fn mangled_cases_give_output_or_an_error() {
     let (cases, mut random) = (cases(), fastrand::Rng::with_seed(6));
-    let words: Vec<_> = cases.iter().flat_map(|case| case.split_inclusive([' ', ',', '\n'])).collect();
+    let words: Vec<_> =
+        cases.iter().flat_map(|case| case.split_inclusive([' ', ',', '\n'])).collect();
     for _ in 0..4000 {
         let case = random.choice(&cases).unwrap();
         let mut parts: Vec<_> = case.split_inclusive([' ', ',', '\n', '[', '+']).collect();
@@ -126,10 +141,13 @@ fn mangled_cases_give_output_or_an_error() {
         }
         let text = parts.concat();
         // A mangled count can ask for a gigabyte.
-        if text.contains("0x") && ["times", "res", "dup", "start", "align"].iter().any(|word| text.contains(word)) {
+        if text.contains("0x")
+            && ["times", "res", "dup", "start", "align"].iter().any(|word| text.contains(word))
+        {
             continue;
         }
-        let (output, said) = run(text.as_bytes(), random.choice(["bin", "elf32", "elf64"]).unwrap());
+        let (output, said) =
+            run(text.as_bytes(), random.choice(["bin", "elf32", "elf64"]).unwrap());
         assert_eq!(output.is_none(), said.iter().any(|said| said.1 == ";!"), "{text}");
     }
 }

@@ -97,7 +97,7 @@ impl Assembler<'_> {
         let kinds = self.describe(written, choice)?;
         let (candidates, settings) = (self.candidates(choice, &kinds), self.settings());
         let Some(first) = self.preferred(written, &candidates) else { return Ok(None) };
-        if !first.has(flag::RIVALLED) {
+        if !first.has(flag::RIVALLED) || written.preference.is_some() {
             return Ok(Some(first));
         }
         let is_unsized =

@@ -84,6 +84,9 @@ impl Assembler<'_> {
             }
             "vpperm" => written.preference = Some(|form| form.wide),
             "pmulhrw" if std::mem::take(&mut written.spelling.size) == 1 => {
+                if is_64_bit {
+                    return Err(Diagnostic::error("pmulhrwc does not exist in 64-bit mode"));
+                }
                 written.preference = Some(|form| form.encoding == Encoding::Legacy);
             }
             "pmulhrw" => written.preference = Some(|form| form.encoding == Encoding::Now3d),

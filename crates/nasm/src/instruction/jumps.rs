@@ -10,7 +10,7 @@ use super::prefixes::{Prefixes, Repeat};
 use crate::assembler::{Assembler, Stage};
 use crate::expression::Number;
 use crate::layout::Doubt;
-use crate::output::Reading;
+use crate::output::{Reading, check_repeated_fields};
 use crate::words::Keyword;
 use crate::{Optimisation, Outcome};
 
@@ -70,7 +70,7 @@ impl Assembler<'_> {
     pub(super) fn jumps(&mut self, written: &Written, count: i64) -> Outcome {
         let is_only_doubt = count == 1 && matches!(self.doubt, Doubt::None);
         self.waiting.is_volatile = true;
-        self.room_for(count)?;
+        check_repeated_fields(count)?;
         if written.prefixes.wish.is_some() || written.prefixes.operand_size == Some(8) {
             return Err(Diagnostic::error("this prefix has no use on a jump"));
         }
@@ -131,9 +131,15 @@ impl Assembler<'_> {
         let (start, address_size) = (self.builder.progress(), self.address_size(&prefixes, None)?);
         if is_short || may_shrink {
             self.legacy_prefixes(&short_prefixes, 0, address_size);
-            match if is_short { Some(true) } else { self.is_in_reach(target) } {
+            // NASM measures the jump before it leaves the prefix off.
+            let drops_prefix = short_prefixes.repeat.is_none() && written.prefixes.repeat.is_some();
+            let measured = Number {
+                offset: target.offset.wrapping_sub(if drops_prefix { 1 } else { 0 }),
+                ..target
+            };
+            match if is_short { Some(true) } else { self.is_in_reach(measured) } {
                 Some(true) => {
-                    if short_prefixes != prefixes && written.prefixes.repeat.is_some() {
+                    if drops_prefix {
                         self.warn("prefix-bnd", Diagnostic::warning("bnd is left off a short jmp"));
                     }
                     self.distance(&[form.opcode], target, 1);
@@ -246,10 +252,11 @@ impl Assembler<'_> {
 
     #[inline]
     fn target_of(&self, jump: Jump) -> Option<Number> {
-        let value = self
-            .value_of(jump.target)
-            .filter(|_| !self.is_ahead(jump.target))?
-            .plus(jump.addend.into());
+        let value = match self.is_ahead(jump.target) {
+            true => self.value_ahead(jump.target),
+            false => self.value_of(jump.target),
+        };
+        let value = value?.plus(jump.addend.into());
         let (anchor, offset) = value.as_symbol().unzip();
         Some(Number { anchor, ..Number::plain(offset.or(value.as_constant())?) })
     }

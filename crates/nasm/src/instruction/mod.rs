@@ -134,8 +134,10 @@ impl Assembler<'_> {
         let width = field_width(form.places[index]);
         let operation = if form.operand_size == 0 { width } else { form.operand_size };
         let is_extended = matches!(form.accepts[index], kind::IMM8_SIGNED | kind::IMM32_SIGNED);
-        let is_sized_well =
-            size == 0 || size == width || (is_extended && size >= operation.min(4)) || size == 8;
+        let is_sized_well = size == 0
+            || size == width
+            || (is_extended && size >= operation.min(4))
+            || (size == 8 && operation == 8);
         if !is_sized_well && width != 0 && form.places[0] != Place::FarSegment {
             return Err(Diagnostic::error(format!(
                 "the number has {} bits here, not {}",

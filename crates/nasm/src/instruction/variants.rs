@@ -247,5 +247,8 @@ fn unsized_memory(written: &mut Written) -> Option<()> {
         && written.broadcast.is_none()
         && forms.iter().all(|form| form.accepts[at.min(4)] & kind::GENERAL == 0);
     let has_no_usual_size = forms.iter().all(|form| !form.memory.is_power_of_two());
-    (is_of_register || (has_no_usual_size && size != 0)).then(|| written.operands[at].size = 0)
+    let name = written.spelling.mnemonic.name();
+    let is_slip = size == 8 && name.starts_with("vcmp") && name.ends_with("ss");
+    (is_of_register || is_slip || (has_no_usual_size && size != 0))
+        .then(|| written.operands[at].size = 0)
 }

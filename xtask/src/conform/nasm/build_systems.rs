@@ -53,8 +53,14 @@ pub fn build_systems(setup: &Setup, tally: &mut Tally) -> Result<()> {
             .into_iter()
             .chain(env::split_paths(&env::var_os("PATH").unwrap_or_default())),
     )?;
+    // CMake would look beside the C compiler first.
     let run = |program: &str, arguments: &[&dyn AsRef<OsStr>]| {
-        output_of(command(program, arguments).env("PATH", &path).current_dir(&project))
+        output_of(
+            command(program, arguments)
+                .env("PATH", &path)
+                .env("ASM_NASM", "nasm")
+                .current_dir(&project),
+        )
     };
     let systems: [(&str, &[&dyn AsRef<OsStr>]); 2] =
         [("cmake", &[&"-GNinja", &"-Bcmake"]), ("meson", &[&"setup", &"meson"])];

@@ -61,9 +61,6 @@ pub fn forms(setup: &Setup, tally: &mut Tally) -> Result<()> {
         for (line, pair) in batch.lines.iter().zip(expected.into_iter().zip(actual)) {
             let name = format!("bits {} {}: {line}", batch.bits, batch.level);
             match pair {
-                (None, Some(_)) if std::env::var_os("LENIENT").is_some() => {
-                    eprintln!("lenient {name}")
-                }
                 (None, _) => {}
                 (Some(_), None) => tally.refused(name),
                 (Some(expected), Some(actual)) => {
@@ -140,6 +137,18 @@ impl Writer<'_> {
         self.random.u8(..chance) == 0
     }
 
+    /// Whether a row is one that the manual of tenon lists as different or as refused.
+    fn is_left_out(&self, row: &str) -> bool {
+        let has_any = |words: &[&str]| words.iter().any(|word| row.contains(word));
+        has_any(&["AVX512FP16", "OBSOLETE", "VMGEXIT", "JMPE"])
+            || (row.starts_with('K') && row.contains(",ND"))
+            || match self.bits {
+                64 => has_any(&["CYRIX", "UMOV", "XBTS"]),
+                32 => has_any(&[",reg64", "\treg64"]),
+                _ => has_any(&[",reg64", "\treg64", "MPX"]),
+            }
+    }
+
     /// row = mnemonic operands encoding flags
     fn line(&mut self, row: &str) -> Option<String> {
         let mut columns = row.split_whitespace();
@@ -149,7 +158,7 @@ impl Writer<'_> {
         if name.starts_with(';')
             || name.starts_with("hint_nop")
             || is_data
-            || row.contains("AVX512FP16")
+            || self.is_left_out(row)
             || MISENCODED.split(' ').any(|it| it == name)
         {
             return None;

@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::{Assembler, compare_outputs};
 use crate::conform::{Setup, Tally};
-use crate::project::in_parallel;
+use crate::project::{in_parallel, target_folder};
 
 pub fn random_programs(setup: &Setup, tally: &mut Tally) -> Result<()> {
     let seeds: Vec<u64> = (0..if setup.is_thorough { 6000 } else { 400 }).collect();
@@ -21,7 +21,11 @@ pub fn random_programs(setup: &Setup, tally: &mut Tally) -> Result<()> {
         match made {
             // NASM gives up on a few.
             [Err(_), _] => Ok(()),
-            [expected, actual] => compare_outputs(&expected?, &actual?),
+            [expected, actual] => compare_outputs(&expected?, &actual?).or_else(|error| {
+                let kept = target_folder("conform")?.join(format!("{seed}.asm"));
+                fs::copy(&path, &kept)?;
+                Err(error.context(format!("{} {}", kept.display(), flags.join(" "))))
+            }),
         }
     };
     for (seed, result) in seeds.iter().zip(in_parallel(&seeds, check)) {
