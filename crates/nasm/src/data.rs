@@ -138,8 +138,8 @@ impl Assembler<'_> {
     }
 
     pub fn reserve(&mut self, size: u8, cursor: &mut Cursor) -> Outcome {
-        let count = self.count(cursor, Sight::All, "reserving space")?;
-        cursor.expect_end()?;
+        let count =
+            self.sole_operand(cursor, |a, cursor| a.count(cursor, Sight::All, "reserving space"))?;
         self.gap = match count {
             Some(count @ 0..) => count.saturating_mul(size.into()),
             Some(count) => return Err(Diagnostic::error(format!("cannot reserve {count} items"))),

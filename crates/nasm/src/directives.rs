@@ -104,9 +104,7 @@ impl Assembler<'_> {
             _ => return self.backend.pragma(facility, &name, value),
         };
         // The command line, or else the first pragma, has the last word.
-        if affix.is_empty() {
-            *affix = value.to_vec();
-        }
+        affix.get_or_insert_with(|| value.to_vec());
         Ok(())
     }
 

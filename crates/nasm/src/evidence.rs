@@ -1,7 +1,7 @@
 //! Tells a source in NASM's syntax from others, and which format it is written for.
 
 use crate::Format;
-use crate::words::{Word, classify};
+use crate::words::{Keyword, Word, classify};
 
 /// How many statements are looked at.
 const STATEMENTS: usize = 50;
@@ -14,30 +14,36 @@ const DIRECTIVES: &[&str] = &[
 fn statements(text: &[u8]) -> impl Iterator<Item = Vec<Vec<u8>>> {
     let words = |line: &[u8]| {
         let code = line.split(|c| b";\"'`".contains(c)).next().unwrap_or_default();
-        let words = code.split(|&c| !c.is_ascii_alphanumeric() && !b"_.%$".contains(&c));
+        let words = code.split(|&c| !c.is_ascii_alphanumeric() && !b"_.%$#".contains(&c));
         words.filter(|word| !word.is_empty()).map(<[u8]>::to_ascii_lowercase).collect::<Vec<_>>()
     };
     tenon_source::lines(text).map(move |line| words(&text[line])).filter(|words| !words.is_empty())
 }
 
-/// How many of the first statements look like NASM's.
+/// How many of the first statements look like NASM's. One that names a register counts thrice, since
+/// no other language has the like.
 pub fn evidence(text: &[u8]) -> usize {
-    let is_register = |word: &Vec<u8>| matches!(classify(word), Word::Register(_));
-    let looks_right = |words: &Vec<Vec<u8>>| {
-        let is_telling = |(at, word): (usize, &Vec<u8>)| match classify(word) {
-            Word::Instruction(_) => {
-                words[at + 1..].iter().any(is_register)
-                    || [&b"int"[..], b"syscall"].contains(&&**word)
-            }
-            Word::Data(_) | Word::Keyword(crate::words::Keyword::Times) => words.len() > at + 1,
-            _ => {
-                at == 0
-                    && (word.starts_with(b"%") || DIRECTIVES.iter().any(|it| it.as_bytes() == word))
-            }
-        };
-        words.iter().take(2).enumerate().any(is_telling)
+    let first = || statements(text).take(STATEMENTS);
+    let is_foreign = |words: Vec<Vec<u8>>| {
+        words[0] == b".intel_syntax"
+            || [&b"#ruledef"[..], b"#subruledef", b"#include", b"#bankdef"].contains(&&*words[0])
     };
-    statements(text).take(STATEMENTS).filter(looks_right).count()
+    if first().any(is_foreign) { 0 } else { first().map(|words| weight(&words)).sum() }
+}
+
+fn weight(words: &[Vec<u8>]) -> usize {
+    let is_register = |word: &Vec<u8>| matches!(classify(word), Word::Register(_));
+    let is_directive =
+        |word: &[u8]| word.starts_with(b"%") || DIRECTIVES.iter().any(|it| it.as_bytes() == word);
+    let of_word = |(at, word): (usize, &Vec<u8>)| match classify(word) {
+        Word::Instruction(_) if words[at + 1..].iter().any(is_register) => 3,
+        Word::Instruction(_) if word == b"int" || word == b"syscall" => 1,
+        Word::Data(_) | Word::Keyword(Keyword::Times) if words.len() > at + 1 => 1,
+        _ if at == 0 && is_directive(word) => 1,
+        _ => 0,
+    };
+    // The first word may be a label.
+    words.iter().take(2).enumerate().map(of_word).max().unwrap_or(0)
 }
 
 /// The format that a source is most likely meant for: a flat binary if it has an origin or starts in
@@ -59,17 +65,17 @@ pub fn likely_format(text: &[u8]) -> &'static Format {
             }
         }
     }
-    let is_system_call = |words: Vec<Vec<u8>>| words[0] == b"int";
     match (first_bits.as_deref(), widest) {
         (Some(b"16"), _) | (None, 1 | 2) if !is_linked => Format::BIN,
         (Some(b"16" | b"32"), ..=4) => Format::ELF32,
-        (None, 4) if mentions_stack(text) || statements(text).any(is_system_call) => Format::ELF32,
+        (None, 0 | 4) if is_for_32_bits(text) => Format::ELF32,
         _ => Format::ELF64,
     }
 }
 
-/// Code that only computes in 32 bits may be for either mode. Code that uses the stack so is not.
-fn mentions_stack(text: &[u8]) -> bool {
-    let uses_it = |word: &Vec<u8>| [&b"esp"[..], b"ebp", b"push", b"pushad"].contains(&&**word);
-    statements(text).any(|words| words.iter().any(uses_it))
+/// Code that only computes in 32 bits may be for either mode. Code that uses the stack so is not,
+/// nor a whole program with no `syscall`.
+fn is_for_32_bits(text: &[u8]) -> bool {
+    let telling = ["esp", "ebp", "push", "pop", "pushad", "int", "_start"].map(str::as_bytes);
+    statements(text).any(|words| words.iter().any(|word| telling.contains(&&**word)))
 }

@@ -2,7 +2,8 @@
 
 use tenon_core::{Assembly, Builder, Expr, Fixup, Range, SectionOptions, SymbolId};
 use tenon_nasm_macros::{Names, Origin, Preprocessor, lex};
-use tenon_source::Diagnostic;
+use tenon_source::{Diagnostic, Span};
+use tenon_x86::Mode;
 
 use crate::assembler::{Assembler, index_of};
 use crate::cursor::Cursor;
@@ -71,7 +72,9 @@ impl Assembler<'_> {
             _ if self.backend.names_sections() => (Scope::External, &none),
             _ => (Scope::External, &self.global_affixes),
         };
-        let name = [&affixes.prefix, self.builder.symbols.name(id), &affixes.suffix].concat();
+        let [prefix, suffix] =
+            [&affixes.prefix, &affixes.suffix].map(|it| it.as_deref().unwrap_or_default());
+        let name = [prefix, self.builder.symbols.name(id), suffix].concat();
         let (base, span, special) = (Base::Zero, entry.span, Vec::new());
         let mut symbol = Symbol { name, scope, base, offset: 0, size: 0, special, span };
         if entry.marks & mark::DECLARED != 0 {
@@ -136,6 +139,7 @@ impl Assembler<'_> {
             (Base::Section(home), Some(from), None) if home == section => target.wrapping_sub(from),
             _ => {
                 let (offset, span) = (site.address, fixup.span);
+                let size = if from.is_none() { self.relocated_size(size, span) } else { size };
                 return Ok(Some(Reference {
                     section,
                     offset,
@@ -156,12 +160,21 @@ impl Assembler<'_> {
                 .help("leave out short; for loop or jcxz, go by way of a jmp that is nearer"));
         }
         if !fits(value, size) {
-            let warning =
-                self.graded("number-overflow", overflow(value, size, false).at(fixup.span));
-            warning.into_iter().for_each(|warning| self.reports.push(warning));
+            self.warn("number-overflow", overflow(value, size, false).at(fixup.span));
         }
         fixup.field.write(assembly.data(site), value);
         Ok(None)
+    }
+
+    /// A format for 32-bit code relocates only the low half of a 64-bit address.
+    fn relocated_size(&mut self, size: u8, span: Span) -> u8 {
+        if size < 8 || self.options.format.mode != Mode::Bits32 {
+            return size;
+        }
+        let warning =
+            Diagnostic::warning("this format has addresses of 32 bits, so the top half is 0");
+        self.warn("zext-reloc", warning.at(span));
+        4
     }
 }
 

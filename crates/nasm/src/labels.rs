@@ -36,8 +36,8 @@ pub(crate) struct Labels {
     pub sizes: HashMap<SymbolId, u64>,
     /// In whole passes, each symbol's value in the pass before.
     pub previous: Vec<Option<Expr>>,
-    /// In layout's first pass, how many lines were waiting when each symbol was defined.
-    pub defined_after: Vec<u32>,
+    /// In layout's first pass, how many lines were waiting at each symbol's first and last entry there.
+    pub defined_after: Vec<(u32, u32)>,
     /// These stay the same from pass to pass, so that values can be compared.
     section_starts: Vec<SymbolId>,
     full_name: Vec<u8>,
@@ -140,12 +140,13 @@ impl Assembler<'_> {
     #[inline]
     pub fn is_ahead(&self, symbol: SymbolId) -> bool {
         let defined_after = self.labels.defined_after.get(symbol.index());
-        defined_after.is_some_and(|&lines| lines > self.waiting.current)
+        defined_after.is_some_and(|lines| lines.1 > self.waiting.current)
     }
 
     /// What the first pass takes a symbol for until it comes to its definition.
     pub fn value_ahead(&self, symbol: SymbolId) -> Option<Expr> {
-        (self.builder.symbols[symbol].marks & mark::LISTED != 0).then(|| Expr::symbol(symbol))
+        let is_external = self.labels.defined_after[symbol.index()].0 <= self.waiting.current;
+        is_external.then(|| Expr::symbol(symbol))
     }
 
     /// A constant, or an address as the stage has them.
@@ -230,11 +231,7 @@ impl Assembler<'_> {
 
     /// The value that follows `equ`, if it is known.
     pub fn equated(&mut self, cursor: &mut Cursor) -> Outcome<Option<Expr>> {
-        while let Word::Size(_) = self.word(cursor.peek(), cursor.names) {
-            cursor.skip(1);
-        }
-        let number = self.number(cursor, Sight::All)?;
-        cursor.expect_end()?;
+        let number = self.sole_operand(cursor, |a, cursor| a.number(cursor, Sight::All))?;
         if number.wrt != 0 {
             return Err(Diagnostic::error("equ cannot hold a wrt").help("use %define"));
         }

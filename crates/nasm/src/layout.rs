@@ -173,9 +173,10 @@ impl Assembler<'_> {
         if self.waiting.items.is_empty() {
             return;
         }
-        self.labels.defined_after = vec![0; self.builder.symbols.ids().len()];
+        self.labels.defined_after = vec![(u32::MAX, 0); self.builder.symbols.ids().len()];
         for &(symbol, lines) in &self.labels.defined {
-            self.labels.defined_after[symbol.index()] = lines;
+            let (first, last) = &mut self.labels.defined_after[symbol.index()];
+            (*first, *last) = (lines.min(*first), lines);
         }
         for (item, place) in self.waiting.items.iter_mut().zip(&self.waiting.places) {
             if let Item::Jump(jump) = *item

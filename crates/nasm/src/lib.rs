@@ -81,8 +81,8 @@ pub enum Optimisation {
 
 #[derive(Clone, Debug, Default)]
 pub struct Affixes {
-    pub prefix: Vec<u8>,
-    pub suffix: Vec<u8>,
+    pub prefix: Option<Vec<u8>>,
+    pub suffix: Option<Vec<u8>>,
 }
 
 /// The world outside the source.

@@ -10,13 +10,13 @@ use crate::assembler::Assembler;
 
 /// The assembler's classes, each with the name that it had before NASM 2.16 if that was another.
 #[rustfmt::skip]
-const CLASSES: [(&str, Option<&str>); 19] = [
+const CLASSES: [(&str, Option<&str>); 20] = [
     ("db-empty", None), ("ea-absolute", None), ("ea-dispsize", None), ("float-denorm", None),
     ("float-overflow", None), ("float-toolong", None), ("float-underflow", None), ("forward", None),
     ("label-orphan", Some("orphan-labels")), ("label-redef", None), ("number-overflow", None),
     ("other", None), ("prefix-bnd", Some("bnd")), ("prefix-hle", Some("hle")),
     ("prefix-lock", Some("lock")), ("prefix-opsize", None), ("prefix-seg", None), ("regsize", None),
-    ("zeroing", None),
+    ("zeroing", None), ("zext-reloc", None),
 ];
 
 const OFF_AT_FIRST: [&str; 3] = ["float-denorm", "float-underflow", "label-redef"];

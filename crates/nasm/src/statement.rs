@@ -138,6 +138,23 @@ impl Assembler<'_> {
         }
     }
 
+    /// NASM reads what follows `equ` and `resb` as it does an instruction's operands, so a size may
+    /// come before it and a comma after.
+    pub fn sole_operand<T>(
+        &mut self,
+        cursor: &mut Cursor,
+        read: impl FnOnce(&mut Self, &mut Cursor) -> Outcome<T>,
+    ) -> Outcome<T> {
+        while let Word::Size(_) | Word::Keyword(Keyword::Strict) =
+            self.word(cursor.peek(), cursor.names)
+        {
+            cursor.skip(1);
+        }
+        let operand = read(self, cursor)?;
+        cursor.eat(Kind::Comma);
+        cursor.expect_end().map(|()| operand)
+    }
+
     fn times(&mut self, cursor: &mut Cursor) -> Outcome<i64> {
         // NASM keeps 32 bits of the count, and x86inc.asm relies on that.
         match self.count(cursor, Sight::All, "times")?.map(|count| i64::from(count as i32)) {

@@ -148,7 +148,7 @@ impl Assembler<'_> {
             _ if !has_wish && !processor.has_encoding(first) => {
                 find(&|form| processor.has_encoding(form))
             }
-            (_, Encoding::Evex) if !has_wish && processor.has_late_vex => {
+            (_, Encoding::Evex) if !has_wish && processor.has_late_vex && processor.has_vex => {
                 find(&|form| form.encoding == Encoding::Vex).or(Some(first))
             }
             // Of FMA4's two places for a last register, NASM takes the other.

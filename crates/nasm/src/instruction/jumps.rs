@@ -99,72 +99,71 @@ impl Assembler<'_> {
             self.distance(&[form.opcode], target, 1);
             return Ok(());
         }
-        let (size, is_short) =
-            (self.jump_size(written, form.places[0])?, operand.reach == Some(Keyword::Short));
-        let width = match size {
-            0 if mode == Mode::Bits16 => 2,
-            2 => 2,
-            _ => 4,
-        };
-        let skips = !self.state.processor.has_long_jumps();
-        let shape = Shape { opcode: form.opcode, width, skips };
-        let may_shrink = match self.options.optimisation {
-            _ if form.places[0] != Place::Branch
-                || operand.is_strict
-                || operand.reach.is_some()
-                || size != 0 =>
-            {
-                false
-            }
-            Optimisation::Full => target.wrt == 0,
-            Optimisation::Immediates => false,
-            Optimisation::None => form.opcode != JMP && target.wrt == 0,
-        };
-        let mut short_prefixes = prefixes;
-        if form.opcode == JMP && prefixes.repeat == Some(Repeat::Bound) {
-            short_prefixes.repeat = None;
-        }
+        let size = self.jump_size(written, form.places[0])?;
+        let width = if size == 2 || (size == 0 && mode == Mode::Bits16) { 2 } else { 4 };
+        let shape =
+            Shape { opcode: form.opcode, width, skips: !self.state.processor.has_long_jumps() };
         self.suit_bound(&mut prefixes, form.second_opcode.is_none())?;
-        if form.opcode != JMP {
-            short_prefixes = prefixes;
+        let may_be_short = form.places[0] == Place::Branch && size == 0;
+        if may_be_short && self.short_jump(written, prefixes, shape, target)? {
+            return Ok(());
         }
-        let (start, address_size) = (self.builder.progress(), self.address_size(&prefixes, None)?);
-        if is_short || may_shrink {
-            self.legacy_prefixes(&short_prefixes, 0, address_size);
-            // NASM measures the jump before it leaves the prefix off.
-            let drops_prefix = short_prefixes.repeat.is_none() && written.prefixes.repeat.is_some();
-            let measured = Number {
-                offset: target.offset.wrapping_sub(if drops_prefix { 1 } else { 0 }),
-                ..target
-            };
-            match if is_short { Some(true) } else { self.is_in_reach(measured) } {
-                Some(true) => {
-                    if drops_prefix {
-                        self.warn("prefix-bnd", Diagnostic::warning("bnd is left off a short jmp"));
-                    }
-                    self.distance(&[form.opcode], target, 1);
-                    return Ok(());
-                }
-                Some(false) => self.builder.rewind(start),
-                None => {
-                    let jump = target
-                        .anchor
-                        .zip(i32::try_from(target.offset).ok())
-                        .filter(|_| prefixes == Prefixes::default());
-                    self.doubt = jump.map_or(Doubt::Size, |(target, addend)| {
-                        Doubt::Jump(Jump { target, addend, shape })
-                    });
-                    return Ok(());
-                }
-            }
-        }
-        self.legacy_prefixes(&prefixes, size, address_size);
+        self.legacy_prefixes(&prefixes, size, self.address_size(&prefixes, None)?);
         match (form.places[0], form.second_opcode) {
             (Place::Branch, _) => self.long_jump(shape, target),
             (_, Some(second)) => self.distance(&[form.opcode, second], target, width),
             (_, None) => self.distance(&[form.opcode], target, width),
         }
         Ok(())
+    }
+
+    /// Emits the short form, or leaves the choice to layout. Says whether it did either.
+    #[inline]
+    fn short_jump(
+        &mut self,
+        written: &Written,
+        mut prefixes: Prefixes,
+        shape: Shape,
+        target: Number,
+    ) -> Outcome<bool> {
+        let Operand { reach, is_strict, .. } = written.operands[0];
+        let is_optimised = match self.options.optimisation {
+            Optimisation::Full => true,
+            Optimisation::Immediates => false,
+            Optimisation::None => shape.opcode != JMP,
+        };
+        let is_forced = reach == Some(Keyword::Short);
+        if !is_forced && (!is_optimised || is_strict || reach.is_some() || target.wrt != 0) {
+            return Ok(false);
+        }
+        let (start, is_plain) = (self.builder.progress(), prefixes == Prefixes::default());
+        let is_unbound =
+            shape.opcode == JMP && prefixes.repeat.take_if(|it| *it == Repeat::Bound).is_some();
+        let drops_prefix = is_unbound && written.prefixes.repeat.is_some();
+        self.legacy_prefixes(&prefixes, 0, self.address_size(&prefixes, None)?);
+        // NASM measures the jump before it leaves the prefix off.
+        let offset = target.offset.wrapping_sub(if drops_prefix { 1 } else { 0 });
+        match if is_forced { Some(true) } else { self.is_in_reach(Number { offset, ..target }) } {
+            Some(true) => {
+                if drops_prefix {
+                    self.warn("prefix-bnd", Diagnostic::warning("bnd is left off a short jmp"));
+                }
+                self.distance(&[shape.opcode], target, 1);
+            }
+            Some(false) => {
+                self.builder.rewind(start);
+                return Ok(false);
+            }
+            None => {
+                self.doubt = match (target.anchor, i32::try_from(target.offset)) {
+                    (Some(target), Ok(addend)) if is_plain => {
+                        Doubt::Jump(Jump { target, addend, shape })
+                    }
+                    _ => Doubt::Size,
+                }
+            }
+        }
+        Ok(true)
     }
 
     /// The size that a keyword gives a jump, or 0.

@@ -17,3 +17,12 @@ float down
 dd 0.1                                       ;= cc cc cc 3d
 float up
 dd 0.1                                       ;= cd cc cc 3d
+
+x equ byte 2,
+resb x, ;? filled with zeros
+;= 00 00
+
+;; -f elf32
+x: dq x ;? the top half is 0
+;= 00 00 00 00 00 00 00 00
+;> at 0 type 1 .text+0

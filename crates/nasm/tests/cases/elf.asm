@@ -18,8 +18,9 @@ n equ 5
 ;> d .data+0 size 8 Global Object
 ;> c Common+8 size 16 Global Unknown
 ;> n Absolute+5 size 0 Local Unknown
-;= 00 00 00 00 00 00 00 00 e8 00 00 00 00 e8 00 00 00 00 e8 f1 ff ff ff 48 b8 00 00 00 00 00 00 00
+;= e8 00 00 00 00 e8 00 00 00 00 e8 f1 ff ff ff 48 b8 00 00 00 00 00 00 00
 ;= 00 c7 05 00 00 00 00 01 00 00 00 48 8b 05 00 00 00 00 8b 04 25 00 00 00 00
+;= 00 00 00 00 00 00 00 00
 
 ;; -f elf32
 extern _GLOBAL_OFFSET_TABLE_

@@ -9,7 +9,7 @@ mov ax, [bx+bp] ;! not a valid address
 rep: nop ;! write $rep
 mov ax, offset x ;! NASM has no offset
 .section .text ;! section .text
-nop # done ;! a comment starts with ;
+mov ax, 1 # done ;! a comment starts with ;
 
 rett ;? did you mean ret?
 

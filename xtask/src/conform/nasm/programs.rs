@@ -37,15 +37,18 @@ pub fn random_programs(setup: &Setup, tally: &mut Tally) -> Result<()> {
 fn program(random: &mut Rng, format: &str) -> String {
     let (count, reach) = (random.usize(20..300), random.usize(5..30));
     let (variety, base) = (random.u8(20..34), if format == "-felf64" { "rbx" } else { "ebx" });
-    let mut text =
-        String::from(if format == "-fbin" { "org 0x100\naway equ 7\n" } else { "extern away\n" });
+    let mut text = String::from(if format == "-fbin" {
+        "org 0x100\naway equ 7\n"
+    } else {
+        "extern away, L9\n"
+    });
     if random.bool() {
         let mode = random
             .choice(["generic", "p6", "k8", "nop", "p6, 4", "generic, nojmp"])
             .unwrap_or_default();
         text += &format!("%use smartalign\nalignmode {mode}\n");
     }
-    let mut later = String::new();
+    let mut later = String::from(if format == "-fbin" { "late equ 7\n" } else { "extern late\n" });
     text += "section .text\n";
     for here in 0..count {
         let target = (here + random.usize(0..2 * reach)).saturating_sub(reach).min(count - 1);
@@ -56,7 +59,10 @@ fn program(random: &mut Rng, format: &str) -> String {
             9 => format!("jmp L{target}+{}", random.u8(0..40)),
             10 => format!("align {}", 2 << random.u8(0..6)),
             11 => format!("align {}, db 0", 2 << random.u8(0..4)),
-            12 => "jmp away".into(),
+            12 => random
+                .choice(["jmp away", "jmp late", "lea ecx, [rel late]"])
+                .unwrap_or_default()
+                .into(),
             13..20 => format!("times {} nop", random.u8(1..30)),
             20 => format!("add ecx, L{high} - L{low}"),
             21 => format!("mov ecx, [{base} + L{target} - L{here}]"),
