@@ -30,6 +30,14 @@ fn a_hidden_symbol_comes_from_an_archive_past_a_library() {
 }
 
 #[test]
+fn the_soname_becomes_the_version() {
+    let script = "cc -B. -shared -fPIC library.c -Wl,-soname,l.so.1,--default-symver,--version-script=v.map \
+                  && nm -D --defined-only a.out | cut -c20-";
+    let sandbox = folder(&[("v.map", "{ global: library_function; local: *; };")]);
+    assert_eq!(sandbox.run(script).clean(), "library_function@@l.so.1\n");
+}
+
+#[test]
 fn relocations_are_kept_with_their_final_types() {
     let source = ".globl _start\n_start: mov x@GOTPCREL(%rip), %rax\n.data\n.long 0\n.globl x\nx: .quad .Lhere\n.Lhere:\n";
     let script = "tenon as a.s -o a.o && tenon ld --emit-rel -Ttext=1000 -Tdata=3000 a.o \

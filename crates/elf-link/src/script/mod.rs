@@ -175,12 +175,12 @@ pub struct SymbolPattern {
 impl Script {
     /// Adds what flags say in place of a script.
     pub fn settle(&mut self, options: &Options) {
-        if options.has_default_version
-            && self.versions.iter().all(|version| !version.name.is_empty())
-        {
-            let name = options.soname.as_ref().unwrap_or(&options.name).clone();
-            self.versions.push(Version { name, is_default: true, ..Version::default() });
+        if !options.has_default_version {
+            return;
         }
+        let anonymous = self.versions.pop_if(|version| version.name.is_empty());
+        let name = options.soname.as_ref().unwrap_or(&options.name).clone();
+        self.versions.push(Version { name, is_default: true, ..anonymous.unwrap_or_default() });
     }
 
     #[inline]
