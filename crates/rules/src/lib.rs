@@ -8,6 +8,7 @@
 mod banks;
 mod bits;
 mod declare;
+mod define;
 mod emit;
 mod evaluate;
 mod fault;

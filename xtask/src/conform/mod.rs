@@ -11,6 +11,7 @@ mod sic;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
@@ -129,12 +130,14 @@ pub fn main(Arguments { folder, filters, tenon, thorough }: Arguments) -> Result
             scratch: scratch.path(),
             is_thorough: thorough,
         };
+        let start = Instant::now();
         if let Err(error) = suite(&setup, &mut tally) {
             tally.case(name, || Err(error));
         }
         let refused =
             if tally.refused > 0 { format!(", {} refused", tally.refused) } else { String::new() };
-        println!("{name:<24} {:>6} of {} passed{refused}", tally.passed, tally.counted);
+        let (Tally { passed, counted, .. }, seconds) = (&tally, start.elapsed().as_secs());
+        println!("{name:<24} {passed:>6} of {counted} passed{refused}, in {seconds} s");
         if tally.passed + tally.excused < tally.counted || tally.counted == 0 {
             failed.push(name);
         }
