@@ -146,7 +146,7 @@ impl Evaluator<'_> {
                     }
                 }
             }
-            rule.size = self.program.size_of(rule);
+            (rule.size, rule.code) = (self.program.size_of(rule), self.program.compile(rule));
         }
         self.program.rules.all = rules;
     }

@@ -39,6 +39,44 @@ pub(crate) enum Arithmetic {
     Xor,
 }
 
+/// An integer that fits in a machine word. Its methods give nothing where the result might not.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Word {
+    pub number: i64,
+    pub size: u32,
+}
+
+impl Word {
+    #[inline]
+    pub const fn plain(number: i64) -> Word {
+        Word { number, size: NO_SIZE }
+    }
+
+    #[inline]
+    pub fn slice(self, low: u64, size: u32) -> Option<Word> {
+        (size < 64).then(|| Word { number: (self.number >> low.min(63)) & !(-1 << size), size })
+    }
+
+    #[inline]
+    pub fn join(self, low: Word) -> Option<Word> {
+        let size = self.size.checked_add(low.size).filter(|&size| size < 64)?;
+        Word::plain(self.number << low.size | low.slice(0, low.size)?.number).slice(0, size)
+    }
+
+    #[inline]
+    pub fn reversed(self) -> Option<Word> {
+        let swapped = || (self.number as u64).swap_bytes().unbounded_shr(64 - self.size) as i64;
+        (self.size < 64 && self.size.is_multiple_of(8)).then(|| Word { number: swapped(), ..self })
+    }
+}
+
+impl From<Word> for Int {
+    #[inline]
+    fn from(Word { number, size }: Word) -> Int {
+        Int { number: Number::Small(number), size }
+    }
+}
+
 impl From<i64> for Int {
     #[inline]
     fn from(number: i64) -> Int {
@@ -94,6 +132,11 @@ impl Int {
             Number::Small(number) => Some(number),
             Number::Big(_) => None,
         }
+    }
+
+    #[inline]
+    pub(crate) fn word(&self) -> Option<Word> {
+        self.small().map(|number| Word { number, size: self.size })
     }
 
     #[inline]
@@ -168,12 +211,8 @@ impl Int {
     /// `size` bits, from bit `low` up.
     #[inline]
     pub fn slice(&self, low: u64, size: u32) -> Int {
-        match self.number {
-            Number::Small(number) if size < 64 => {
-                Int::from((number >> low.min(63)) & !(-1 << size)).sized(size)
-            }
-            _ => self.slice_big(low, size),
-        }
+        let sliced = self.word().and_then(|word| word.slice(low, size));
+        sliced.map_or_else(|| self.slice_big(low, size), Int::from)
     }
 
     fn slice_big(&self, low: u64, size: u32) -> Int {
@@ -186,11 +225,10 @@ impl Int {
     /// Its bits, followed by those of `low`. Both have a width.
     #[inline]
     pub(crate) fn join(&self, low: &Int) -> Result<Int, &'static str> {
-        let size = checked_size(u64::from(self.size) + u64::from(low.size))?;
-        if let (Some(high), Some(rest), ..64) = (self.small(), low.small(), size) {
-            let joined = high << low.size | rest & !(-1 << low.size);
-            return Ok(Int::from(joined & !(-1 << size)).sized(size));
+        if let Some(joined) = self.word().zip(low.word()).and_then(|(high, low)| high.join(low)) {
+            return Ok(joined.into());
         }
+        let size = checked_size(u64::from(self.size) + u64::from(low.size))?;
         let (high, rest) = (self.slice(0, self.size).to_big(), low.slice(0, low.size).to_big());
         Ok(Int::from(high << low.size | rest).sized(size))
     }
@@ -198,13 +236,8 @@ impl Int {
     /// With its bytes in the other order. It has a width of whole bytes.
     #[inline]
     pub(crate) fn reversed(&self) -> Int {
-        match self.number {
-            Number::Small(number) if self.size < 64 => {
-                let swapped = (number as u64).swap_bytes().unbounded_shr(64 - self.size);
-                Int::from(swapped).sized(self.size)
-            }
-            _ => Int::from(BigInt::from_bytes_le(Sign::Plus, &self.bytes())).sized(self.size),
-        }
+        let long = || Int::from(BigInt::from_bytes_le(Sign::Plus, &self.bytes())).sized(self.size);
+        self.word().and_then(Word::reversed).map_or_else(long, Int::from)
     }
 
     /// The bits of its width, high byte first, with zeros before them to fill the first.

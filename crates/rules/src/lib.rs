@@ -7,6 +7,7 @@
 
 mod banks;
 mod bits;
+mod compile;
 mod declare;
 mod define;
 mod emit;

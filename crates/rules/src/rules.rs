@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use tenon_source::Span;
 
 use crate::Int;
+use crate::compile::Code;
 use crate::syntax::{Name, NodeId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +25,7 @@ pub(crate) struct Rule {
     pub literals: u32,
     /// What its body shows of its size.
     pub size: Option<Size>,
+    pub code: Option<Code>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,7 +97,7 @@ impl Rule {
     pub fn new(span: Span, pattern: Vec<Part>, parameters: Vec<Parameter>, body: NodeId) -> Rule {
         let literals =
             pattern.iter().filter(|part| matches!(part, Part::Literal(_))).count() as u32;
-        Rule { span, pattern, parameters, body, literals, size: None }
+        Rule { span, pattern, parameters, body, literals, size: None, code: None }
     }
 
     /// The literal character that comes after a part, if no parameter comes first.

@@ -63,7 +63,7 @@ impl Program {
     }
 
     /// The value of arithmetic on numbers alone.
-    fn count(&self, node: NodeId) -> Option<u64> {
+    pub(crate) fn count(&self, node: NodeId) -> Option<u64> {
         let number = match self.tree[node] {
             Node::Plain(number) | Node::Sized(number, _) => number,
             Node::Chain(first, links) => {

@@ -31,6 +31,10 @@ impl Evaluator<'_> {
         let Some(&Line { readings, guess, .. }) = self.program.lines.get(line) else {
             return Ok(0);
         };
+        // Then nothing can be left out, and the encoding may be worth keeping.
+        if self.program.lines.readings.all[readings.end as usize - 1].size.is_none() {
+            return Ok(self.instruction(line)?.size().unwrap_or(0).into());
+        }
         let (mut best, text) = (None, self.program.tree.lines.range(line.0).start as u32);
         for index in readings.range() {
             let reading = self.program.lines.readings.all[index];
@@ -155,6 +159,9 @@ impl Evaluator<'_> {
         };
         self.open += 1;
         let outcome = self.framed(reading.arguments.range().len(), argument, |this| {
+            if let Some(outcome) = this.run_steps(reading.rule) {
+                return outcome;
+            }
             let outer = std::mem::replace(&mut this.spot.span, span);
             let outcome = this.value(body);
             this.spot.span = outer;

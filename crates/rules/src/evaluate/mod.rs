@@ -6,6 +6,7 @@ mod choice;
 mod instruction;
 mod names;
 mod operators;
+mod steps;
 
 use std::sync::Arc;
 
@@ -15,10 +16,10 @@ use smallvec::SmallVec;
 use tenon_source::{Diagnostic, Span};
 
 use crate::fault::{Fault, Outcome, Stop};
-use crate::int::checked_size;
+use crate::int::{Word, checked_size};
 use crate::syntax::{List, MAX_DEPTH, Name, Node, NodeId};
 use crate::value::Members;
-use crate::{BankId, Context, Int, Kind, Program, SymbolId};
+use crate::{BankId, Context, Int, Kind, Program, Symbol, SymbolId};
 
 /// How much work any program may take, and how much more for each statement. A step of an
 /// expression is one unit, and so is a word of a long number.
@@ -78,6 +79,13 @@ pub(crate) struct Reads {
 }
 
 impl Reads {
+    #[inline]
+    fn note(&mut self, id: SymbolId, symbol: &Symbol) {
+        if !symbol.is_fixed && self.symbols.last() != Some(&id) {
+            self.symbols.push(id);
+        }
+    }
+
     /// Whether the same line would come to the same wherever it stood.
     #[inline]
     pub fn is_constant(&self) -> bool {
@@ -114,6 +122,7 @@ pub(crate) struct Evaluator<'a> {
     frame: usize,
     /// Arguments that wait for the rest of their call.
     arguments: Vec<Local>,
+    registers: Vec<Word>,
     calls: usize,
     open: usize,
 }
@@ -133,6 +142,7 @@ impl<'a> Evaluator<'a> {
             locals: Vec::new(),
             frame: 0,
             arguments: Vec::new(),
+            registers: Vec::new(),
             calls: 0,
             open: 0,
         }

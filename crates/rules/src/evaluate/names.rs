@@ -35,9 +35,7 @@ impl Evaluator<'_> {
     #[inline]
     fn symbol(&mut self, id: SymbolId) -> Outcome {
         let symbol = &self.program.symbols[id];
-        if !symbol.is_fixed && self.reads.symbols.last() != Some(&id) {
-            self.reads.symbols.push(id);
-        }
+        self.reads.note(id, symbol);
         symbol.outcome.clone().map(|value| Value { origin: Origin::Symbol(id), ..value })
     }
 

@@ -59,18 +59,13 @@ impl Evaluator<'_> {
             Binary::Arithmetic(Multiply | Divide | Remainder) => left.words() * right.words(),
             _ => left.words() + right.words(),
         })?;
-        let order = || left.compare(right);
         let result = match op {
             Binary::Arithmetic(op) => left.apply(op, right),
             Binary::Join => {
                 self.size(left, nodes[0]).and(self.size(right, nodes[1]))?;
                 left.join(right)
             }
-            Binary::Less => return Ok(Kind::Bool(order().is_lt())),
-            Binary::LessOrEqual => return Ok(Kind::Bool(order().is_le())),
-            Binary::Greater => return Ok(Kind::Bool(order().is_gt())),
-            Binary::GreaterOrEqual => return Ok(Kind::Bool(order().is_ge())),
-            _ => return Ok(Kind::Bool(order().is_eq() == (op == Binary::Equal))),
+            _ => return Ok(Kind::Bool(op.holds(left.compare(right)))),
         };
         let int = result.map_err(|message| self.error(message, nodes[1]))?;
         self.spend(int.words()).map(|()| Kind::Int(int))

@@ -91,6 +91,20 @@ pub(crate) enum Binary {
     GreaterOrEqual,
 }
 
+impl Binary {
+    /// Whether a comparison holds between two numbers in this order.
+    #[inline]
+    pub fn holds(self, order: std::cmp::Ordering) -> bool {
+        match self {
+            Binary::Less => order.is_lt(),
+            Binary::LessOrEqual => order.is_le(),
+            Binary::Greater => order.is_gt(),
+            Binary::GreaterOrEqual => order.is_ge(),
+            _ => order.is_eq() == (self == Binary::Equal),
+        }
+    }
+}
+
 /// A statement in an `asm` block.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Inner {
