@@ -95,13 +95,13 @@ impl Assembler<'_> {
     /// A number with no operator after it, which is what most expressions are.
     #[inline(always)]
     fn plain_number(&mut self, cursor: &mut Cursor) -> Option<i64> {
-        let is_negative = cursor.peek() == b'-';
-        let mut after = Cursor { at: cursor.at + usize::from(is_negative), ..*cursor };
+        let (sign, length) = if cursor.peek() == b'-' { (-1, 1) } else { (1, 0) };
+        let mut after = Cursor { at: cursor.at + length, ..*cursor };
         let number = after.short_number()?;
         let next = after.ahead(0);
         (is_end(next) || matches!(next, b',' | b'(' | b')')).then(|| {
             cursor.at = after.at;
-            if is_negative { -number } else { number }
+            sign * number
         })
     }
 
@@ -397,7 +397,7 @@ impl<'p, 'a> Parser<'p, 'a> {
     fn bracketed(&mut self, open: u8, cursor: &mut Cursor) -> Outcome<Part> {
         cursor.at += 1;
         let is_square = open == b'[';
-        self.gathered.iter_mut().for_each(|gathered| gathered.brackets += u8::from(is_square));
+        self.gathered.iter_mut().filter(|_| is_square).for_each(|gathered| gathered.brackets += 1);
         let inner = self.nested(LOWEST, cursor)?;
         cursor.expect(if is_square { b']' } else { b')' })?;
         if let Some(gathered) = self.gathered.as_mut().filter(|_| is_square) {

@@ -42,7 +42,9 @@ pub(crate) fn explain(request: &Request) -> Diagnostic {
         error
     } else if fits_if(&|request| request.modes = 2 + 4 + 8).is_some() {
         let bits = request.modes * 8;
-        Diagnostic::error(format!("{name} with these operands does not exist in {bits}-bit mode"))
+        let message = format!("{name} with these operands does not exist in {bits}-bit mode");
+        let help = (bits == 64).then_some("for a 32-bit program, give -m x86, or --32 to tenon as");
+        help.into_iter().fold(Diagnostic::error(message), Diagnostic::help)
     } else if let Some(form) = fits_if(&all_kinds(kind::IMMEDIATE)) {
         immediate_too_wide(request, form)
     } else if let Some(form) = fits_if(&|request| request.suffix = 0) {

@@ -110,3 +110,7 @@ mov %ah, %sil
 .intel_syntax noprefix
 inc [rax]
 #! size
+
+# A program for i386 says which flag it needs.
+pushl %ebp
+#! give -m x86
