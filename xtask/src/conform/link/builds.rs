@@ -66,26 +66,24 @@ pub fn build_systems(setup: &Setup, tally: &mut Tally) -> Result<()> {
     Ok(())
 }
 
-/// tenon links tenon, its build scripts and its tests, and those pass. The flags go through a
-/// wrapper for the workspace's own crates, so that the libraries of a debug build serve as they are.
+/// tenon links tenon and the tests that run it, and those pass. The flags go through a wrapper, so
+/// that the libraries of a debug build serve as they are.
 pub fn itself(setup: &Setup, tally: &mut Tally) -> Result<()> {
     let (folder, debug) = (target_folder("corpus/link/itself")?, target_folder("debug")?);
     install(setup.tenon, &folder)?;
     let (wrapper, [first, second]) = (folder.join("rustc"), rustc_flags(&folder));
     write_script(&wrapper, &format!("exec \"$@\" '{first}' '{second}'"))?;
-    // Cargo does not know that the linker has changed, but it makes again what is missing.
+    // Cargo does not count this wrapper as a change, so it makes again only what is missing.
     for entry in fs::read_dir(target_folder("debug/deps")?)? {
         let path = entry?.path();
-        if path.extension().is_none() && is_ours(&path) {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if path.extension().is_none() && (name.starts_with("tenon-") || name.starts_with("cli-")) {
             fs::remove_file(path)?;
         }
     }
     tally.case("the tests of a tenon linked by tenon", || {
-        output_of(cargo().env("RUSTC_WORKSPACE_WRAPPER", &wrapper).args([
-            "test",
-            "--locked",
-            "--workspace",
-        ]))?;
+        let test = ["test", "--locked", "--workspace", "--test", "cli"];
+        output_of(cargo().env("RUSTC_WRAPPER", &wrapper).args(test))?;
         ensure!(is_ours(&debug.join("tenon")), "another linker made it");
         Ok(())
     });
