@@ -99,7 +99,8 @@ struct Explainer<'a> {
 impl Explainer<'_> {
     fn choice(&self, text: &mut String, choice: &Choice, indent: usize) {
         let (pattern, line) = (self.text(choice.rule), self.line(choice.rule));
-        _ = writeln!(text, "{:indent$}matches `{pattern}` (line {line})", "");
+        let line = if line.contains(':') { line } else { format!("line {line}") };
+        _ = writeln!(text, "{:indent$}matches `{pattern}` ({line})", "");
         for argument in &choice.arguments {
             let value = match &argument.value {
                 Some(Kind::Int(int)) if argument.choice.is_some() => encoding(int),
