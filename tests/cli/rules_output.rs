@@ -88,3 +88,11 @@ fn an_explanation_names_the_rule_that_won_and_its_arguments() {
     let explanation = sandbox.run("tenon asm a.asm --explain").clean();
     assert!(explanation.contains(expected), "{explanation}");
 }
+
+#[test]
+fn the_rules_may_be_named_beside_a_source_that_does_not_include_them() {
+    let rules = "#ruledef\n{\n    lda {x: u8} => 0xa9 @ x\n    rsub => 0x60\n}\n";
+    let files = [("cpu.asm", rules), ("like_sic.asm", " LDA 5\n RSUB\n"), ("more.s", "rsub\n")];
+    let linked = "tenon link like_sic.asm cpu.asm more.s -f readmemh -o -";
+    assert_eq!(Sandbox::with(&files).run(linked).clean(), "a9\n05\n60\n60\n");
+}

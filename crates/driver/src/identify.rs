@@ -3,17 +3,30 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use tenon_source::Diagnostic;
+use tenon_source::{Diagnostic, SourceFile};
 
 use crate::toolchain::Toolchain;
 use crate::{Options, TOOLCHAINS, rules};
 
-/// The file's toolchain, and whether it is an object file.
-pub(crate) fn identify(
-    path: &Path,
-    text: &[u8],
+/// A file's toolchain, and whether it is an object file.
+pub(crate) type Kind = (&'static Toolchain, bool);
+
+/// The files of one program. If one has rules, they describe the other sources, whatever those
+/// look like.
+pub(crate) fn identify_all<'a>(
+    files: impl Iterator<Item = &'a SourceFile>,
     options: &Options,
-) -> Result<(&'static Toolchain, bool), Diagnostic> {
+) -> Vec<Result<Kind, Diagnostic>> {
+    let mut kinds: Vec<_> =
+        files.map(|file| identify(Path::new(&file.name), &file.text, options)).collect();
+    if kinds.iter().flatten().any(|kind| std::ptr::eq(kind.0, &rules::TOOLCHAIN)) {
+        let sources = kinds.iter_mut().filter(|kind| !matches!(kind, Ok((_, true))));
+        sources.for_each(|kind| *kind = Ok((&rules::TOOLCHAIN, false)));
+    }
+    kinds
+}
+
+fn identify(path: &Path, text: &[u8], options: &Options) -> Result<Kind, Diagnostic> {
     let extension = path.extension().unwrap_or_default();
     let has_one_of = |known: &[&str]| known.iter().any(|&e| extension.eq_ignore_ascii_case(e));
     let named = named(options)?;

@@ -6,7 +6,7 @@ use tenon_object::Image;
 use tenon_source::{Diagnostic, Diagnostics, Origin, SourceFile, Sources, Text};
 
 use crate::files::unreadable;
-use crate::identify::identify;
+use crate::identify::{Kind, identify_all};
 use crate::toolchain::Toolchain;
 use crate::{Files, Format, Options, nasm, rules, sic};
 
@@ -58,8 +58,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn open(&mut self, path: &Path) -> Option<Input> {
-        let input = self.read(path);
-        self.diagnostics.report(input)
+        self.open_all(&[path])?.pop()
     }
 
     /// Reads a file whose language the caller knows.
@@ -68,10 +67,17 @@ impl<'a> Session<'a> {
         self.diagnostics.report(file)
     }
 
-    /// Opens every file, so that each one's error is reported.
+    /// Opens every file of a program, so that each one's error is reported.
     pub fn open_all(&mut self, paths: &[impl AsRef<Path>]) -> Option<Vec<Input>> {
-        let inputs: Vec<_> = paths.iter().map(|path| self.open(path.as_ref())).collect();
-        inputs.into_iter().collect()
+        let files: Vec<_> = paths.iter().map(|path| self.open_source(path.as_ref())).collect();
+        let kinds = identify_all(files.iter().flatten().map(|file| &**file), self.options);
+        let inputs: Vec<_> = (files.into_iter().flatten().zip(kinds))
+            .filter_map(|(file, kind)| {
+                let input = kind.and_then(|kind| self.input(file, kind));
+                self.diagnostics.report(input)
+            })
+            .collect();
+        (inputs.len() == paths.len()).then_some(inputs)
     }
 
     pub fn assemble(&mut self, input: &Input, mut request: Request) -> Option<Product> {
@@ -206,9 +212,8 @@ impl<'a> Session<'a> {
         self.diagnostics.report(Err(error))
     }
 
-    fn read(&mut self, path: &Path) -> Result<Input, Diagnostic> {
-        let file = self.read_source(path)?;
-        let (toolchain, is_object) = identify(Path::new(&file.name), &file.text, self.options)?;
+    fn input(&self, file: Arc<SourceFile>, kind: Kind) -> Result<Input, Diagnostic> {
+        let (toolchain, is_object) = kind;
         if let Some(flag) = sic::own_flag(self.options)
             && toolchain.name != sic::TOOLCHAIN.name
         {
