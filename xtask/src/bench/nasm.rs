@@ -11,9 +11,8 @@ use super::{Bench, Contestant};
 use crate::corpus::nasm::{self, Source};
 use crate::project::{command, output_of};
 
-/// The three largest of rav1e's files that yasm accepts, a small one, and two that it refuses.
-const RAV1E: &[&str] =
-    &["itx_sse", "itx16_sse", "loopfilter_sse", "sad_sse2", "itx_avx2", "mc_avx512"];
+/// Two large files of rav1e that yasm accepts, a small one, and one that it refuses.
+const RAV1E: &[&str] = &["itx_sse", "loopfilter_sse", "sad_sse2", "mc_avx512"];
 
 const SMALL: &str = r#"section .data
 message: db "Hello, world", 10
