@@ -19,7 +19,7 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
 
-    /// Write x86 in Intel syntax [default: AT&T]
+    /// Write x86 in the Intel syntax of GNU as [default: AT&T, or NASM's with --syntax nasm]
     #[arg(long)]
     intel: bool,
 

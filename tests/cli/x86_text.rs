@@ -15,6 +15,36 @@ fn a_boot_sector_comes_back_in_both_syntaxes() {
 }
 
 #[test]
+fn code_comes_back_in_nasms_syntax() {
+    let sandbox = Sandbox::with_examples();
+    let flat = "tenon asm examples/x86/boot.s -f bin --at 0x7c00 -o a.bin && \
+        tenon dis a.bin --bits 16 --at 0x7c00 --syntax nasm -o b.asm && tenon asm b.asm && cmp a.bin b.bin";
+    sandbox.run(flat).clean();
+    assert!(sandbox.read("b.asm").contains("jmp short L7c08"));
+    let object = "tenon asm examples/x86/hello.s -o a.o && tenon dis a.o --syntax nasm -o b.asm";
+    let expected = sandbox.run("tenon run examples/x86/hello.s").clean();
+    assert_eq!(sandbox.run(&format!("{object} && tenon run b.asm")).clean(), expected);
+}
+
+#[test]
+fn a_source_for_nasm_is_explained_in_each_of_its_modes() {
+    let source = "%define WIDTH 16\nextern f\ntext: db 'a;b' ; words\n.next: call f\n\
+        times 9 inc eax\nbits WIDTH\nmov ax, [bx+si]\njmp .next\n";
+    let sandbox = Sandbox::with(&[("a.asm", source)]);
+    let text = sandbox.run("tenon asm --explain -f win64 a.asm").clean();
+    let text = text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+    for phrase in [
+        "3 text: db 'a;b' .text+0x0 = 61 3b 62 4",
+        "IMAGE_REL_AMD64_REL32 at 0x4: the linker writes f-4",
+        "r/m 000 eax .text+0x8 = ff c0 ff c0 ff c0 ff c0 ... (18 bytes)",
+        "r/m 000 the address is bx + si",
+        "text.next .text+0x3 4 8",
+    ] {
+        assert!(text.contains(phrase), "no {phrase:?} in {text}");
+    }
+}
+
+#[test]
 fn raw_code_is_not_taken_for_text_with_a_byte_order_mark() {
     let sandbox = Sandbox::with(&[("a.bin", b"\xFF\xFE\x90\xC3")]);
     sandbox

@@ -4,6 +4,7 @@ mod bench;
 mod conform;
 mod corpus;
 mod elf_diff;
+mod object_diff;
 mod project;
 
 use anyhow::Result;

@@ -27,6 +27,13 @@ pub(crate) fn identify_all<'a>(
 }
 
 fn identify(path: &Path, text: &[u8], options: &Options) -> Result<Kind, Diagnostic> {
+    if let Some(format) = unread_format(text) {
+        let path = path.display();
+        return Err(Diagnostic::error(format!(
+            "{path} is a {format} object, and tenon reads none"
+        ))
+        .help("to link, run or disassemble it here, assemble its source as ELF"));
+    }
     let extension = path.extension().unwrap_or_default();
     let has_one_of = |known: &[&str]| known.iter().any(|&e| extension.eq_ignore_ascii_case(e));
     let named = named(options)?;
@@ -45,6 +52,15 @@ fn identify(path: &Path, text: &[u8], options: &Options) -> Result<Kind, Diagnos
     }
     let toolchain = named.or(by_name).or_else(|| by_text(text)).ok_or_else(|| unclear(path))?;
     Ok((toolchain, false))
+}
+
+/// A format that tenon only writes. COFF shares its extension with SIC's objects.
+fn unread_format(file: &[u8]) -> Option<&'static str> {
+    match file {
+        [0x4C, 0x01, _, 0, ..] | [0x64, 0x86, _, 0, ..] => Some("COFF"),
+        [0xCF, 0xFA, 0xED, 0xFE, ..] => Some("Mach-O"),
+        _ => None,
+    }
 }
 
 fn find(wanted: impl Fn(&Toolchain) -> bool) -> Option<&'static Toolchain> {

@@ -96,6 +96,9 @@ choices! {
         Hack = "hack",
         Elf32 = "elf32",
         Elf64 = "elf64",
+        Win32 = "win32",
+        Win64 = "win64",
+        Macho64 = "macho64",
         Bin = "bin",
         IntelHex = "ihex",
         SRecords = "srec",
@@ -108,9 +111,9 @@ choices! {
 impl Format {
     pub fn extension(self) -> &'static str {
         match self {
-            Format::Obj => "obj",
+            Format::Obj | Format::Win32 | Format::Win64 => "obj",
             Format::Hack => "hack",
-            Format::Elf32 | Format::Elf64 => "o",
+            Format::Elf32 | Format::Elf64 | Format::Macho64 => "o",
             Format::Bin => "bin",
             Format::IntelHex => "hex",
             Format::SRecords => "srec",

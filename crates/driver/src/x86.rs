@@ -17,7 +17,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     name: "x86",
     cpus: &[Cpu::X86_64, Cpu::X86],
     syntaxes: &[Syntax::Gas, Syntax::Nasm],
-    formats: &[Format::Elf64, Format::Elf32],
+    formats: &[Format::Elf64, Format::Elf32, Format::Win64, Format::Win32, Format::Macho64],
     source_extensions: &["s", "nasm"],
     object_extensions: &[],
     is_object: |bytes| elf_reader::is_recognised(bytes) || bytes.starts_with(b"!<arch>\n"),
@@ -56,15 +56,19 @@ fn check(session: &mut Session, input: &Input) {
 
 fn explain(session: &mut Session, input: &Input) -> Option<Vec<u8>> {
     let (request, printed) = (Request { listing: true, ..session.request }, session.printed.len());
-    let module = if nasm::is_nasm(session, input) {
+    let (module, modes) = if nasm::is_nasm(session, input) {
         let options = nasm::options(session, input, request)?;
-        session.assemble_nasm(&input.file, &options)?.product.module
+        let output = session.assemble_nasm(&input.file, &options)?.product;
+        (output.module, Some(output.modes))
     } else {
         let options = tenon_gas::Options { keep_locals: true, ..source_options(session, request)? };
-        session.gnu_module(std::slice::from_ref(&input.file), &options)?
+        (session.gnu_module(std::slice::from_ref(&input.file), &options)?, None)
     };
     session.printed.truncate(printed);
-    Some(tenon_x86_text::explain(&input.file.name, &module, &session.sources).into_bytes())
+    Some(
+        tenon_x86_text::explain(&input.file.name, &module, modes.as_deref(), &session.sources)
+            .into_bytes(),
+    )
 }
 
 fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Image> {
@@ -98,6 +102,10 @@ pub(crate) fn source_options(
         (Some(Cpu::X86), Some(Format::Elf64)) => {
             let error = Diagnostic::error("-m x86 makes 32-bit objects, not elf64");
             return session.fail(error.help("for 32-bit code in a 64-bit object, use .code32"));
+        }
+        (_, Some(format @ (Format::Win32 | Format::Win64 | Format::Macho64))) => {
+            let error = Diagnostic::error(format!("GNU syntax cannot be written as {format}"));
+            return session.fail(error.help("it gives ELF; NASM's syntax gives this format too"));
         }
         (Some(Cpu::X86_64), Some(Format::Elf32)) => Architecture::X32,
         (Some(Cpu::X86), _) | (_, Some(Format::Elf32)) => Architecture::X86,

@@ -19,6 +19,8 @@ pub(crate) struct Lines {
     row: Option<Row>,
     /// Its span, until a label or a statement takes it.
     statement: Option<Span>,
+    /// For each statement that is kept, its mode if it is an instruction.
+    pub modes: Vec<Option<Mode>>,
 }
 
 impl Assembler<'_> {
@@ -55,16 +57,21 @@ impl Assembler<'_> {
     pub fn note_statement(&mut self) {
         if let Some(span) = self.lines.statement.take() {
             self.builder.statement(span);
+            self.lines.modes.push(None);
         }
     }
 
     /// Notes that an instruction starts here.
     #[inline]
     pub fn note_instruction(&mut self) {
-        if let Some(row) = self.lines.row.take()
-            && matches!(self.stage, Stage::Reading | Stage::Rereading)
-            && self.absolute.is_none()
-        {
+        let row = self.lines.row.take();
+        if !matches!(self.stage, Stage::Reading | Stage::Rereading) || self.absolute.is_some() {
+            return;
+        }
+        if let Some(mode) = self.lines.modes.last_mut() {
+            *mode = Some(self.state.mode);
+        }
+        if let Some(row) = row {
             self.lines.table.push(&mut self.builder, row);
         }
     }

@@ -73,7 +73,7 @@ impl Assembler<'_> {
             ("warning", _) => self.state.warnings.change(&word, self.options.warnings),
             ("pragma", _) => self.pragma(&word, first_word(text).1)?,
             ("list", "+" | "-") | ("debug", _) => {}
-            _ => self.backend.directive(name, text).unwrap_or_else(|| {
+            _ => self.backend.directive(name, text, self.span()).unwrap_or_else(|| {
                 let format = self.options.format.name;
                 Err(Diagnostic::error(format!("{name} is not a directive of the format {format}")))
             })?,
@@ -101,7 +101,10 @@ impl Assembler<'_> {
             "suffix" | "gsuffix" if is_for_output => &mut self.global_affixes.suffix,
             "lprefix" if is_for_output => &mut self.local_affixes.prefix,
             "lsuffix" if is_for_output => &mut self.local_affixes.suffix,
-            _ => return self.backend.pragma(facility, &name, value),
+            _ => {
+                self.backend.pragma(facility, &name, value, self.span())?;
+                return self.note_subsections();
+            }
         };
         // The command line, or else the first pragma, has the last word.
         affix.get_or_insert_with(|| value.to_vec());

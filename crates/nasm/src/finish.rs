@@ -41,8 +41,9 @@ impl Assembler<'_> {
         }
         let program =
             Program { name, sections: assembly.sections.split_off(1), symbols, references };
-        std::mem::replace(&mut self.backend, (self.options.format.backend)())
-            .write(program, &mut self.reports)
+        let backend = std::mem::replace(&mut self.backend, (self.options.format.backend)());
+        let output = backend.write(program, &mut self.reports)?;
+        Some(Output { modes: std::mem::take(&mut self.lines.modes), ..output })
     }
 
     /// The symbols of the output, as yet with no values.
@@ -76,7 +77,8 @@ impl Assembler<'_> {
             [&affixes.prefix, &affixes.suffix].map(|it| it.as_deref().unwrap_or_default());
         let name = [prefix, self.builder.symbols.name(id), suffix].concat();
         let (base, span, special) = (Base::Zero, entry.span, Vec::new());
-        let mut symbol = Symbol { name, scope, base, offset: 0, size: 0, special, span };
+        let stem = prefix.len()..name.len() - suffix.len();
+        let mut symbol = Symbol { name, stem, scope, base, offset: 0, size: 0, special, span };
         if entry.marks & mark::DECLARED != 0 {
             symbol.special = self.labels.specials.remove(&id).unwrap_or_default();
             let size = self.declared_size(id, &symbol, names).map_err(|error| error.at(span));
@@ -136,7 +138,9 @@ impl Assembler<'_> {
         let is_signed = fixup.field.range == Range::Signed;
         let value = match (base, from, wrt) {
             (Base::Zero, None, None) => target,
-            (Base::Section(home), Some(from), None) if home == section => target.wrapping_sub(from),
+            (Base::Section(home), Some(from), None) if home == section && !tag.is_apart => {
+                target.wrapping_sub(from)
+            }
             _ => {
                 let (offset, span) = (site.address, fixup.span);
                 let size = if from.is_none() { self.relocated_size(size, span) } else { size };

@@ -41,6 +41,8 @@ pub(crate) struct Labels {
     /// These stay the same from pass to pass, so that values can be compared.
     section_starts: Vec<SymbolId>,
     full_name: Vec<u8>,
+    /// With subsections, the anchor of the one that each declared label begins.
+    pub subsections: Option<HashMap<SymbolId, SymbolId>>,
 }
 
 impl Labels {
@@ -153,7 +155,9 @@ impl Assembler<'_> {
     #[inline]
     pub fn value_of(&self, symbol: SymbolId) -> Option<Expr> {
         let placed = |symbol: SymbolId| match self.builder.symbols[symbol].definition {
-            Definition::Label(position) if self.stage != Stage::Reading => {
+            Definition::Label(position)
+                if self.stage != Stage::Reading && self.labels.subsections.is_none() =>
+            {
                 let start = self.start_of(self.builder.section_of(position));
                 start.plus(self.builder.offset(position))
             }
@@ -202,6 +206,7 @@ impl Assembler<'_> {
         }
         let definition = match self.absolute {
             Some(absolute) => Definition::Equate(absolute.expr()),
+            None if self.labels.subsections.is_some() => self.place_in_subsection(symbol)?,
             None => self.take_place().map(|()| Definition::Label(self.builder.position()))?,
         };
         self.define(symbol, definition)

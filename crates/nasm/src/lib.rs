@@ -24,6 +24,7 @@ mod reading;
 mod repeats;
 mod reports;
 mod statement;
+mod subsections;
 mod words;
 
 use std::io;

@@ -34,18 +34,21 @@ pub(crate) struct Tag {
     pub wrt: u8,
     pub is_distance: bool,
     pub to_end: u8,
+    /// Whether the target is in another subsection, so that only the linker knows the distance.
+    pub is_apart: bool,
 }
 
 impl Tag {
     #[inline]
     fn bits(self) -> u32 {
-        u32::from_le_bytes([self.wrt, self.to_end, if self.is_distance { 1 } else { 0 }, 0])
+        let byte = |flag| if flag { 1 } else { 0 };
+        u32::from_le_bytes([self.wrt, self.to_end, byte(self.is_distance), byte(self.is_apart)])
     }
 
     #[inline]
     pub fn from_bits(bits: u32) -> Tag {
-        let [wrt, to_end, is_distance, _] = bits.to_le_bytes();
-        Tag { wrt, to_end, is_distance: is_distance != 0 }
+        let [wrt, to_end, is_distance, is_apart] = bits.to_le_bytes();
+        Tag { wrt, to_end, is_distance: is_distance != 0, is_apart: is_apart != 0 }
     }
 }
 
@@ -87,7 +90,9 @@ impl Assembler<'_> {
     #[inline]
     pub fn field(&mut self, number: Number, size: u8, reading: Reading) {
         let (position, bytes) = (self.builder.position(), self.builder.bytes());
-        let value = number.as_plain().filter(|_| !matches!(reading, Reading::FromEnd(_)));
+        let value = number
+            .as_plain()
+            .filter(|_| number.wrt == 0 && !matches!(reading, Reading::FromEnd(_)));
         let end = bytes.len() + usize::from(size);
         bytes.extend_from_slice(&value.unwrap_or(0).to_le_bytes());
         bytes.truncate(end);
@@ -112,7 +117,8 @@ impl Assembler<'_> {
             Reading::Signed => (Field::little(size * 8, Range::Signed), 0),
             Reading::FromEnd(to_end) => (Field::little(size * 8, Range::Signed).relative(), to_end),
         };
-        let tag = Tag { wrt: number.wrt, is_distance: number.is_distance, to_end }.bits();
+        let is_apart = self.is_in_other_subsection(number);
+        let tag = Tag { wrt: number.wrt, is_distance: number.is_distance, to_end, is_apart }.bits();
         self.builder.fixup(Fixup { position, field, tag, value: number.expr(), span: self.span() });
     }
 

@@ -81,7 +81,7 @@ fn reserve<'a>(writer: &mut Writer<'a>, section: &'a Section, header: &Header) -
     if count > section.relocations.len() {
         characteristics |= IMAGE_SCN_LNK_NRELOC_OVFL;
     }
-    let has_bytes = section.data.len() as u64 == section.size;
+    let has_bytes = !section.data.is_empty();
     let data = writer.reserve(section.data.len() as u64, 1);
     let relocations = writer.reserve((count * size_of::<ImageRelocation>()) as u64, 1);
     SectionHeader {

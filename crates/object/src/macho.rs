@@ -13,8 +13,10 @@ use crate::{Binding, Home, Module, Relocation, RelocationKind, Symbol, Target, V
 
 pub const LONGEST_NAME: usize = 16;
 /// A symbol's section is a byte, and a relocation's symbol is 24 bits.
-const MOST_SECTIONS: usize = 255;
+pub const MOST_SECTIONS: usize = 255;
 const MOST_SYMBOLS: usize = 1 << 24;
+/// All the addresses that a process has.
+const LARGEST_SECTION: u64 = 1 << 47;
 
 /// What Mach-O says of a section, beside its name and contents.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -37,8 +39,9 @@ pub struct Options {
 /// There is a header for each section. The fields that relocations name hold their addends already.
 pub fn write(module: &Module, headers: &[Header], options: Options) -> Result<Vec<u8>, Diagnostic> {
     let Module { sections, symbols, .. } = module;
-    if sections.len() > MOST_SECTIONS || symbols.len() > MOST_SYMBOLS {
-        let message = "a Mach-O object holds at most 255 sections and 16,777,216 symbols";
+    assert!(sections.len() <= MOST_SECTIONS, "the assembler has counted the sections");
+    if symbols.len() > MOST_SYMBOLS || sections.iter().any(|it| it.size > LARGEST_SECTION) {
+        let message = "Mach-O holds at most 16,777,216 symbols, and sections of up to 128 TiB";
         return Err(Diagnostic::error(message));
     }
     let encoder = Encoder::new(LittleEndian, true);

@@ -10,7 +10,7 @@ use tenon_object::{
     Architecture, Binding, ElfSection, Home, Module, Relocation, RelocationKind, SymbolAttributes,
     SymbolKind, Target, Visibility,
 };
-use tenon_source::{Diagnostic, Diagnostics, shown};
+use tenon_source::{Diagnostic, Diagnostics, Span, shown};
 use tenon_x86::Mode;
 
 use super::{
@@ -215,7 +215,7 @@ impl Backend for Elf {
         header.sh_addralign = header.sh_addralign.max(alignment);
     }
 
-    fn directive(&mut self, name: &str, arguments: &[u8]) -> Option<Outcome> {
+    fn directive(&mut self, name: &str, arguments: &[u8], _: Span) -> Option<Outcome> {
         let set = |(field, text): (&mut u8, &[u8])| {
             let byte = u8::try_from(number(text.trim_ascii())?);
             *field = byte.map_err(|_| Diagnostic::error("osabi takes numbers up to 255"))?;
@@ -278,7 +278,7 @@ fn attributes<'a>(mut special: &'a [u8], attributes: &mut SymbolAttributes) -> &
 }
 
 fn entry(symbol: Symbol, is_tls: impl Fn(u32) -> bool) -> Outcome<tenon_object::Symbol> {
-    let Symbol { name, scope, base, offset, size, special, span } = symbol;
+    let Symbol { name, scope, base, offset, size, special, span, .. } = symbol;
     let fail = |message: &str| Err(Diagnostic::error(message).at(span));
     let binding = if scope == Scope::Local { Binding::Local } else { Binding::Global };
     let (mut found, mut special) = (SymbolAttributes { binding, ..Default::default() }, &*special);

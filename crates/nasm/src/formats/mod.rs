@@ -5,9 +5,14 @@
 //! [`Program`] whose every offset is final.
 
 mod bin;
+mod coff;
 mod elf;
+mod macho;
+mod roster;
 
-use tenon_object::{Image, Module, Section};
+use std::ops::Range;
+
+use tenon_object::{Binding, Home, Image, Module, Section, SymbolAttributes};
 use tenon_source::{Diagnostic, Diagnostics, Span, shown};
 use tenon_x86::Mode;
 
@@ -30,7 +35,15 @@ pub struct Format {
     pub(crate) backend: fn() -> Box<dyn Backend>,
 }
 
-pub static FORMATS: &[&Format] = &[&bin::BIN, &elf::ELF32, &elf::ELF64, &elf::ELFX32];
+pub static FORMATS: &[&Format] = &[
+    &bin::BIN,
+    &elf::ELF32,
+    &elf::ELF64,
+    &elf::ELFX32,
+    &coff::WIN32,
+    &coff::WIN64,
+    &macho::MACHO64,
+];
 
 /// Other names for formats.
 const ALIASES: &[(&str, &str)] = &[("elf", "elf32"), ("win", "win32")];
@@ -62,12 +75,12 @@ pub(crate) trait Backend {
 
     /// A directive that the assembler does not know, with its name in lower case. Gives nothing if
     /// the format does not know it either.
-    fn directive(&mut self, _name: &str, _arguments: &[u8]) -> Option<Outcome> {
+    fn directive(&mut self, _name: &str, _arguments: &[u8], _span: Span) -> Option<Outcome> {
         None
     }
 
     /// `%pragma`, with its first two words in lower case. One that is not known is ignored.
-    fn pragma(&mut self, _facility: &str, _name: &str, _arguments: &[u8]) -> Outcome {
+    fn pragma(&mut self, _facility: &str, _name: &str, _arguments: &[u8], _span: Span) -> Outcome {
         Ok(())
     }
 
@@ -79,6 +92,11 @@ pub(crate) trait Backend {
 
     /// Whether each section has the symbols `section.NAME.start` and `section.NAME.vstart`.
     fn names_sections(&self) -> bool {
+        false
+    }
+
+    /// Whether the linker may move apart what lies between one declared label and the next.
+    fn has_subsections(&self) -> bool {
         false
     }
 
@@ -128,6 +146,8 @@ pub(crate) struct Program<'a> {
 pub(crate) struct Symbol {
     /// With the prefix and suffix that were asked for.
     pub name: Vec<u8>,
+    /// The part of it that the source wrote.
+    pub stem: Range<usize>,
     pub scope: Scope,
     /// An external or common symbol is its own base.
     pub base: Base,
@@ -190,6 +210,11 @@ impl Reference {
         self.target.wrapping_sub(lead)
     }
 
+    /// The same, where a distance counts from the end of the field.
+    pub fn addend_from_field_end(&self) -> i64 {
+        self.addend().wrapping_add(self.from.map_or(0, |_| self.size.into()))
+    }
+
     /// The error for a reference that `format` has no relocation for.
     pub fn unsupported(&self, format: &str) -> Diagnostic {
         let kind = if self.from.is_some() { "distance" } else { "address" };
@@ -201,6 +226,30 @@ impl Reference {
 }
 
 impl Symbol {
+    pub fn written(&self) -> &[u8] {
+        &self.name[self.stem.clone()]
+    }
+
+    /// Its entry in an object, less its special, if it is the program's symbol of this `index`.
+    /// An `equ` of an external has none, since references to it name the external.
+    pub fn entry(&self, index: u32) -> Outcome<Option<tenon_object::Symbol>> {
+        let home = match (self.base, self.scope) {
+            (Base::Zero, _) => Home::Absolute,
+            (Base::Section(section), _) => Home::Section(section),
+            (Base::External(_), Scope::Common) => Home::Common,
+            (Base::External(base), _) if base == index => Home::Undefined,
+            (Base::External(_), Scope::Local) => return Ok(None),
+            (Base::External(_), _) => {
+                let error = Diagnostic::error("a global symbol cannot stand for an external one");
+                return Err(error.at(self.span));
+            }
+        };
+        let binding = if self.scope == Scope::Local { Binding::Local } else { Binding::Global };
+        let attributes = SymbolAttributes { binding, ..SymbolAttributes::default() };
+        let (name, value, size) = (self.name.clone(), self.offset as u64, self.size);
+        Ok(Some(tenon_object::Symbol { name, home, value, size, attributes }))
+    }
+
     /// The error for a declaration that says something after its colon that the format lacks.
     pub fn unknown_special(&self, word: &[u8]) -> Diagnostic {
         let (name, word) = (shown(&self.name), shown(word));
@@ -213,6 +262,8 @@ pub struct Output {
     pub bytes: Vec<u8>,
     /// Its sections and symbols, for a listing.
     pub module: Module,
+    /// By the order of each piece, its mode if it is an instruction.
+    pub modes: Vec<Option<Mode>>,
     /// A flat binary as it stands in memory.
     pub image: Option<Image>,
     /// What a `map` directive asked for: the file that it named, and the text.
@@ -221,7 +272,7 @@ pub struct Output {
 
 impl Output {
     pub(crate) fn object(bytes: Vec<u8>, module: Module) -> Output {
-        Output { bytes, module, image: None, map: None }
+        Output { bytes, module, modes: Vec::new(), image: None, map: None }
     }
 }
 

@@ -128,6 +128,7 @@ impl Assembler<'_> {
     ) -> Outcome<bool> {
         let Operand { reach, is_strict, .. } = written.operands[0];
         let is_optimised = match self.options.optimisation {
+            _ if self.labels.subsections.is_some() => false,
             Optimisation::Full => true,
             Optimisation::Immediates => false,
             Optimisation::None => shape.opcode != JMP,

@@ -2,19 +2,24 @@
 
 use std::fmt::Write;
 
+use super::Syntax;
+
 const BYTES_PER_LINE: usize = 12;
 const CHARACTERS_PER_LINE: usize = 72;
 /// Shorter runs are written as numbers.
 const SHORTEST_ZEROS: usize = 8;
 const SHORTEST_TEXT: usize = 4;
 
-pub(super) fn write(out: &mut String, mut bytes: &[u8]) {
+pub(super) fn write(out: &mut String, mut bytes: &[u8], syntax: Syntax) {
     while !bytes.is_empty() {
         let length = if let Some(zeros) = run(bytes, SHORTEST_ZEROS, |byte| byte == 0) {
-            _ = writeln!(out, "\t.zero {zeros}");
+            _ = match syntax {
+                Syntax::Nasm => writeln!(out, "\ttimes {zeros} db 0"),
+                _ => writeln!(out, "\t.zero {zeros}"),
+            };
             zeros
         } else if let Some(length) = run(bytes, SHORTEST_TEXT, is_text) {
-            text(out, &bytes[..length], bytes.get(length) == Some(&0))
+            text(out, &bytes[..length], bytes.get(length) == Some(&0), syntax)
         } else {
             let starts_run = |at: &usize| {
                 let rest = &bytes[*at..bytes.len().min(at + SHORTEST_ZEROS)];
@@ -24,38 +29,44 @@ pub(super) fn write(out: &mut String, mut bytes: &[u8]) {
             };
             let most = bytes.len().min(BYTES_PER_LINE);
             let length = (1..most).find(starts_run).unwrap_or(most);
-            _ = writeln!(out, "\t{}", numbers(&bytes[..length]));
+            _ = writeln!(out, "\t{}", numbers(&bytes[..length], syntax));
             length
         };
         bytes = &bytes[length..];
     }
 }
 
-pub(super) fn numbers(bytes: &[u8]) -> String {
-    let mut line = String::from(".byte");
+pub(super) fn numbers(bytes: &[u8], syntax: Syntax) -> String {
+    let mut line = String::from(if syntax == Syntax::Nasm { "db" } else { ".byte" });
     bytes.iter().for_each(|byte| _ = write!(line, " {byte:#04x},"));
     line.pop();
     line
 }
 
-pub(super) fn quoted(bytes: &[u8]) -> String {
-    let mut text = String::from('"');
+pub(super) fn quoted(bytes: &[u8], quote: char) -> String {
+    let mut text = String::from(quote);
     for &byte in bytes {
         _ = match byte {
-            b'"' | b'\\' | b'\n' | b'\r' | b'\t' => write!(text, "{}", byte.escape_ascii()),
+            _ if char::from(byte) == quote => write!(text, "\\{quote}"),
+            b'\\' | b'\n' | b'\r' | b'\t' => write!(text, "{}", byte.escape_ascii()),
             b' '..=b'~' => text.write_char(byte.into()),
             _ => write!(text, "\\{byte:03o}"),
         };
     }
-    text + "\""
+    text.push(quote);
+    text
 }
 
 /// Writes text, with the zero that may end it, and says how many bytes that is.
-fn text(out: &mut String, text: &[u8], is_ended: bool) -> usize {
+fn text(out: &mut String, text: &[u8], is_ended: bool, syntax: Syntax) -> usize {
     let mut lines = text.chunks(CHARACTERS_PER_LINE).peekable();
     while let Some(line) = lines.next() {
-        let directive = if is_ended && lines.peek().is_none() { ".string" } else { ".ascii" };
-        _ = writeln!(out, "\t{directive} {}", quoted(line));
+        _ = match (syntax, is_ended && lines.peek().is_none()) {
+            (Syntax::Nasm, true) => writeln!(out, "\tdb {}, 0", quoted(line, '`')),
+            (Syntax::Nasm, false) => writeln!(out, "\tdb {}", quoted(line, '`')),
+            (_, true) => writeln!(out, "\t.string {}", quoted(line, '"')),
+            (_, false) => writeln!(out, "\t.ascii {}", quoted(line, '"')),
+        };
     }
     text.len() + usize::from(is_ended)
 }

@@ -5,11 +5,14 @@
 //! Each distinct instruction is tried by itself until a spelling gives its bytes. Then the whole
 //! text is assembled, and any line that came out otherwise is written more plainly.
 
-mod check;
+#[macro_use]
+mod source;
+
 mod data;
+mod gnu;
 mod items;
 mod names;
-mod print;
+mod nasm;
 mod spelling;
 #[cfg(test)]
 mod tests;
@@ -22,22 +25,37 @@ use crate::relocations::Types;
 use crate::usual_mode;
 use items::Part;
 use names::Names;
+use source::{Assembled, ItemId, Nowhere, Printed};
 use spelling::Speller;
 
 /// How many times lines are mended one by one, before all that name an address are given up.
 const MOST_ROUNDS: usize = 8;
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Syntax {
+    #[default]
+    Att,
+    /// As GNU as takes it.
+    Intel,
+    Nasm,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
-    pub is_intel: bool,
+    pub syntax: Syntax,
+    /// Whether the module is one from [`flat_module`].
+    pub is_flat: bool,
     /// How to read code, if not as the module's architecture usually does.
     pub mode: Option<Mode>,
 }
 
+/// Gives the items that are to be written more plainly, or a fault that lies in none of them.
+type Check = fn(&Plan, &Printed) -> Result<Vec<ItemId>, String>;
+
 /// A module and all that has been decided about its text.
 struct Plan<'a> {
     module: &'a Module,
-    is_intel: bool,
+    style: Style,
     mode: Mode,
     types: Types,
     /// One for each section.
@@ -65,13 +83,17 @@ pub fn flat_module(bytes: &[u8], mode: Mode, origin: u64) -> Module {
 pub fn disassemble(module: &Module, style: Style, diagnostics: &mut Diagnostics) -> String {
     let mode = style.mode.unwrap_or(usual_mode(module.architecture));
     let types = Types::new(module.architecture);
-    let mut speller = Speller::new(module.architecture, mode, style.is_intel);
+    let mut speller = Speller::new(module.architecture, mode, style.syntax);
     let mut parts = items::divide(module, &types, &mut speller);
-    let names = Names::new(module, &mut parts, style.is_intel);
-    let mut plan = Plan { module, is_intel: style.is_intel, mode, types, parts, names };
+    let names = Names::new(module, &mut parts, style.syntax);
+    let mut plan = Plan { module, style, mode, types, parts, names };
+    let (print, wrong_items): (fn(&Plan) -> Printed, Check) = match style.syntax {
+        Syntax::Nasm => (nasm::print::print, nasm::check::wrong_items),
+        _ => (gnu::print::print, gnu::check::wrong_items),
+    };
     for round in 0.. {
-        let printed = print::print(&plan);
-        match check::wrong_items(&plan, &printed) {
+        let printed = print(&plan);
+        match wrong_items(&plan, &printed) {
             Ok(wrong) if wrong.is_empty() => return printed.text,
             Ok(wrong) if round < MOST_ROUNDS => {
                 wrong.into_iter().for_each(|(part, item)| plan.parts[part].items[item].simplify())

@@ -1,18 +1,16 @@
 //! Names for symbols and sections as source writes them, and labels for places that have none.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 use object::elf::{SHF_MERGE, SHF_TLS};
 use tenon_object::{Binding, Home, Module, SymbolKind, Target};
-use tenon_x86::{Operator, Register};
+use tenon_x86::Operator;
 
-use super::data::quoted;
 use super::items::{Hole, Kind, Part, Role};
+use super::{Syntax, gnu, nasm};
 use crate::plus;
-
-const INTEL_WORDS: &str = "and bcst byte dword eq far flat fword ge gt le lt mmword mod ne near not \
-    offset or oword ptr qword shl short shr tbyte word xmmword xor ymmword zmmword";
 
 pub(super) struct Names {
     pub symbols: Vec<String>,
@@ -30,13 +28,30 @@ pub(super) struct SectionNames {
     pub labels: BTreeMap<usize, Vec<String>>,
     /// Those of them that a relocation takes to mean no more than a place in the section.
     anchors: BTreeMap<usize, String>,
+    /// Its symbols that lie past its end.
+    pub beyond: Vec<usize>,
+}
+
+impl SectionNames {
+    /// Writes the labels of an offset.
+    pub fn define(&self, offset: usize, out: &mut String) {
+        for label in self.labels.get(&offset).into_iter().flatten() {
+            out.extend([label, ":\n"]);
+        }
+    }
+
+    /// Cuts a range at its labels.
+    pub fn runs(&self, &Range { start, end }: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let cuts = self.labels.range(start + 1..end).map(|label| *label.0).chain([end]);
+        cuts.scan(start, |at, cut| Some(std::mem::replace(at, cut)..cut))
+    }
 }
 
 impl Names {
-    pub fn new(module: &Module, parts: &mut [Part], is_intel: bool) -> Names {
-        let mut names = Names { symbols: symbol_names(module, is_intel), sections: Vec::new() };
-        names.name_sections(module, is_intel);
-        let mut prefix = String::from(".L");
+    pub fn new(module: &Module, parts: &mut [Part], syntax: Syntax) -> Names {
+        let mut names = Names { symbols: symbol_names(module, syntax), sections: Vec::new() };
+        names.name_sections(module, syntax);
+        let mut prefix = String::from(if syntax == Syntax::Nasm { "L" } else { ".L" });
         let is_taken = |prefix: &str, name: &str| {
             let is_ours =
                 |rest: &str| rest.bytes().all(|c| matches!(c, b'0'..=b'9' | b'a'..=b'f' | b'_'));
@@ -54,28 +69,39 @@ impl Names {
         labeller.names
     }
 
-    fn name_sections(&mut self, module: &Module, is_intel: bool) {
+    fn name_sections(&mut self, module: &Module, syntax: Syntax) {
         let mut counts: HashMap<&[u8], usize> = HashMap::default();
         module.sections.iter().for_each(|section| *counts.entry(&section.name).or_default() += 1);
-        self.sections.extend(module.sections.iter().map(|section| SectionNames {
-            name: written(&section.name, is_intel),
-            is_shared: counts[&section.name[..]] > 1,
-            keeps_labels: section.elf.sh_flags & (SHF_MERGE | SHF_TLS).0 != 0,
-            ..SectionNames::default()
-        }));
-        for (symbol, name) in module.symbols.iter().zip(&self.symbols) {
+        let mut taken = HashSet::default();
+        for (index, section) in module.sections.iter().enumerate() {
+            let mut names = SectionNames::default();
+            if syntax == Syntax::Nasm {
+                // NASM would make one section of all that have the same name.
+                names.name = nasm::section_word(&section.name);
+                while !taken.insert(names.name.clone()) {
+                    names.name += &format!(".{index}");
+                }
+            } else {
+                names.name = gnu::written(&section.name, syntax == Syntax::Intel);
+                names.is_shared = counts[&section.name[..]] > 1;
+                names.keeps_labels = section.elf.sh_flags & (SHF_MERGE | SHF_TLS).0 != 0;
+            }
+            self.sections.push(names);
+        }
+        for (number, (symbol, name)) in module.symbols.iter().zip(&self.symbols).enumerate() {
             let Home::Section(index) = symbol.home else { continue };
             let (home, names) =
                 (&module.sections[index as usize], &mut self.sections[index as usize]);
             if symbol.value > home.size {
+                names.beyond.push(number);
                 continue;
             }
             names.labels.entry(symbol.value as usize).or_default().push(name.clone());
             let attributes = symbol.attributes;
-            if attributes.binding == Binding::Local
+            let is_plain = attributes.binding == Binding::Local
                 && attributes.kind != SymbolKind::IndirectFunction
-                && home.elf.group.is_none()
-            {
+                && home.elf.group.is_none();
+            if is_plain || syntax == Syntax::Nasm {
                 names.anchors.entry(symbol.value as usize).or_insert_with(|| name.clone());
             }
         }
@@ -98,15 +124,20 @@ impl Names {
         &self.sections[section].anchors[&offset]
     }
 
-    /// The address in a hole, with its operator.
-    pub fn address(&self, hole: &Hole) -> String {
+    /// The address in a hole, as a name and how far past that it lies.
+    pub fn place(&self, hole: &Hole) -> (&str, i64) {
         let anchor = self.labelled_section(hole).and_then(|section| {
             self.sections[section].anchors.range(..=hole.offset.max(0) as usize).next_back()
         });
-        let (name, offset) = match anchor {
+        match anchor {
             Some((&at, name)) => (name.as_str(), hole.offset.wrapping_sub(at as i64)),
             None => (self.target(hole.target), hole.offset),
-        };
+        }
+    }
+
+    /// The same with its operator, as GNU as writes it.
+    pub fn address(&self, hole: &Hole) -> String {
+        let (name, offset) = self.place(hole);
         let at = if hole.operator.name().is_empty() { "" } else { "@" };
         format!("{name}{at}{}{}", hole.operator.name(), plus(offset))
     }
@@ -186,39 +217,24 @@ impl Labeller<'_> {
 }
 
 /// A local symbol that has the name of another gets a number after it.
-fn symbol_names(module: &Module, is_intel: bool) -> Vec<String> {
+fn symbol_names(module: &Module, syntax: Syntax) -> Vec<String> {
     let globals =
         module.symbols.iter().filter(|symbol| symbol.attributes.binding != Binding::Local);
     let mut taken: HashSet<Vec<u8>> = globals.map(|symbol| symbol.name.clone()).collect();
     taken.extend(module.sections.iter().map(|section| section.name.clone()).chain([Vec::new()]));
     let name = |(index, symbol): (usize, &tenon_object::Symbol)| {
-        let mut name = symbol.name.clone();
+        let mut name =
+            if syntax == Syntax::Nasm { nasm::writable(&symbol.name) } else { symbol.name.clone() };
         let is_own = symbol.attributes.binding == Binding::Local
             && symbol.attributes.kind != SymbolKind::File
             && symbol.home != Home::Group;
         while is_own && !taken.insert(name.clone()) {
             name.extend(format!("_{index}").bytes());
         }
-        written(&name, is_intel)
+        match syntax {
+            Syntax::Nasm => nasm::written(&name),
+            _ => gnu::written(&name, syntax == Syntax::Intel),
+        }
     };
     module.symbols.iter().enumerate().map(name).collect()
-}
-
-/// A name, in quotes if it would be read as something else.
-fn written(name: &[u8], is_intel: bool) -> String {
-    let is_word = name.first().is_some_and(|first| !first.is_ascii_digit())
-        && name.iter().all(|&c| c.is_ascii_alphanumeric() || matches!(c, b'_' | b'.'));
-    let is_reserved = || {
-        let lower = name.to_ascii_lowercase();
-        Register::named(&lower).is_some()
-            || INTEL_WORDS.split_ascii_whitespace().any(|word| word.as_bytes() == lower)
-    };
-    match str::from_utf8(name) {
-        Ok(name) if is_word && !(is_intel && is_reserved()) => name.to_owned(),
-        // A quoted name has no escapes for other scripts.
-        Ok(name) if !name.contains(|c: char| c.is_control() || matches!(c, '"' | '\\')) => {
-            format!("\"{name}\"")
-        }
-        _ => quoted(name),
-    }
 }

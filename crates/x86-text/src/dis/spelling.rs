@@ -5,31 +5,18 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 use iced_x86::{
-    Formatter, GasFormatter, Instruction, MasmFormatter, MemorySizeOptions, Mnemonic, OpKind,
+    Formatter, GasFormatter, Instruction, MasmFormatter, MemorySizeOptions, NasmFormatter, OpKind,
     SymbolResolver, SymbolResult,
 };
 use tenon_object::Architecture;
-use tenon_x86::{Mode, Operator};
+use tenon_x86::Mode;
 
-use super::check::assemble;
 use super::items::{Hole, Role};
+use super::{Syntax, gnu, nasm};
 use crate::Decoded;
 
 /// What stands in a spelling for the address in its displacement, and in its immediate.
 const MARKS: [&str; 2] = ["\x01", "\x02"];
-
-const PSEUDO_PREFIXES: &[&str] = &[
-    "",
-    "{disp8} ",
-    "{disp32} ",
-    "{load} ",
-    "{store} ",
-    "{evex} ",
-    "{vex} ",
-    "{vex3} ",
-    "{rex} ",
-    "{disp16} ",
-];
 
 pub(super) struct Spelling {
     text: String,
@@ -71,20 +58,21 @@ type Shape = (Vec<u8>, [Option<u8>; 2]);
 pub(super) struct Speller {
     pub mode: Mode,
     architecture: Architecture,
-    is_intel: bool,
+    syntax: Syntax,
     formatter: Box<dyn Formatter>,
     marked: Rc<Cell<[bool; 2]>>,
     known: HashMap<Shape, Rc<Spelling>>,
 }
 
 impl Speller {
-    pub fn new(architecture: Architecture, mode: Mode, is_intel: bool) -> Speller {
+    pub fn new(architecture: Architecture, mode: Mode, syntax: Syntax) -> Speller {
         let marked = Rc::new(Cell::default());
         let marker: Option<Box<dyn SymbolResolver>> = Some(Box::new(Marker(marked.clone())));
         // Of iced-x86's Intel dialects, MASM's is nearest to that of GNU as.
-        let mut formatter: Box<dyn Formatter> = match is_intel {
-            true => Box::new(MasmFormatter::with_options(marker, None)),
-            false => Box::new(GasFormatter::with_options(marker, None)),
+        let mut formatter: Box<dyn Formatter> = match syntax {
+            Syntax::Nasm => Box::new(NasmFormatter::with_options(marker, None)),
+            Syntax::Intel => Box::new(MasmFormatter::with_options(marker, None)),
+            Syntax::Att => Box::new(GasFormatter::with_options(marker, None)),
         };
         let options = formatter.options_mut();
         options.set_hex_prefix("0x");
@@ -92,12 +80,12 @@ impl Speller {
         options.set_uppercase_hex(false);
         options.set_add_leading_zero_to_hex_numbers(false);
         options.set_space_after_operand_separator(true);
-        options.set_rip_relative_addresses(true);
-        options.set_show_branch_size(false);
+        options.set_rip_relative_addresses(syntax != Syntax::Nasm);
+        options.set_show_branch_size(syntax == Syntax::Nasm);
         options.set_signed_immediate_operands(false);
         options.set_masm_add_ds_prefix32(false);
         options.set_show_useless_prefixes(true);
-        Speller { mode, architecture, is_intel, formatter, marked, known: HashMap::default() }
+        Speller { mode, architecture, syntax, formatter, marked, known: HashMap::default() }
     }
 
     pub fn spell(&mut self, decoded: &Decoded, bytes: &[u8], holes: &[Hole]) -> Rc<Spelling> {
@@ -114,15 +102,17 @@ impl Speller {
 
     fn search(&mut self, instruction: &Instruction, bytes: &[u8], holes: &[Hole]) -> Spelling {
         let usual = self.format(instruction, false);
-        // GNU as has no name for this one, and the text is for it too.
-        if instruction.mnemonic() == Mnemonic::Salc {
+        let (mut wordings, prefixes, nameless) = match self.syntax {
+            Syntax::Nasm => (nasm::rewordings(&usual), nasm::PSEUDO_PREFIXES, nasm::NAMELESS),
+            _ => (gnu::rewordings(&usual), gnu::PSEUDO_PREFIXES, gnu::NAMELESS),
+        };
+        if nameless.contains(&instruction.code()) {
             return Spelling { text: usual, is_exact: false };
         }
-        let mut wordings = vec![usual.clone(), self.format(instruction, true)];
-        wordings.push(usual.replacen("mov ", "movabs ", 1));
+        wordings.insert(0, self.format(instruction, true));
         wordings.retain(|wording| *wording != usual);
         for wording in [&usual].into_iter().chain(&wordings) {
-            for prefix in PSEUDO_PREFIXES {
+            for prefix in prefixes {
                 let spelling = Spelling { text: format!("{prefix}{wording}"), is_exact: true };
                 match self.bytes_of(&spelling, holes) {
                     Some(made)
@@ -143,7 +133,9 @@ impl Speller {
         let options = self.formatter.options_mut();
         options.set_gas_show_mnemonic_size_suffix(is_explicit);
         options.set_always_show_scale(is_explicit);
+        options.set_use_pseudo_ops(!is_explicit || self.syntax != Syntax::Nasm);
         options.set_memory_size_options(match is_explicit {
+            true if self.syntax == Syntax::Nasm => MemorySizeOptions::Always,
             true => MemorySizeOptions::Minimal,
             false => MemorySizeOptions::Default,
         });
@@ -154,17 +146,17 @@ impl Speller {
 
     /// What the assembler makes of a spelling, if it has nothing to say about it.
     fn bytes_of(&self, spelling: &Spelling, holes: &[Hole]) -> Option<Vec<u8>> {
-        let line = spelling.filled(holes, |hole| match hole.operator.name() {
-            _ if hole.role == Role::Branch && hole.range.len() == 1 => ".".to_owned(),
-            _ if hole.operator == Operator::GotPc => "_GLOBAL_OFFSET_TABLE_".to_owned(),
-            "" => "elsewhere".to_owned(),
-            operator => format!("elsewhere@{operator}"),
-        });
-        let syntax = if self.is_intel { ".intel_syntax noprefix" } else { "" };
-        let source = format!(".code{}\n{syntax}\n{line}\n", self.mode.bits());
-        let assembled = assemble(source, self.architecture, false);
-        let mut module = assembled.module.filter(|_| assembled.complaints.is_empty())?;
-        Some(module.sections.swap_remove(0).data)
+        let Speller { mode, architecture, syntax, .. } = *self;
+        let source = match syntax {
+            Syntax::Nasm => nasm::trial(spelling, holes, mode),
+            _ => gnu::trial(spelling, holes, mode, syntax == Syntax::Intel),
+        };
+        let assembled = match syntax {
+            Syntax::Nasm => nasm::check::assemble(source, architecture, false),
+            _ => gnu::check::assemble(source, architecture, false),
+        };
+        let module = assembled.module.filter(|_| assembled.complaints.is_empty())?;
+        module.sections.into_iter().next().map(|section| section.data)
     }
 }
 

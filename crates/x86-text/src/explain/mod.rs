@@ -1,6 +1,7 @@
 //! How each statement became its bytes.
 
 mod fields;
+mod wording;
 
 use std::fmt::Write;
 
@@ -9,25 +10,28 @@ use tenon_object::{Home, Module, Piece, Relocation, Section, SymbolKind, Target}
 use tenon_source::{Sources, Span, shown};
 use tenon_x86::Mode;
 
+use self::wording::{Names, Wording};
 use crate::relocations::{ByAddress, Types};
 use crate::{decode, plus, usual_mode};
 
 /// How many bytes of a directive's are shown.
 const MOST_BYTES: usize = 8;
 
-const MODES: &[(&str, Mode)] = &[
-    (".code16", Mode::Bits16),
-    (".code16gcc", Mode::Bits16),
-    (".code32", Mode::Bits32),
-    (".code64", Mode::Bits64),
-];
-
 /// Explains a module that was assembled from the file `main`, with its statements and labels kept.
-pub fn explain(main: &str, module: &Module, sources: &Sources) -> String {
+/// One from NASM's syntax comes with `modes`: by the order of each piece, its mode if it is code.
+pub fn explain(
+    main: &str,
+    module: &Module,
+    modes: Option<&[Option<Mode>]>,
+    sources: &Sources,
+) -> String {
     let mut explainer = Explainer {
         module,
         sources,
-        mode: usual_mode(module.architecture),
+        wording: match modes {
+            Some(modes) => Wording::Nasm { modes, scope: &[] },
+            None => Wording::Gnu { mode: usual_mode(module.architecture) },
+        },
         types: Types::new(module.architecture),
         symbols: (module.symbols.iter())
             .filter(|symbol| {
@@ -59,42 +63,42 @@ pub fn explain(main: &str, module: &Module, sources: &Sources) -> String {
 struct Explainer<'a> {
     module: &'a Module,
     sources: &'a Sources,
-    mode: Mode,
+    wording: Wording<'a>,
     types: Types,
     symbols: foldhash::HashMap<&'a [u8], &'a tenon_object::Symbol>,
     text: String,
     references: CrossReference,
 }
 
-impl Explainer<'_> {
+impl<'a> Explainer<'a> {
     fn statement(&mut self, section: &Section, relocations: &[Relocation], piece: &Piece) {
         let (Some(file), Some((_, line))) =
             (self.sources.file(piece.span), self.sources.line_of(piece.span))
         else {
             return;
         };
-        let Some(source) = statement_text(&file.text[file.range(piece.span).start..]) else {
+        let (text, span) = (&file.text[file.range(piece.span).start..], piece.span);
+        let (keyword, is_symbol) =
+            (self.sources.text(span), |name: &[u8]| self.symbols.contains_key(name));
+        let Some((source, mode, names)) = self.wording.read(text, keyword, piece.order, is_symbol)
+        else {
             return;
         };
-        let keyword = self.sources.text(piece.span);
-        if let Some(row) = MODES.iter().find(|row| row.0.as_bytes().eq_ignore_ascii_case(keyword)) {
-            self.mode = row.1;
-        }
-        if !self.note_symbols(keyword, source, piece.span) || piece.data.is_empty() {
+        self.note_symbols(names, span);
+        if piece.data.is_empty() {
             return;
         }
         let bytes = &section.data[piece.data.clone()];
         _ = writeln!(self.text, "{line:6}  {}", String::from_utf8_lossy(source).replace('\t', " "));
-        if !keyword.starts_with(b".") {
-            self.instructions(bytes, piece.address, relocations);
-        }
+        let is_whole =
+            mode.is_some_and(|mode| self.instructions(bytes, mode, piece.address, relocations));
         for relocation in relocations {
             let field = &section.data[relocation.address as usize..];
             _ = writeln!(self.text, "          {}", self.relocation(relocation, field));
         }
         let (name, address) = (shown(&section.name), piece.address);
         let shown = match bytes.len() {
-            length if length > MOST_BYTES && keyword.starts_with(b".") => {
+            length if length > MOST_BYTES && !is_whole => {
                 format!("{} ... ({length} bytes)", hex(&bytes[..MOST_BYTES]))
             }
             _ => hex(bytes),
@@ -102,19 +106,33 @@ impl Explainer<'_> {
         _ = writeln!(self.text, "          {name}+{address:#x} = {shown}");
     }
 
-    /// A statement can be several instructions, as `fstsw` is, or a prefix alone.
-    fn instructions(&mut self, mut bytes: &[u8], mut address: u64, relocations: &[Relocation]) {
+    /// A statement can be several instructions, as `fstsw` is, or a prefix alone. Of one that
+    /// is repeated, only the first is explained. Says whether that was all.
+    fn instructions(
+        &mut self,
+        mut bytes: &[u8],
+        mode: Mode,
+        mut address: u64,
+        relocations: &[Relocation],
+    ) -> bool {
+        let mut explained = Vec::new();
         while !bytes.is_empty() {
-            let decoded = decode(bytes, self.mode);
+            let decoded = decode(bytes, mode);
+            let code = decoded.map(|decoded| decoded.instruction.code());
+            if explained.contains(&code) {
+                return false;
+            }
+            explained.push(code);
             let length = decoded.map_or(bytes.len(), |decoded| decoded.instruction.len());
             let (own, rest) = bytes.split_at(length);
             let is_relocated =
                 |at: usize| relocations.iter().any(|r| r.address == address + at as u64);
-            for row in fields::rows(own, decoded, self.mode, address, &is_relocated) {
+            for row in fields::rows(own, decoded, mode, address, &is_relocated) {
                 _ = writeln!(self.text, "          {row}");
             }
             (bytes, address) = (rest, address + length as u64);
         }
+        true
     }
 
     fn relocation(&self, relocation: &Relocation, field: &[u8]) -> String {
@@ -134,40 +152,15 @@ impl Explainer<'_> {
         format!("{kind} at {address:#x}: the linker writes {target}{at}{operator}{addend}{less}")
     }
 
-    /// Enters what a statement defines and uses, and says whether it is more than a label.
-    fn note_symbols(&mut self, keyword: &[u8], source: &[u8], span: Span) -> bool {
-        let rest = source.get(keyword.len()..).unwrap_or_default().trim_ascii_start();
-        let is_in_name =
-            |c: &u8| c.is_ascii_alphanumeric() || matches!(c, b'_' | b'.' | b'%' | 0x80..);
-        let unquoted = rest.split(|&c| c == b'"').step_by(2);
-        let mut words =
-            unquoted.flat_map(|text| text.split(|c| !is_in_name(c))).filter(|w| !w.is_empty());
-        let defined = match (keyword, rest.first()) {
-            (_, Some(b':' | b'=')) => Some(keyword),
-            (b".set" | b".equ" | b".equiv" | b".eqv" | b".comm" | b".lcomm", _) => words.next(),
-            _ => None,
-        };
-        if let Some((name, symbol)) = defined.and_then(|name| self.symbols.get_key_value(name)) {
+    /// Enters what a statement defines and uses.
+    fn note_symbols(&mut self, Names { defined, used }: Names, span: Span) {
+        if let Some((name, symbol)) = defined.and_then(|name| self.symbols.get_key_value(&*name)) {
             self.references.define(name, place(self.module, symbol), span);
         }
-        if rest.starts_with(b":") {
-            return false;
+        for name in used.iter().filter(|name| self.symbols.contains_key(&***name)) {
+            self.references.mention(name, span);
         }
-        words
-            .filter(|word| self.symbols.contains_key(word))
-            .for_each(|w| self.references.mention(w, span));
-        true
     }
-}
-
-/// The statement that `text` starts with, up to a comment or the next one.
-fn statement_text(text: &[u8]) -> Option<&[u8]> {
-    let mut is_quoted = false;
-    let end = text.iter().position(|&c| {
-        is_quoted ^= c == b'"';
-        matches!(c, b'\n' | b'\r') || (!is_quoted && matches!(c, b';' | b'#'))
-    });
-    Some(text[..end.unwrap_or(text.len())].trim_ascii_end()).filter(|text| !text.is_empty())
 }
 
 fn place(module: &Module, symbol: &tenon_object::Symbol) -> String {

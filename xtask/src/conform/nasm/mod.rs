@@ -4,6 +4,7 @@ mod build_systems;
 mod forms;
 mod macros;
 mod programs;
+mod round_trip;
 mod travis;
 
 use std::ffi::OsStr;
@@ -16,12 +17,13 @@ pub use build_systems::build_systems;
 pub use forms::forms;
 pub use macros::preprocessing;
 pub use programs::random_programs;
+pub use round_trip::round_trip;
 pub use travis::own_suite;
 
 use super::{Setup, Tally};
 use crate::corpus::nasm::{self, Source};
-use crate::elf_diff;
 use crate::project::{command, files_in, in_parallel, output_of, root};
+use crate::{elf_diff, object_diff};
 
 /// NASM takes minutes over all of rav1e. These few cover each instruction set in seconds.
 const QUICK_RAV1E: &[&str] = &[
@@ -77,6 +79,9 @@ fn compare_outputs(expected: &[u8], actual: &[u8]) -> Result<()> {
         let [expected, actual] = [expected, actual].map(elf_diff::of_nasm);
         return elf_diff::compare(&expected?, &actual?);
     }
+    if object_diff::is_recognised(expected) {
+        return object_diff::compare(expected, actual);
+    }
     let at = expected.iter().zip(actual).take_while(|(one, other)| one == other).count();
     if at < expected.len().max(actual.len()) {
         let [expected, actual] =
@@ -100,19 +105,34 @@ fn compare_all(setup: &Setup, tally: &mut Tally, sources: &[Source]) {
     }
 }
 
-pub fn rav1e(setup: &Setup, tally: &mut Tally) -> Result<()> {
-    let mut sources = nasm::rav1e("elf64")?;
+fn some_of_rav1e(setup: &Setup, format: &str) -> Result<Vec<Source>> {
+    let mut sources = nasm::rav1e(format)?;
     let is_quick = |source: &Source| {
         QUICK_RAV1E.iter().any(|&name| source.path.file_stem() == Some(name.as_ref()))
     };
     sources.retain(|source| setup.is_thorough || is_quick(source));
-    compare_all(setup, tally, &sources);
+    Ok(sources)
+}
+
+pub fn rav1e(setup: &Setup, tally: &mut Tally) -> Result<()> {
+    compare_all(setup, tally, &some_of_rav1e(setup, "elf64")?);
     Ok(())
 }
 
 pub fn mozjpeg(setup: &Setup, tally: &mut Tally) -> Result<()> {
     for format in ["elf64", "elf32"] {
         compare_all(setup, tally, &nasm::mozjpeg(format)?);
+    }
+    Ok(())
+}
+
+/// The same two projects, as they are built for Windows and for macOS.
+pub fn other_systems(setup: &Setup, tally: &mut Tally) -> Result<()> {
+    for format in ["win32", "win64", "macho64"] {
+        compare_all(setup, tally, &nasm::mozjpeg(format)?);
+    }
+    for format in ["win64", "macho64"] {
+        compare_all(setup, tally, &some_of_rav1e(setup, format)?);
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use tenon_core::MAX_OUTPUT_BYTES;
 use tenon_object::{
     Architecture, Binding, Home, Image, LoadedSection, Module, Piece, Section, SymbolAttributes,
 };
-use tenon_source::{Diagnostic, Diagnostics, shown};
+use tenon_source::{Diagnostic, Diagnostics, Span, shown};
 use tenon_x86::Mode;
 
 use super::{Attribute, Backend, Base, Format, Opened, Output, Program, Scope, Symbol};
@@ -195,7 +195,7 @@ impl Backend for Bin {
         place.alignment = place.alignment.max(Some(alignment));
     }
 
-    fn directive(&mut self, name: &str, arguments: &[u8]) -> Option<Outcome> {
+    fn directive(&mut self, name: &str, arguments: &[u8], _: Span) -> Option<Outcome> {
         (name == "map").then(|| self.map.get_or_insert_default().add(arguments)).map(Ok)
     }
 
@@ -241,6 +241,7 @@ impl Backend for Bin {
         let symbols = symbols.into_iter().map(|symbol| diagnostics.report(self.listed(symbol)));
         let symbols = symbols.collect::<Option<_>>()?;
         let module = Module { architecture: Architecture::X86, sections, symbols };
-        Some(Output { bytes: image.data.clone(), module, image: Some(image), map })
+        let output = Output::object(image.data.clone(), module);
+        Some(Output { image: Some(image), map, ..output })
     }
 }

@@ -10,8 +10,8 @@ use tenon_object::{
 };
 use tenon_x86::Operator;
 
-use super::items::{Hole, Item, Kind, Role};
-use super::{Plan, data};
+use crate::dis::items::{Hole, Item, Kind, Role};
+use crate::dis::{ItemId, Plan, Printed, Syntax, data};
 use crate::{plus, usual_mode};
 
 #[rustfmt::skip]
@@ -26,18 +26,8 @@ const TYPES: &[(SectionType, &str)] = &[
     (SHT_INIT_ARRAY, "init_array"), (SHT_FINI_ARRAY, "fini_array"), (SHT_PREINIT_ARRAY, "preinit_array"),
 ];
 
-/// Which part, and which of its items.
-pub(super) type ItemId = (usize, usize);
-
-#[derive(Default)]
-pub(super) struct Printed {
-    pub text: String,
-    /// Where in the text each item stands that is not plain bytes, in order.
-    pub statements: Vec<(Range<usize>, ItemId)>,
-}
-
-pub(super) fn print(plan: &Plan) -> Printed {
-    let mut printer = Printer { plan, out: String::new(), statements: Vec::new() };
+pub(in crate::dis) fn print(plan: &Plan) -> Printed {
+    let mut printer = Printer { plan, printed: Printed::default() };
     printer.opening();
     let mut seen = HashSet::default();
     for (index, section) in plan.module.sections.iter().enumerate() {
@@ -48,30 +38,23 @@ pub(super) fn print(plan: &Plan) -> Printed {
         printer.section_header(index, section, is_repeated);
         printer.contents(index, section);
     }
-    printer.out.push('\n');
+    printer.printed.text.push('\n');
     for (symbol, name) in plan.module.symbols.iter().zip(&plan.names.symbols) {
         printer.describe(symbol, name);
     }
-    printer.out.truncate(printer.out.trim_end().len() + 1);
-    Printed { text: printer.out, statements: printer.statements }
+    printer.printed.text.truncate(printer.printed.text.trim_end().len() + 1);
+    printer.printed
 }
 
 struct Printer<'a> {
     plan: &'a Plan<'a>,
-    out: String,
-    statements: Vec<(Range<usize>, ItemId)>,
-}
-
-macro_rules! statement {
-    ($printer:ident, $($format:tt)*) => {
-        _ = writeln!($printer.out, "\t{}", format_args!($($format)*))
-    };
+    printed: Printed,
 }
 
 impl Printer<'_> {
     fn opening(&mut self) {
-        let Plan { module, mode, is_intel, .. } = *self.plan;
-        self.out += match module.architecture {
+        let Plan { module, mode, style, .. } = *self.plan;
+        self.printed.text += match module.architecture {
             Architecture::X86 => "# Assemble with: tenon asm -m x86\n",
             Architecture::X32 => "# Assemble with: tenon asm -m x86-64 -f elf32\n",
             _ => "# Assemble with: tenon asm -m x86-64\n",
@@ -79,14 +62,14 @@ impl Printer<'_> {
         if mode != usual_mode(module.architecture) || module.symbols.is_empty() {
             statement!(self, ".code{}", mode.bits());
         }
-        if is_intel {
+        if style.syntax == Syntax::Intel {
             statement!(self, ".intel_syntax noprefix");
         }
         // A jump is assembled by what is known of its target's binding by then.
         for (symbol, name) in module.symbols.iter().zip(&self.plan.names.symbols) {
             match symbol.attributes.binding {
                 _ if symbol.attributes.kind == SymbolKind::File => {
-                    statement!(self, ".file {}", data::quoted(&symbol.name))
+                    statement!(self, ".file {}", data::quoted(&symbol.name, '"'))
                 }
                 Binding::Local => {}
                 Binding::Weak => statement!(self, ".weak {name}"),
@@ -103,10 +86,10 @@ impl Printer<'_> {
             && section.relocations.is_empty()
             && self.plan.names.sections[index].labels.is_empty();
         if is_plain {
-            self.out.push('\n');
+            self.printed.text.push('\n');
             texts
                 .split(|&c| c == 0)
-                .for_each(|text| statement!(self, ".ident {}", data::quoted(text)));
+                .for_each(|text| statement!(self, ".ident {}", data::quoted(text, '"')));
         }
         is_plain
     }
@@ -140,7 +123,7 @@ impl Printer<'_> {
         }
         let kind = TYPES.iter().find(|row| row.0.0 == elf.sh_type);
         let kind = kind.map_or_else(|| format!("{:#x}", elf.sh_type), |row| row.1.to_owned());
-        self.out.push('\n');
+        self.printed.text.push('\n');
         statement!(
             self,
             ".section {}, \"{letters}\", @{kind}{arguments}",
@@ -152,33 +135,24 @@ impl Printer<'_> {
     }
 
     fn contents(&mut self, index: usize, section: &Section) {
-        let labels = &self.plan.names.sections[index].labels;
+        let (names, syntax) = (&self.plan.names.sections[index], self.plan.style.syntax);
         for (number, item) in self.plan.parts[index].items.iter().enumerate() {
-            let Range { start, end } = item.range;
             if !matches!(item.kind, Kind::Data) {
-                self.labels(index, start);
+                names.define(item.range.start, &mut self.printed.text);
                 self.item((index, number), item, section);
                 continue;
             }
-            let mut at = start;
-            for cut in labels.range(start + 1..end).map(|label| *label.0).chain([end]) {
-                self.labels(index, at);
-                self.spelled_relocations(index, at..cut, &[]);
-                match section.data.get(at..cut) {
-                    Some(bytes) => data::write(&mut self.out, bytes),
-                    None => statement!(self, ".zero {}", cut - at),
+            for run in names.runs(&item.range) {
+                names.define(run.start, &mut self.printed.text);
+                self.spelled_relocations(index, run.clone(), &[]);
+                match section.data.get(run.clone()) {
+                    Some(bytes) => data::write(&mut self.printed.text, bytes, syntax),
+                    None => statement!(self, ".zero {}", run.len()),
                 }
-                at = cut;
             }
         }
-        self.labels(index, section.size as usize);
+        names.define(section.size as usize, &mut self.printed.text);
         self.spelled_relocations(index, section.size as usize..usize::MAX, &[]);
-    }
-
-    fn labels(&mut self, section: usize, offset: usize) {
-        for label in self.plan.names.sections[section].labels.get(&offset).into_iter().flatten() {
-            _ = writeln!(self.out, "{label}:");
-        }
     }
 
     fn item(&mut self, id: ItemId, item: &Item, section: &Section) {
@@ -197,13 +171,11 @@ impl Printer<'_> {
             return statement!(
                 self,
                 "{}\t# {text}",
-                data::numbers(&section.data[item.range.clone()])
+                data::numbers(&section.data[item.range.clone()], self.plan.style.syntax)
             );
         }
         self.spelled_relocations(id.0, item.range.clone(), &item.holes);
-        let start = self.out.len();
-        statement!(self, "{text}");
-        self.statements.push((start..self.out.len(), id));
+        self.printed.statement(id, &text);
     }
 
     fn field(&self, section: usize, hole: &Hole) -> String {

@@ -2,25 +2,13 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use tenon_gas::{Host, Options};
 use tenon_object::{Architecture, Module, Relocation, RelocationKind, Target};
-use tenon_source::{Diagnostic, Diagnostics, Origin, SourceFile, Sources, Span, Text};
+use tenon_source::{Diagnostic, Text};
 
-use super::Plan;
-use super::print::{ItemId, Printed};
+use crate::dis::{Assembled, ItemId, Nowhere, Plan, Printed};
 use crate::relocations::ByAddress;
-
-pub(super) struct Assembled {
-    pub module: Option<Module>,
-    /// Errors and warnings.
-    pub complaints: Vec<Diagnostic>,
-    file: Option<Arc<SourceFile>>,
-}
-
-/// A disassembly includes nothing and prints nothing.
-struct Nowhere;
 
 impl Host for Nowhere {
     fn include(&mut self, name: &Path) -> Result<(PathBuf, Text), Diagnostic> {
@@ -34,59 +22,38 @@ impl Host for Nowhere {
     }
 }
 
-pub(super) fn assemble(
+pub(in crate::dis) fn assemble(
     text: String,
     architecture: Architecture,
     keep_statements: bool,
 ) -> Assembled {
-    let (mut sources, mut diagnostics) = (Sources::default(), Diagnostics::default());
-    let file = diagnostics.report(sources.add("", Text::exact(text), Origin::Input));
     let options = Options { keep_statements, ..Options::new(architecture) };
-    let module = tenon_gas::assemble(
-        file.as_slice(),
-        &options,
-        &mut Nowhere,
-        &mut sources,
-        &mut diagnostics,
-    );
-    Assembled { module, complaints: diagnostics.take(), file }
+    Assembled::by(text, |file, sources, diagnostics| {
+        let files = std::slice::from_ref(file);
+        tenon_gas::assemble(files, &options, &mut Nowhere, sources, diagnostics)
+    })
 }
 
 /// The items that are to be written more plainly, or a fault that lies in none of them.
-pub(super) fn wrong_items(plan: &Plan, printed: &Printed) -> Result<Vec<ItemId>, String> {
-    let Assembled { module, complaints, file } =
-        assemble(printed.text.clone(), plan.module.architecture, true);
-    let item_at = |span: Span| {
-        let at = file.as_ref()?.range(span).start;
-        let statements = &printed.statements;
-        let (range, id) =
-            statements.get(statements.partition_point(|(range, _)| range.end <= at))?;
-        range.contains(&at).then_some(*id)
-    };
-    let mut refused: Vec<_> = complaints.iter().filter_map(|said| item_at(said.span()?)).collect();
-    refused.dedup();
-    let made = match module {
-        _ if !refused.is_empty() => return Ok(refused),
-        None => {
-            return Err(complaints
-                .last()
-                .map(|said| said.message().to_owned())
-                .unwrap_or_default());
-        }
-        Some(made) => made,
-    };
+pub(in crate::dis) fn wrong_items(plan: &Plan, printed: &Printed) -> Result<Vec<ItemId>, String> {
+    let assembled = assemble(printed.text.clone(), plan.module.architecture, true);
+    let refused = assembled.refused_items(printed);
+    if !refused.is_empty() {
+        return Ok(refused);
+    }
+    let made = assembled.module()?;
     let (mut resized, mut changed) = (Vec::new(), Vec::new());
     for section in &made.sections {
         let relocations = ByAddress::new(&section.relocations);
         for piece in &section.pieces {
-            let Some((part, item)) = item_at(piece.span) else { continue };
+            let Some((part, item)) = assembled.item_at(piece.span, printed) else { continue };
             let range = &plan.parts[part].items[item].range;
             let expected = described(plan.module, &plan.parts[part].relocations, range);
             if piece.data.len() != range.len() {
                 resized.push((part, item));
             } else if section.data[piece.data.clone()]
                 != plan.module.sections[part].data[range.clone()]
-                || described(&made, &relocations, &piece.data) != expected
+                || described(made, &relocations, &piece.data) != expected
             {
                 changed.push((part, item));
             }
@@ -96,7 +63,7 @@ pub(super) fn wrong_items(plan: &Plan, printed: &Printed) -> Result<Vec<ItemId>,
     match (resized.is_empty(), changed.is_empty()) {
         (false, _) => Ok(resized),
         (_, false) => Ok(changed),
-        _ => lost_section(plan.module, &made).map_or(Ok(Vec::new()), Err),
+        _ => lost_section(plan.module, made).map_or(Ok(Vec::new()), Err),
     }
 }
 

@@ -1,0 +1,118 @@
+//! What the text of a statement says, in either syntax: where it ends, and which names it has.
+
+use std::borrow::Cow;
+
+use tenon_x86::Mode;
+
+const MODES: &[(&str, Mode)] = &[
+    (".code16", Mode::Bits16),
+    (".code16gcc", Mode::Bits16),
+    (".code32", Mode::Bits32),
+    (".code64", Mode::Bits64),
+];
+
+pub(super) enum Wording<'a> {
+    Gnu {
+        mode: Mode,
+    },
+    /// `scope` is the label that local ones belong to.
+    Nasm {
+        modes: &'a [Option<Mode>],
+        scope: &'a [u8],
+    },
+}
+
+/// Words that may be symbols.
+#[derive(Default)]
+pub(super) struct Names<'a> {
+    pub defined: Option<Cow<'a, [u8]>>,
+    pub used: Vec<Cow<'a, [u8]>>,
+}
+
+impl<'a> Wording<'a> {
+    /// The statement that `text` starts with, its mode if it is an instruction, and its names.
+    /// In GNU syntax, its span has only its `keyword`.
+    pub fn read(
+        &mut self,
+        text: &'a [u8],
+        keyword: &'a [u8],
+        order: u32,
+        is_symbol: impl Fn(&[u8]) -> bool,
+    ) -> Option<(&'a [u8], Option<Mode>, Names<'a>)> {
+        Some(match self {
+            Wording::Gnu { mode } => {
+                let source = statement_text(text, b"\"", b";#")?;
+                let row = MODES.iter().find(|row| row.0.as_bytes().eq_ignore_ascii_case(keyword));
+                *mode = row.map_or(*mode, |row| row.1);
+                (source, (!keyword.starts_with(b".")).then_some(*mode), gnu_names(keyword, source))
+            }
+            Wording::Nasm { modes, scope } => {
+                let source = statement_text(text, NASM_QUOTES, b";")?;
+                let mode = modes.get(order as usize).copied().flatten();
+                (source, mode, nasm_names(source, scope, is_symbol))
+            }
+        })
+    }
+}
+
+const NASM_QUOTES: &[u8] = b"\"'`";
+
+fn gnu_names<'a>(keyword: &'a [u8], source: &'a [u8]) -> Names<'a> {
+    let rest = source.get(keyword.len()..).unwrap_or_default().trim_ascii_start();
+    let mut words = words(rest, b"\"", b"_.%");
+    let defined = match (keyword, rest.first()) {
+        (_, Some(b':')) => return Names { defined: Some(keyword.into()), used: Vec::new() },
+        (_, Some(b'=')) => Some(keyword),
+        (b".set" | b".equ" | b".equiv" | b".eqv" | b".comm" | b".lcomm", _) => words.next(),
+        _ => None,
+    };
+    Names { defined: defined.map(Cow::from), used: words.map(Cow::from).collect() }
+}
+
+/// A line that starts with a symbol defines it.
+fn nasm_names<'a>(
+    source: &'a [u8],
+    scope: &mut &'a [u8],
+    is_symbol: impl Fn(&[u8]) -> bool,
+) -> Names<'a> {
+    let words = words(source, NASM_QUOTES, b"_.$#@~?");
+    let mut words = words.map(|word| word.strip_prefix(b"$").unwrap_or(word)).peekable();
+    let (first, second) = (words.next().unwrap_or_default(), words.peek());
+    let is_equate = second.is_some_and(|word| word.eq_ignore_ascii_case(b"equ"));
+    if is_symbol(first) && !first.starts_with(b".") && !is_equate {
+        *scope = first;
+    }
+    let full = |word: &'a [u8]| match word {
+        [b'.', rest @ ..] if !rest.starts_with(b".") => [scope, word].concat().into(),
+        _ => Cow::from(word),
+    };
+    Names { defined: Some(full(first)), used: words.map(full).collect() }
+}
+
+/// The words outside quotes. They are made of letters, digits and these `marks`.
+fn words<'a>(text: &'a [u8], quotes: &'a [u8], marks: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+    let mut is_quoted = quoting(quotes);
+    let is_in_name = |c: &u8| c.is_ascii_alphanumeric() || !c.is_ascii() || marks.contains(c);
+    text.split(move |c| is_quoted(*c) || !is_in_name(c)).filter(|word| !word.is_empty())
+}
+
+/// The statement that `text` starts with, up to the end of the line or one of `ends`.
+fn statement_text<'a>(text: &'a [u8], quotes: &[u8], ends: &[u8]) -> Option<&'a [u8]> {
+    let mut is_quoted = quoting(quotes);
+    let end = text
+        .iter()
+        .position(|c| matches!(c, b'\n' | b'\r') || (!is_quoted(*c) && ends.contains(c)));
+    Some(text[..end.unwrap_or(text.len())].trim_ascii()).filter(|text| !text.is_empty())
+}
+
+/// Says of each byte of a text in turn whether it is within quotes.
+fn quoting(quotes: &[u8]) -> impl FnMut(u8) -> bool {
+    let mut open = None;
+    move |c| {
+        open = match open {
+            Some(quote) => (c != quote).then_some(quote),
+            None => quotes.contains(&c).then_some(c),
+        };
+        open.is_some()
+    }
+}
