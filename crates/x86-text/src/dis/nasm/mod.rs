@@ -15,9 +15,15 @@ use super::spelling::Spelling;
 
 pub(super) const PSEUDO_PREFIXES: &[&str] = &["", "{evex} ", "{vex3} ", "{rex} "];
 
-/// NASM refuses to extend a number to its own size, and the text is for it too.
-pub(super) const NAMELESS: &[Code] =
-    &[Code::Movzx_r16_rm16, Code::Movsx_r16_rm16, Code::Movsxd_r16_rm16, Code::Movsxd_r32_rm32];
+/// The text is for NASM too, which refuses to extend a number to its own size, and would take
+/// `fnsetpm` for a label.
+pub(super) const NAMELESS: &[Code] = &[
+    Code::Movzx_r16_rm16,
+    Code::Movsx_r16_rm16,
+    Code::Movsxd_r16_rm16,
+    Code::Movsxd_r32_rm32,
+    Code::Fnsetpm,
+];
 
 const SIZES: [&str; 4] = ["byte ", "word ", "dword ", "qword "];
 
