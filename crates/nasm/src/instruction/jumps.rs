@@ -138,8 +138,10 @@ impl Assembler<'_> {
             return Ok(false);
         }
         let (start, is_plain) = (self.builder.progress(), prefixes == Prefixes::default());
-        let is_unbound =
-            shape.opcode == JMP && prefixes.repeat.take_if(|it| *it == Repeat::Bound).is_some();
+        // In its first pass NASM leaves a written prefix on.
+        let may_drop =
+            shape.opcode == JMP && (target.is_known() || written.prefixes.repeat.is_none());
+        let is_unbound = may_drop && prefixes.repeat.take_if(|it| *it == Repeat::Bound).is_some();
         let drops_prefix = is_unbound && written.prefixes.repeat.is_some();
         self.legacy_prefixes(&prefixes, 0, self.address_size(&prefixes, None)?);
         // NASM measures the jump before it leaves the prefix off.
