@@ -1,0 +1,15 @@
+; The word at 20 becomes the sum of those at 10 and 12. Run it with: tenon run addr1.asm
+#include "<std>/cpu/addr1.asm"
+
+#addr 10
+first:  #d16 15
+second: #d16 27
+#addr 20
+sum:    #d16 0
+
+#addr 122
+        load first
+        add second
+        store sum
+        out
+        halt
