@@ -19,6 +19,10 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE", default_value = "-")]
     output: PathBuf,
 
+    /// Read the file as a binary image, for the CPU that this rule file describes
+    #[arg(long, value_name = "CPU.asm", conflicts_with_all = ["intel", "bits"])]
+    rules: Vec<PathBuf>,
+
     /// Write x86 in the Intel syntax of GNU as [default: AT&T, or NASM's with --syntax nasm]
     #[arg(long)]
     intel: bool,
@@ -36,11 +40,14 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
-    let Arguments { file, output, intel, bits, at, source } = arguments;
+    let Arguments { file, output, rules, intel, bits, at, source } = arguments;
     let (options, mut inputs) = (source.into_options(), Inputs::default());
     let mut session = Session::new(&options, &mut inputs);
     let view = X86View { is_intel: intel, mode: bits, origin: at };
     let text = match view == X86View::default() {
+        true if session.is_for_rules() || !rules.is_empty() => {
+            session.disassemble_by_rules(&file, &rules)
+        }
         true => session.open(&file).and_then(|input| session.disassemble(&input)),
         false => session.disassemble_x86(&file, view),
     };

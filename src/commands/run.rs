@@ -87,7 +87,12 @@ impl Run<'_> {
                 (Stop::Warning(warning), _) => {
                     console.show(&program.explain(Severity::Warning, warning), sources);
                 }
-                (Stop::Halted, _) => break,
+                (Stop::Halted, _) => {
+                    if let status @ 1.. = program.machine.exit_status() {
+                        console.pass_on(status);
+                    }
+                    break;
+                }
                 (Stop::BudgetSpent | Stop::Trapped, _) => {}
             }
         }

@@ -17,6 +17,7 @@ mod linker;
 mod nasm;
 mod other_systems;
 mod outputs;
+mod rule_machines;
 mod rules_output;
 mod sandbox;
 mod scripts;

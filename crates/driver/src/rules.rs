@@ -2,14 +2,15 @@
 
 use std::fmt::Write;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tenon_rules::{Assembly, Context, Host, Kind, Options, SymbolKind};
 use tenon_source::{Diagnostic, SourceFile, Text};
 
+use crate::files::unreadable;
 use crate::toolchain::Toolchain;
-use crate::{Cpu, Files, Format, Input, Linked, Product, Request, Session, Syntax};
+use crate::{Cpu, Files, Format, Input, Linked, Product, Program, Request, Session, Syntax};
 
 pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     name: "a described CPU",
@@ -26,7 +27,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     disassemble: None,
     link: Some(link),
     image,
-    load: None,
+    load: Some(load),
 };
 
 /// Whether [`assemble`] writes this format of this file by itself.
@@ -95,6 +96,12 @@ fn image(
     Some(Linked { bytes: session.diagnostics.report(bytes)?, map })
 }
 
+fn load(session: &mut Session, inputs: &[Input]) -> Option<Program> {
+    refuse_address(session, session.options.loader.at)?;
+    let assembly = assembly(session, inputs, true)?;
+    tenon_rules::load(assembly, &session.sources, &mut session.diagnostics)
+}
+
 fn refuse_address(session: &mut Session, at: Option<u64>) -> Option<()> {
     let error = || Diagnostic::error("--at does not apply here").help("write #addr, or a #bankdef");
     if at.is_some() { session.fail(error()) } else { Some(()) }
@@ -150,6 +157,26 @@ impl Session<'_> {
         options: &Options,
     ) -> Option<Assembly> {
         self.with_rules(options, |context| tenon_rules::assemble(files, context))
+    }
+
+    /// Whether the options name one of the CPUs that rules describe.
+    pub fn is_for_rules(&self) -> bool {
+        self.options.cpu.is_some_and(|cpu| TOOLCHAIN.cpus.contains(&cpu))
+    }
+
+    /// Makes source of a binary image, by the rules of `-m` and of these files.
+    pub fn disassemble_by_rules(&mut self, image: &Path, rules: &[PathBuf]) -> Option<Vec<u8>> {
+        if let Some(cpu) = self.options.cpu.filter(|_| !self.is_for_rules()) {
+            return self.fail(Diagnostic::error(format!("--rules does not go with -m {cpu}")));
+        }
+        let bytes = self.files.read(image).map_err(|error| unreadable(image, &error));
+        let bytes = self.diagnostics.report(bytes)?;
+        let rules: Vec<_> =
+            rules.iter().map(|path| self.open_source(path)).collect::<Option<_>>()?;
+        let options = Options { keeps_pieces: true, ..options(self) };
+        let text =
+            self.with_rules(&options, |context| tenon_rules::disassemble(&rules, &bytes, context));
+        text.map(String::into_bytes)
     }
 
     /// Lends the session's files, sources and diagnostics to a job on rule files.

@@ -50,8 +50,12 @@ pub struct Space {
     pub size: u64,
     /// How many bits one address holds.
     pub cell_bits: u32,
-    /// How many cells make a word, most significant first.
+    /// How many cells make a word.
     pub word_cells: u32,
+    /// Which number a word stands for.
+    pub notation: Notation,
+    /// Whether the first of several cells is the least significant.
+    pub is_little_endian: bool,
 }
 
 /// Which number some bits stand for.

@@ -1,5 +1,7 @@
 use std::any::Any;
 
+use tenon_source::Span;
+
 use crate::{Cells, Description, DeviceError, Devices, SourceMap};
 
 /// A computer with a program in it. Registers and spaces go by their index in its [`Description`].
@@ -16,6 +18,11 @@ pub trait Machine {
 
     /// How many instructions have run. One that faults does not count.
     fn steps(&self) -> u64;
+
+    /// The status that the program gave when it halted.
+    fn exit_status(&self) -> u8 {
+        0
+    }
 
     /// The bits of a register, zero-extended.
     fn register(&self, index: usize) -> u64;
@@ -113,12 +120,14 @@ pub struct Incident {
     pub address: u64,
     pub message: String,
     pub help: Option<String>,
+    /// The place in the machine's own definition, where that is a source too.
+    pub cause: Option<Span>,
 }
 
 impl Incident {
     #[cold]
     pub fn new(address: u64, message: impl Into<String>) -> Incident {
-        Incident { address, message: message.into(), help: None }
+        Incident { address, message: message.into(), help: None, cause: None }
     }
 
     pub fn help(self, help: impl Into<String>) -> Incident {

@@ -14,7 +14,7 @@ pub enum Place {
     Memory(Cells),
 }
 
-/// Cells that are read as one number, most significant first. A whole word is signed.
+/// Cells that are read as one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Cells {
     pub space: usize,
@@ -25,6 +25,13 @@ pub struct Cells {
 impl Cells {
     pub fn range(self) -> Range<u64> {
         self.address..self.address + u64::from(self.count)
+    }
+
+    /// Their addresses, from that of the most significant.
+    fn downwards(self, machine: &Description) -> impl DoubleEndedIterator<Item = u64> + use<> {
+        let (Range { start, end }, space) = (self.range(), &machine.spaces[self.space]);
+        let is_reversed = space.is_little_endian;
+        (start..end).map(move |at| if is_reversed { start + (end - 1 - at) } else { at })
     }
 }
 
@@ -118,9 +125,10 @@ impl Place {
     pub fn read(self, machine: &dyn Machine) -> u64 {
         match self {
             Place::Register(index) => machine.register(index),
-            Place::Memory(Cells { space, address, count }) => {
+            Place::Memory(cells @ Cells { space, .. }) => {
                 let width = machine.description().spaces[space].cell_bits;
-                (address..address + u64::from(count))
+                cells
+                    .downwards(machine.description())
                     .fold(0, |bits: u64, at| bits.unbounded_shl(width) | machine.read(space, at))
             }
         }
@@ -129,9 +137,9 @@ impl Place {
     fn write(self, machine: &mut dyn Machine, mut bits: u64) {
         match self {
             Place::Register(index) => machine.set_register(index, bits),
-            Place::Memory(Cells { space, address, count }) => {
+            Place::Memory(cells @ Cells { space, .. }) => {
                 let width = machine.description().spaces[space].cell_bits;
-                for at in (address..address + u64::from(count)).rev() {
+                for at in cells.downwards(machine.description()).rev() {
                     machine.write(space, at, bits & mask(width));
                     bits = bits.unbounded_shr(width);
                 }
@@ -151,7 +159,7 @@ impl Place {
                 // More than a word is what some register of that width loads.
                 let wide = machine.registers.iter().find(|register| register.bits == width);
                 let notation = match count.cmp(&space.word_cells) {
-                    Ordering::Equal => Notation::Signed,
+                    Ordering::Equal => space.notation,
                     Ordering::Greater if let Some(register) = wide => register.notation,
                     _ => Notation::Unsigned,
                 };

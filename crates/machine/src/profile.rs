@@ -1,34 +1,47 @@
 //! Counts how often each instruction runs, and tells of the hottest lines and labels.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 
 use tenon_source::{Sources, grouped, shown};
 
 use crate::{Machine, Program};
 
+/// A memory may be far larger than its program, so only so many addresses have a count each.
+const LOW_ADDRESSES: u64 = 1 << 20;
 const HOTTEST_LINES: usize = 20;
 const HOTTEST_LABELS: usize = 10;
 
 pub struct Profile {
-    /// By address.
+    /// By address, for the low ones.
     counts: Vec<u64>,
+    others: BTreeMap<u64, u64>,
 }
 
 impl Profile {
     pub fn new(machine: &dyn Machine) -> Profile {
-        Profile { counts: vec![0; machine.description().spaces[0].size as usize] }
+        let size = machine.description().spaces[0].size.min(LOW_ADDRESSES);
+        Profile { counts: vec![0; size as usize], others: BTreeMap::new() }
     }
 
     /// Notes that the instruction at `address` has run.
     #[inline]
     pub fn count(&mut self, address: u64) {
-        self.counts[address as usize] += 1;
+        match self.counts.get_mut(address as usize) {
+            Some(count) => *count += 1,
+            None => *self.others.entry(address).or_default() += 1,
+        }
+    }
+
+    /// Each address with its count, in order.
+    fn counts(&self) -> impl Iterator<Item = (u64, u64)> {
+        let low = (0..).zip(self.counts.iter().copied()).filter(|&(_, count)| count > 0);
+        low.chain(self.others.iter().map(|(&address, &count)| (address, count)))
     }
 
     pub fn report(&self, program: &Program, sources: &Sources) -> String {
-        let total = self.counts.iter().sum::<u64>();
+        let total = self.counts().map(|(_, count)| count).sum::<u64>();
         let figures = |count: u64| {
             format!("{:>15}  {:5.1}%", grouped(count), 100.0 * count as f64 / total as f64)
         };
@@ -64,7 +77,7 @@ impl Profile {
         most: usize,
     ) -> Vec<(u64, u64)> {
         let mut groups = HashMap::new();
-        for (address, &count) in (0..).zip(&self.counts).filter(|&(_, &count)| count > 0) {
+        for (address, count) in self.counts() {
             if let Some(group) = group_of(address) {
                 groups.entry(group).or_insert((0, address)).0 += count;
             }

@@ -14,6 +14,7 @@ use crate::{Cells, Description, Incident};
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {
     names: Vec<Name>,
+    constants: Vec<Name>,
     /// The address from which names are looked up.
     viewpoint: Option<u64>,
     statements: Vec<(Range<u64>, Span)>,
@@ -43,6 +44,17 @@ impl SourceMap {
         self.names.push(Name { text: name.to_vec(), cells, section });
     }
 
+    /// Adds a name that can be asked for, but by which no address is called.
+    pub fn add_constant(&mut self, name: &[u8], cells: Cells) {
+        self.constants.push(Name { text: name.to_vec(), cells, section: 0..0 });
+    }
+
+    /// Adds a statement whose bytes were loaded at these addresses.
+    pub fn add_statement(&mut self, addresses: Range<u64>, span: Span) {
+        self.statements_by_address.take();
+        self.statements.push((addresses, span));
+    }
+
     /// From now on, a name means what it does to the code at `address`.
     pub fn look_from(&mut self, address: u64) {
         self.viewpoint = Some(address);
@@ -69,7 +81,7 @@ impl SourceMap {
     /// Of equal names, it is the one in the viewpoint's section, or else the first.
     pub fn find(&self, name: &[u8]) -> Option<Cells> {
         let is_near = |known: &Name| self.viewpoint.is_some_and(|at| known.section.contains(&at));
-        let equal = self.names.iter().filter(|known| known.text == name);
+        let equal = self.names.iter().chain(&self.constants).filter(|known| known.text == name);
         equal.min_by_key(|known| !is_near(known)).map(|known| known.cells)
     }
 
@@ -146,8 +158,11 @@ impl SourceMap {
             (description.address(incident.address), tenon_source::grouped(steps));
         let unit = if steps == "1" { "step" } else { "steps" };
         let message = format!("{} (at address {address}, after {steps} {unit})", incident.message);
-        let diagnostic = Diagnostic::new(severity, message)
-            .at(self.statement_at(incident.address).unwrap_or_default());
+        let diagnostic = Diagnostic::new(severity, message);
+        let diagnostic = match (self.statement_at(incident.address), incident.cause) {
+            (Some(statement), Some(cause)) => diagnostic.at(statement).also(cause, "it fails here"),
+            (statement, cause) => diagnostic.at(statement.or(cause).unwrap_or_default()),
+        };
         incident.help.into_iter().fold(diagnostic, Diagnostic::help)
     }
 }

@@ -9,7 +9,9 @@ mod banks;
 mod bits;
 mod compile;
 mod declare;
+mod decode;
 mod define;
+mod dis;
 mod emit;
 mod evaluate;
 mod fault;
@@ -23,10 +25,13 @@ mod listing;
 mod matcher;
 mod mismatch;
 mod object;
+mod partial;
 mod paths;
 mod program;
 mod read;
 mod rules;
+mod semantics;
+mod sim;
 mod sizes;
 mod symbols;
 mod syntax;
@@ -37,11 +42,13 @@ use std::sync::Arc;
 
 pub use banks::{Bank, BankId};
 pub use bits::Bits;
+pub use dis::disassemble;
 pub use evaluate::{Argument, Choice};
 pub use formats::Format;
 pub use int::Int;
 pub use object::is_object;
 pub use program::Program;
+pub use sim::load;
 pub use symbols::{Symbol, SymbolId, SymbolKind};
 use tenon_source::{Diagnostics, SourceFile, Sources, Span, Text};
 pub use value::{Kind, Value};
@@ -87,6 +94,13 @@ pub struct Context<'a> {
     pub host: &'a mut dyn Host,
     pub sources: &'a mut Sources,
     pub diagnostics: &'a mut Diagnostics,
+}
+
+impl Context<'_> {
+    pub(crate) fn reborrow(&mut self) -> Context<'_> {
+        let Context { options, host, sources, diagnostics } = self;
+        Context { options, host: *host, sources, diagnostics }
+    }
 }
 
 pub struct Assembly {

@@ -8,6 +8,13 @@ macro_rules! files {
 
 /// Each file's path after the prefix, and its text.
 const FILES: &[(&str, &str)] = files![
+    "cpu/6502.asm",
+    "cpu/addr0.asm",
+    "cpu/addr1.asm",
+    "cpu/addr2.asm",
+    "cpu/addr3.asm",
+    "cpu/reg16.asm",
+    "cpu/rv32i.asm",
     "cpu/sm83.asm",
     "platform/gameboy/cart_rom.asm",
     "platform/gameboy/common_banks.asm",

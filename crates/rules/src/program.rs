@@ -69,6 +69,11 @@ impl Program {
         &self.banks[bank.index()]
     }
 
+    /// The first that `#bankdef` defines, or else the usual one.
+    pub(crate) fn first_bank(&self) -> BankId {
+        if self.banks.len() > 1 { BankId(1) } else { BankId::USUAL }
+    }
+
     /// The comments that start with `;>`, whole, in the order in which their files were read.
     pub fn semantic_comments(&self) -> Vec<Span> {
         let mut skipped = self.skipped.clone();

@@ -69,7 +69,6 @@ pub(crate) struct Block {
     pub are_operands: bool,
     pub rules: std::ops::Range<u32>,
     /// The whole directive.
-    #[allow(dead_code)]
     pub span: Span,
     /// The root of its index.
     pub index: u32,

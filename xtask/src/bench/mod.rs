@@ -6,6 +6,7 @@ mod debug;
 mod gas;
 mod hack;
 mod link;
+mod machines;
 mod measure;
 mod nasm;
 mod rules;
@@ -30,6 +31,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("gas", gas::races),
     ("nasm", nasm::races),
     ("link", link::races),
+    ("machines", machines::races),
     ("rules", rules::races),
 ];
 

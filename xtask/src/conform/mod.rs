@@ -6,6 +6,7 @@ mod hack;
 mod images;
 mod link;
 mod nasm;
+mod rv32i;
 mod scripts;
 mod sic;
 
@@ -27,6 +28,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("hack-disassemble", hack::disassemble),
     ("images-read-back", images::read_back),
     ("images-x86", images::like_gnu_ld),
+    ("rules-rv32i", rv32i::encodings),
     ("sic-textbook", sic::textbook),
     ("sic-sictools", sic::sictools),
     ("sic-run", sic::run),

@@ -125,7 +125,7 @@ impl Cpu {
             let help = format!("its last instruction is at {}", self.rom.len() - 1);
             (format!("control went to {}, past the end of the program", self.pc), help)
         };
-        Stop::Warning(Incident { address: self.previous.into(), message, help: Some(help) })
+        Stop::Warning(Incident::new(self.previous.into(), message).help(help))
     }
 
     #[cold]

@@ -36,8 +36,22 @@ static DESCRIPTION: Description = Description {
         Register { name: "PC", bits: 15, notation: Notation::Unsigned },
     ],
     spaces: &[
-        Space { names: &["ROM"], size: ROM_WORDS as u64, cell_bits: 16, word_cells: 1 },
-        Space { names: &["RAM"], size: KEYBOARD as u64 + 1, cell_bits: 16, word_cells: 1 },
+        Space {
+            names: &["ROM"],
+            size: ROM_WORDS as u64,
+            cell_bits: 16,
+            word_cells: 1,
+            notation: Notation::Signed,
+            is_little_endian: false,
+        },
+        Space {
+            names: &["RAM"],
+            size: KEYBOARD as u64 + 1,
+            cell_bits: 16,
+            word_cells: 1,
+            notation: Notation::Signed,
+            is_little_endian: false,
+        },
     ],
     screens: &[Screen {
         space: RAM,

@@ -170,7 +170,7 @@ fn digits(text: &[u8], width: u32) -> Result<Bits, String> {
     Ok(bits)
 }
 
-fn encoded(text: &str, encoding: Builtin) -> Vec<u8> {
+pub(crate) fn encoded(text: &str, encoding: Builtin) -> Vec<u8> {
     let codes = text.chars().map(u32::from);
     match encoding {
         Builtin::Ascii => codes.map(|code| code.try_into().unwrap_or(0)).collect(),

@@ -10,6 +10,7 @@ mod steps;
 
 use std::sync::Arc;
 
+pub(crate) use builtins::encoded;
 pub use choice::{Argument, Choice};
 pub(crate) use instruction::out_of_range;
 use smallvec::SmallVec;
@@ -240,6 +241,7 @@ impl<'a> Evaluator<'a> {
             Node::Bool(truth) => Ok(truth.into()),
             Node::Scope(dots) => self.scope(dots, node),
             Node::Member(of, name) => self.member(of, name, node),
+            Node::Element(..) => Err(self.error("only semantics have elements", node)),
             Node::Unary(op, operand) => self.unary(op, operand, node),
             Node::Chain(first, links) => self.chain(first, links),
             Node::Assign { place, value } => self.assign(place, value),

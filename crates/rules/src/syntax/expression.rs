@@ -78,7 +78,7 @@ impl Parser<'_> {
     }
 
     /// operation = slice {operator slice}, of the operators that bind more tightly than `floor`
-    fn operation(&mut self, floor: u8) -> Parsed<NodeId> {
+    pub(super) fn operation(&mut self, floor: u8) -> Parsed<NodeId> {
         let start = self.next.start;
         let first = self.slice()?;
         let mut links = SmallVec::<[_; 4]>::new();
@@ -135,7 +135,7 @@ impl Parser<'_> {
         Ok(self.add(Node::Unary(op, operand), start))
     }
 
-    /// member = leaf ["(" [expression {"," expression}] ")"] {"." name}
+    /// member = leaf ["(" [expression {"," expression}] ")" | "[" expression "]"] {"." name}
     #[inline]
     fn member(&mut self) -> Parsed<NodeId> {
         let start = self.next.start;
@@ -143,6 +143,16 @@ impl Parser<'_> {
         if self.eat_on_line(b'(') {
             let arguments = self.list(b')', Self::expression)?;
             node = self.add(Node::Call(node, arguments), start);
+        }
+        if self.has_elements
+            && let Node::Name(name) = self.tree[node]
+            && self.next.token == Token::Mark(b'[')
+            && self.is_at_index()
+        {
+            self.take();
+            let index = self.expression()?;
+            self.expect(b']', "expected `]`")?;
+            node = self.add(Node::Element(name, index), start);
         }
         for _ in 0..=MAX_DEPTH {
             if !self.eat_on_line(b'.') {

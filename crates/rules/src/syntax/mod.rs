@@ -2,6 +2,7 @@
 
 mod expression;
 mod literals;
+pub(crate) mod semantics;
 mod statement;
 mod token;
 mod tree;
@@ -38,6 +39,8 @@ pub(crate) struct Parser<'a> {
     depth: usize,
     /// How many blocks of statements are open.
     blocks: usize,
+    /// Whether `name[i]` is an expression, as it is in semantics.
+    has_elements: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -61,7 +64,16 @@ impl Next {
 impl<'a> Parser<'a> {
     #[inline]
     pub fn new(tree: &'a mut Tree, text: &'a [u8], at: usize, base: u32) -> Parser<'a> {
-        Parser { tree, text, at, next: Next::after(text, at), base, depth: 0, blocks: 0 }
+        Parser {
+            tree,
+            text,
+            at,
+            next: Next::after(text, at),
+            base,
+            depth: 0,
+            blocks: 0,
+            has_elements: false,
+        }
     }
 
     #[inline]

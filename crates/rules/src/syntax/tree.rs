@@ -39,6 +39,8 @@ pub(crate) enum Node {
     /// The symbol that so many leading dots stand for.
     Scope(u32),
     Member(NodeId, Name),
+    /// `name[index]`, which only semantics have.
+    Element(Name, NodeId),
     Unary(Unary, NodeId),
     /// An operand, and [`Tree::links`] that are applied to it from left to right. However long a
     /// sum is, the tree stays shallow.
@@ -158,11 +160,15 @@ impl Tree {
         self.spans[node.0 as usize]
     }
 
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
     /// The expressions directly inside one.
     pub fn children(&self, node: NodeId) -> Vec<NodeId> {
         let items = |list: List| self.items[list.range()].iter().copied();
         match self[node] {
-            Node::Member(inner, _) | Node::Unary(_, inner) => vec![inner],
+            Node::Member(inner, _) | Node::Element(_, inner) | Node::Unary(_, inner) => vec![inner],
             Node::Chain(first, links) => {
                 [first].into_iter().chain(self.links[links.range()].iter().map(|it| it.1)).collect()
             }

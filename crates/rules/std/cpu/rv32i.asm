@@ -213,7 +213,9 @@
     sh  {b: xreg}, ({a: xreg}) => asm { sh {b}, 0({a}) }
     sw  {b: xreg}, ({a: xreg}) => asm { sw {b}, 0({a}) }
 
+    li {d: xreg}, {value: s12} => rv32i_i(0x13, 0, d, 0, value)
     li {d: xreg}, {value: i32} => {
+        $assert(value < -0x800 || value >= 0x800)
         low = rv32i_lo(value)
         high = rv32i_hi(value)
         high == 0 ? rv32i_i(0x13, 0, d, 0, low) : low == 0 ? asm { lui {d}, {high} } : asm {

@@ -46,7 +46,14 @@ const fn xe(registers: &'static [Register]) -> Description {
 }
 
 const fn memory(model: Model) -> Space {
-    Space { names: &["MEM", "RAM", "M"], size: model.memory(), cell_bits: 8, word_cells: 3 }
+    Space {
+        names: &["MEM", "RAM", "M"],
+        size: model.memory(),
+        cell_bits: 8,
+        word_cells: 3,
+        notation: Notation::Signed,
+        is_little_endian: false,
+    }
 }
 
 const fn registers(real: Notation) -> [Register; ALL.len()] {

@@ -1,0 +1,323 @@
+//! Arithmetic on numbers that are not all known yet.
+
+use std::ops::{self, Index};
+
+use foldhash::HashMap;
+
+use crate::Int;
+use crate::int::Arithmetic::{self, *};
+
+/// The most bits that a number may have in an encoding that is decoded, or in semantics.
+pub(crate) const MAX_BITS: u32 = 1 << 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TermId(pub u32);
+
+/// An exact integer. A truth value is 1 or 0.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Term {
+    /// It has no size.
+    Constant(Int),
+    Unknown(u32),
+    Operation(Operator, TermId, TermId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Operator {
+    Arithmetic(Arithmetic),
+    Equal,
+    Less,
+}
+
+/// Says that a number is below 2^`bits`, and not below 0 or, if it is signed, -2^`bits`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Width {
+    pub is_signed: bool,
+    pub bits: u32,
+}
+
+/// Terms, each after its operands. Equal terms are one.
+#[derive(Default)]
+pub(crate) struct Graph {
+    pub terms: Vec<(Term, Width)>,
+    ids: HashMap<Term, TermId>,
+    pub unknowns: u32,
+}
+
+impl Graph {
+    pub fn constant(&mut self, int: impl Into<Int>) -> TermId {
+        let int = &int.into() | &0i64.into();
+        let width = Width::of(&int);
+        self.add(Term::Constant(int), width)
+    }
+
+    pub fn unknown(&mut self, width: Width) -> TermId {
+        self.unknowns += 1;
+        self.add(Term::Unknown(self.unknowns - 1), width)
+    }
+
+    pub fn known(&self, term: TermId) -> Option<&Int> {
+        match &self[term] {
+            Term::Constant(int) => Some(int),
+            _ => None,
+        }
+    }
+
+    pub fn width(&self, term: TermId) -> Width {
+        self.terms[term.0 as usize].1
+    }
+
+    /// The operands of a term, if it is that operation.
+    pub fn operands(&self, op: Arithmetic, term: TermId) -> Option<(TermId, TermId)> {
+        match self[term] {
+            Term::Operation(found, left, right) if found == op.into() => Some((left, right)),
+            _ => None,
+        }
+    }
+
+    /// The same, where the right one is a constant.
+    pub fn with_constant(&self, op: Arithmetic, term: TermId) -> Option<(TermId, &Int)> {
+        self.operands(op, term).and_then(|(left, right)| Some((left, self.known(right)?)))
+    }
+
+    pub fn operate(&mut self, op: impl Into<Operator>, left: TermId, right: TermId) -> TermId {
+        let op = op.into();
+        match (self.known(left).cloned(), self.known(right).cloned()) {
+            (Some(a), Some(b)) if let Some(result) = op.apply(&a, &b) => self.constant(result),
+            (Some(_), None) if op.commutes() => self.operate(op, right, left),
+            (None, Some(ref b)) if let Some(simpler) = self.simplified(op, left, b.clone()) => {
+                simpler
+            }
+            _ => match op.width(self.width(left), self.width(right), self.known(right)) {
+                Width { is_signed: false, bits: 0 } => self.constant(0i64),
+                width => self.add(Term::Operation(op, left, right), width),
+            },
+        }
+    }
+
+    pub fn by(&mut self, op: impl Into<Operator>, left: TermId, right: impl Into<Int>) -> TermId {
+        let right = self.constant(right);
+        self.operate(op, left, right)
+    }
+
+    pub fn not(&mut self, truth: TermId) -> TermId {
+        self.by(Xor, truth, 1i64)
+    }
+
+    /// A number whose low `size` bits are set.
+    pub fn ones(&mut self, size: TermId) -> TermId {
+        let all = self.constant(-1i64);
+        let high = self.operate(ShiftLeft, all, size);
+        let ones = self.operate(Xor, high, all);
+        self.narrow(ones, Width::unsigned(self.width(ones).bits))
+    }
+
+    pub fn slice(&mut self, of: TermId, low: TermId, size: TermId) -> TermId {
+        let shifted = self.operate(ShiftRight, of, low);
+        self.low(shifted, size)
+    }
+
+    pub fn low(&mut self, of: TermId, size: TermId) -> TermId {
+        let ones = self.ones(size);
+        self.operate(And, of, ones)
+    }
+
+    /// `high`, followed by the low `size` bits of `rest`.
+    pub fn join(&mut self, high: TermId, rest: TermId, size: TermId) -> TermId {
+        let (high, rest) = (self.operate(ShiftLeft, high, size), self.low(rest, size));
+        self.operate(Or, high, rest)
+    }
+
+    /// The low `size` bits of a number, read as two's complement.
+    pub fn signed(&mut self, of: TermId, size: TermId) -> TermId {
+        let (bits, one) = (self.low(of, size), self.constant(1i64));
+        let power = self.operate(ShiftLeft, one, size);
+        let sign = self.operate(ShiftRight, power, one);
+        let flipped = self.operate(Xor, bits, sign);
+        let signed = self.operate(Subtract, flipped, sign);
+        let bits = self.width(sign).bits.saturating_sub(1);
+        self.narrow(signed, Width { is_signed: true, bits })
+    }
+
+    pub fn select(&mut self, truth: TermId, then: TermId, otherwise: TermId) -> TermId {
+        if then == otherwise {
+            return then;
+        }
+        let difference = self.operate(Xor, then, otherwise);
+        let change = self.operate(Multiply, difference, truth);
+        let chosen = self.operate(Xor, otherwise, change);
+        self.narrow(chosen, self.width(then).or(self.width(otherwise)))
+    }
+
+    /// Notes what is known of a term beyond what its operands show.
+    fn narrow(&mut self, term: TermId, Width { is_signed, bits }: Width) -> TermId {
+        let width = &mut self.terms[term.0 as usize].1;
+        *width = Width { is_signed: width.is_signed && is_signed, bits: width.bits.min(bits) };
+        term
+    }
+
+    fn simplified(&mut self, op: Operator, left: TermId, right: Int) -> Option<TermId> {
+        let Operator::Arithmetic(op) = op else {
+            let is_never = op == Operator::Less && !self.width(left).is_signed && is_zero(&right);
+            return is_never.then(|| self.constant(0i64));
+        };
+        let Width { is_signed, bits } = self.width(left);
+        let covers = || !is_signed && bits <= MAX_BITS && is_zero(&(&ones(bits) & &!&right));
+        match (op, right.small()) {
+            (Add | Or | Xor | ShiftLeft | ShiftRight, Some(0)) => Some(left),
+            (Multiply | Divide, Some(1)) | (And, Some(-1)) => Some(left),
+            (And, _) if covers() => Some(left),
+            (Subtract, _) => Some(self.by(Add, left, right.negated())),
+            (Add | And | Xor, _) => {
+                let (inner, first) = self.with_constant(op, left)?;
+                let both = first.apply(op, &right).ok()?;
+                Some(self.by(op, inner, both))
+            }
+            _ => None,
+        }
+    }
+
+    fn add(&mut self, term: Term, width: Width) -> TermId {
+        *self.ids.entry(term).or_insert_with_key(|term| {
+            self.terms.push((term.clone(), width));
+            TermId(self.terms.len() as u32 - 1)
+        })
+    }
+
+    /// Gives up what only adding terms needs.
+    pub fn finished(self) -> Graph {
+        Graph { ids: HashMap::default(), ..self }
+    }
+}
+
+impl Index<TermId> for Graph {
+    type Output = Term;
+
+    fn index(&self, term: TermId) -> &Term {
+        &self.terms[term.0 as usize].0
+    }
+}
+
+impl From<Arithmetic> for Operator {
+    fn from(op: Arithmetic) -> Operator {
+        Operator::Arithmetic(op)
+    }
+}
+
+impl Operator {
+    /// Gives nothing where there is no result, or it would be too large.
+    pub fn apply(self, left: &Int, right: &Int) -> Option<Int> {
+        let is_far = || right.to_u64().is_none_or(|count| count > MAX_BITS.into());
+        match self {
+            Operator::Equal => Some(i64::from(left.compare(right).is_eq()).into()),
+            Operator::Less => Some(i64::from(left.compare(right).is_lt()).into()),
+            Operator::Arithmetic(ShiftLeft) if is_far() => is_zero(left).then(|| left.clone()),
+            Operator::Arithmetic(op) => {
+                left.apply(op, right).ok().filter(|result| result.least_size() <= MAX_BITS.into())
+            }
+        }
+    }
+
+    fn commutes(self) -> bool {
+        matches!(self, Operator::Equal | Operator::Arithmetic(Add | Multiply | And | Or | Xor))
+    }
+
+    fn width(self, left: Width, right: Width, constant: Option<&Int>) -> Width {
+        let Operator::Arithmetic(op) = self else { return Width::unsigned(1) };
+        let either = left.or(right);
+        let count = constant.and_then(Int::to_u64).map(|count| count.min(u32::MAX.into()) as u32);
+        let with = |bits| Width { bits, ..either };
+        match op {
+            Add => with(either.bits.saturating_add(1)),
+            Subtract if !either.is_signed => Width { is_signed: true, ..either },
+            Subtract => with(either.bits.saturating_add(1)),
+            Multiply => with(left.bits.saturating_add(right.bits).saturating_add(right.sign())),
+            Divide => with(left.bits.saturating_add(right.sign())),
+            Remainder => Width { bits: left.bits.min(right.bits), ..left },
+            ShiftLeft => {
+                let most = count.unwrap_or(!u32::MAX.unbounded_shl(right.bits));
+                Width { bits: left.bits.saturating_add(most), ..left }
+            }
+            ShiftRight => Width { bits: left.bits.saturating_sub(count.unwrap_or(0)), ..left },
+            And => match (left.is_signed, right.is_signed) {
+                (false, false) => Width::unsigned(left.bits.min(right.bits)),
+                (false, true) => left,
+                (true, false) => right,
+                (true, true) => either,
+            },
+            Or | Xor => either,
+        }
+    }
+}
+
+impl Width {
+    pub const ANY: Width = Width { is_signed: true, bits: u32::MAX };
+
+    pub fn unsigned(bits: u32) -> Width {
+        Width { is_signed: false, bits }
+    }
+
+    pub fn of(int: &Int) -> Width {
+        let has_spare_bit = int.is_negative() || is_zero(int);
+        let bits = int.least_size() as u32 - if has_spare_bit { 1 } else { 0 };
+        Width { is_signed: int.is_negative(), bits }
+    }
+
+    /// The narrowest that holds the numbers of both.
+    pub fn or(self, other: Width) -> Width {
+        Width { is_signed: self.is_signed || other.is_signed, bits: self.bits.max(other.bits) }
+    }
+
+    pub fn fits_i64(self) -> bool {
+        self.bits < 64
+    }
+
+    pub fn fits_u64(self) -> bool {
+        !self.is_signed && self.bits <= 64
+    }
+
+    fn sign(self) -> u32 {
+        self.is_signed.into()
+    }
+}
+
+pub(crate) fn is_zero(int: &Int) -> bool {
+    int.small() == Some(0)
+}
+
+/// The number whose low `count` bits are set.
+pub(crate) fn ones(count: u32) -> Int {
+    !&(&Int::from(-1i64) << count)
+}
+
+macro_rules! operators {
+    ($($trait:ident $method:ident $op:ident $right:ty, $operand:expr;)*) => {$(
+        impl ops::$trait<$right> for &Int {
+            type Output = Int;
+
+            #[inline]
+            fn $method(self, right: $right) -> Int {
+                self.apply($op, &$operand(right)).expect("the operands are far below the limit")
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add add Add &Int, Int::clone;
+    Sub sub Subtract &Int, Int::clone;
+    BitAnd bitand And &Int, Int::clone;
+    BitOr bitor Or &Int, Int::clone;
+    BitXor bitxor Xor &Int, Int::clone;
+    Shl shl ShiftLeft u32, |count| Int::from(i64::from(count));
+    Shr shr ShiftRight u32, |count| Int::from(i64::from(count));
+}
+
+impl ops::Not for &Int {
+    type Output = Int;
+
+    #[inline]
+    fn not(self) -> Int {
+        self.complement()
+    }
+}
