@@ -38,7 +38,6 @@ pub(crate) fn own_flag(options: &Options) -> Option<&'static str> {
         (options.one_pass, "--one-pass"),
         (options.only_expands, "--expand"),
         (options.bit_masks, "--bit-masks"),
-        (options.partial, "--partial"),
         (options.loader.at.is_some(), "--at"),
         (options.loader.is_absolute, "--absolute"),
         (options.loader.is_dynamic, "--dynamic"),

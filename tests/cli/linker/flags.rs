@@ -64,3 +64,11 @@ fn the_address_of_a_missing_symbol_is_never_wrong() {
     let sandbox = folder(&[("a.s", ".weak gone\n.globl _start\n_start: lea gone(%rip), %rax\n")]);
     sandbox.run("tenon as a.s -o a.o && tenon ld -pie a.o").says(1, &["`gone`", "-no-pie"]);
 }
+
+#[test]
+fn tenon_link_can_leave_names_to_a_later_link() {
+    let files = [("a.s", ".globl _start\n_start: call later\n"), ("b.s", ".globl later\nlater:\n")];
+    let sandbox = folder(&files);
+    sandbox.run("tenon link -r a.s -o part.o && tenon link part.o b.s -o whole").clean();
+    sandbox.run("tenon link part.o -o alone").says(1, &["later"]);
+}
