@@ -96,3 +96,21 @@ fn the_rules_may_be_named_beside_a_source_that_does_not_include_them() {
     let linked = "tenon link like_sic.asm cpu.asm more.s -f readmemh -o -";
     assert_eq!(Sandbox::with(&files).run(linked).clean(), "a9\n05\n60\n60\n");
 }
+
+#[test]
+fn a_partial_link_gives_an_object_that_links_again() {
+    let files = [("a.asm", "#d8 last\n"), ("b.asm", "#d8 7\n"), ("c.asm", "#d8 8\nlast:\n")];
+    let sandbox = Sandbox::with(&files);
+    sandbox.run("tenon link -r a.asm b.asm -o ab.obj").clean();
+    assert_eq!(sandbox.run("tenon link ab.obj c.asm -f readmemh -o -").clean(), "03\n07\n08\n");
+}
+
+#[test]
+fn a_constant_is_given_its_value_before_it_is_in_an_object() {
+    let sandbox = Sandbox::with(&[("a.asm", "N = 1\n#d8 N\n"), ("b.asm", "#d8 N + 1\n")]);
+    sandbox.run("tenon asm -f obj -D N=3 a.asm && tenon asm -f obj -D N=3 b.asm").clean();
+    let link = |flag| sandbox.run(&format!("tenon link a.obj b.obj {flag} -f readmemh -o -"));
+    assert_eq!(link("").clean(), "03\n04\n");
+    assert_eq!(link("-D N=3").clean(), "03\n04\n");
+    link("-D N=5").says(1, &["an object has fixed the value of N"]);
+}

@@ -16,6 +16,8 @@ use crate::{Bits, Int, SymbolId};
 
 const MAGIC: &str = "tenon rules object ";
 const VERSION: &str = "1";
+/// Where a constant that `-D` gave is said to stand, so that modules have it in common.
+const COMMAND_LINE: (&str, usize) = ("<command line>", 1);
 
 pub(crate) enum Record {
     /// The name of the file that the next records come from.
@@ -94,7 +96,7 @@ impl Evaluator<'_> {
         let mut writer = Writer { out: format!("{MAGIC}{VERSION}\n").into(), ..Writer::default() };
         let given = self.program.symbols().filter(|(_, symbol)| symbol.span == Span::default());
         for (symbol, _) in given {
-            writer.code(("<command line>", 1), &self.declaration(symbol).unwrap_or_default());
+            writer.code(COMMAND_LINE, &self.declaration(symbol).unwrap_or_default());
         }
         let mut counters = self.start_walk();
         for statement in statements {
@@ -130,7 +132,7 @@ impl Evaluator<'_> {
                 writer.code(place, &[b"#d", size.as_bytes(), b" ", text].concat())
             }
             (&Action::Constant(symbol, _), _) if self.is_given(symbol) => {
-                writer.code(place, &self.declaration(symbol).unwrap_or_default())
+                writer.code(COMMAND_LINE, &self.declaration(symbol).unwrap_or_default())
             }
             _ => writer.code(place, text),
         }

@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use tenon_source::{Diagnostic, Origin, SourceFile, Sources, Span, Text};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::object::{self, Record};
 use crate::syntax::{Action, Definition, Parser, Statement};
@@ -20,8 +21,8 @@ struct Reader<'r, 'a> {
     statements: Vec<Statement>,
     /// The files that are being read, outermost first.
     open: Vec<String>,
-    /// The files with `#once` that have been read.
-    once: HashSet<String>,
+    /// The files with `#once` that have been read, and the hash of each one's text.
+    once: HashMap<String, u64>,
     /// What the modules before this one hold: such files, and definitions, by their texts.
     shared_files: HashSet<u64>,
     shared_definitions: HashSet<Vec<u8>>,
@@ -45,8 +46,8 @@ pub(crate) fn read(
             reader.share(start);
         }
         start = reader.statements.len();
-        let read =
-            if object::is_object(&file.text) { reader.object(file) } else { reader.source(file) };
+        let is_object = object::is_object(&file.text);
+        let read = if is_object { reader.object(file) } else { reader.source(file).map(drop) };
         reader.context.diagnostics.report(read)?;
         if !(reader.shared_files.is_empty() && reader.shared_definitions.is_empty()) {
             reader.drop_shared(start);
@@ -62,19 +63,22 @@ impl Reader<'_, '_> {
             .statements(out, self.context.diagnostics);
     }
 
-    fn source(&mut self, file: &Arc<SourceFile>) -> Result<(), Diagnostic> {
+    /// Gives the hash of the file's text.
+    fn source(&mut self, file: &Arc<SourceFile>) -> Result<u64, Diagnostic> {
         let path = paths::resolve(&file.name, file_name(&file.name));
         let path = path.unwrap_or_else(|_| file.name.clone());
-        if self.once.contains(&path) {
-            return Ok(());
+        if let Some(&hash) = self.once.get(&path) {
+            return Ok(hash);
         }
         self.program.files.push(file.clone());
         let mut statements = Vec::new();
         self.parse(file, 0..file.text.len(), &mut statements);
         let is_once = statements.iter().any(|it| matches!(definition(it), Some(Definition::Once)));
+        let (hash, begin, mut key) = (xxh3_64(&file.text), self.statements.len(), 0);
         if is_once {
-            self.once.insert(path.clone());
-            self.mark(Action::BeginOnce(xxhash_rust::xxh3::xxh3_64(&file.text)));
+            key = xxh3_64_with_seed(telling_name(&path, &file.text).as_bytes(), hash);
+            self.once.insert(path.clone(), hash);
+            self.mark(Action::BeginOnce(key));
         }
         self.open.push(path);
         let is_ours = |it: &Statement| {
@@ -84,9 +88,12 @@ impl Reader<'_, '_> {
         let last = statements.iter().rposition(is_ours).map_or(0, |last| last + 1);
         for statement in statements.drain(..last) {
             match definition(&statement) {
-                Some(Definition::Include(written)) => self
-                    .include(written, statement.span)
-                    .map_err(|error| error.at(statement.span))?,
+                Some(Definition::Include(written)) => {
+                    let included = self.include(written, statement.span);
+                    let included = included.map_err(|error| error.at(statement.span))?;
+                    // One text may stand in two folders, and include another file in each.
+                    key = xxh3_64_with_seed(&included.to_le_bytes(), key);
+                }
                 Some(Definition::Once) => {}
                 _ => self.statements.push(statement),
             }
@@ -99,19 +106,20 @@ impl Reader<'_, '_> {
         }
         self.open.pop();
         if is_once {
+            self.statements[begin].action = Action::BeginOnce(key);
             self.mark(Action::EndOnce);
         }
-        Ok(())
+        Ok(hash)
     }
 
     fn mark(&mut self, action: Action) {
         self.statements.push(Statement::new(action, Span::default()));
     }
 
-    fn include(&mut self, written: &str, span: Span) -> Result<(), Diagnostic> {
+    fn include(&mut self, written: &str, span: Span) -> Result<u64, Diagnostic> {
         let path = paths::resolve(self.open.last().map_or("", String::as_str), written)?;
-        if self.once.contains(&path) {
-            return Ok(());
+        if let Some(&hash) = self.once.get(&path) {
+            return Ok(hash);
         }
         if self.open.contains(&path) {
             let error = Diagnostic::error(format!("{path} includes itself"));
@@ -138,6 +146,7 @@ impl Reader<'_, '_> {
                 Record::Code { line } => {
                     self.context.sources.mark_line(header, Some((source.clone(), line)));
                     self.parse(file, body, &mut statements);
+                    statements.iter().try_for_each(|it| self.refuse_override(it))?;
                     self.statements.append(&mut statements);
                     continue;
                 }
@@ -152,6 +161,23 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
+    /// An object's bits may hold its constants already, so it is too late to give one another value.
+    fn refuse_override(&self, statement: &Statement) -> Result<(), Diagnostic> {
+        let Action::Declare { dots, name, value: Some(_), .. } = statement.action else {
+            return Ok(());
+        };
+        let (own, text) =
+            (self.program.tree.spelling(name), self.context.sources.text(statement.span));
+        let changes = |(given, value): &&(String, String)| {
+            given.split('.').skip(dots.into()).eq([&*own])
+                && !text.ends_with(format!(" = {value}").as_bytes())
+        };
+        self.context.options.definitions.iter().find(changes).map_or(Ok(()), |(given, _)| {
+            let error = Diagnostic::error(format!("an object has fixed the value of {given}"));
+            Err(error.at(statement.span).help("give the -D when that object is assembled"))
+        })
+    }
+
     /// Notes what the statements from `start` on hold that a later module may hold too.
     fn share(&mut self, start: usize) {
         for statement in &self.statements[start..] {
@@ -163,7 +189,7 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// Leaves a module with what it would have had, had each shared file been included only once.
+    /// Takes from a module what an earlier one has too.
     fn drop_shared(&mut self, start: usize) {
         // How many files deep this is, within one that an earlier module has.
         let mut depth = 0usize;
@@ -176,9 +202,11 @@ impl Reader<'_, '_> {
                 depth -= 1;
                 true
             }
+            _ if depth > 0 => true,
             _ => {
-                let identity = || identity(statement, self.context.sources);
-                depth > 0 || identity().is_some_and(|it| self.shared_definitions.contains(&it))
+                let identity = identity(statement, self.context.sources);
+                identity.is_some_and(|it| self.shared_definitions.contains(&it))
+                    && !becomes_selection(statement)
             }
         };
         let dropped = self.statements.extract_if(start.., is_shared);
@@ -193,12 +221,30 @@ fn definition(statement: &Statement) -> Option<&Definition> {
     }
 }
 
+/// Makes a bank's definition a `#bank`: the code after it belongs there, whoever defines it.
+fn becomes_selection(statement: &mut Statement) -> bool {
+    let Some(&Definition::Bank(name, _)) = definition(statement) else { return false };
+    statement.action = Action::Define(Box::new(Definition::SelectBank(name)));
+    true
+}
+
+/// As much of a path as tells two files with one text apart. Modules may reach a file from
+/// different folders, so its own counts only if it may read data from there.
+fn telling_name<'a>(path: &'a str, text: &[u8]) -> &'a str {
+    let mentions = |word: &str| memchr::memmem::find(text, word.as_bytes()).is_some();
+    if mentions("incbin") || mentions("inchexstr") { path } else { file_name(path) }
+}
+
 /// What tells a definition that two modules have in common. A constant must also come from one
-/// file, since `here = $` means something else in each.
+/// file and not use `$`, which means something else in each.
 fn identity(statement: &Statement, sources: &Sources) -> Option<Vec<u8>> {
     use Definition::{Bank, Function, Rules};
     let file = match statement.action {
         Action::Declare { dots: 0, value: Some(_), .. } => {
+            let mut after_dollars = sources.text(statement.span).split(|&c| c == b'$').skip(1);
+            if after_dollars.any(|rest| !rest.first().is_some_and(u8::is_ascii_alphanumeric)) {
+                return None;
+            }
             file_name(sources.line_of(statement.span)?.0)
         }
         _ if matches!(definition(statement)?, Rules { .. } | Function(..) | Bank(..)) => "",

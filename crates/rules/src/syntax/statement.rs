@@ -49,7 +49,7 @@ pub(crate) enum Action {
     Define(Box<Definition>),
     Bank(BankId),
     Defined,
-    /// Around the statements of a file that has `#once`, which is known by a hash of its text.
+    /// Around the statements of a file that has `#once`, which is known by a hash.
     BeginOnce(u64),
     EndOnce,
 }

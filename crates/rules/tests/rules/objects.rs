@@ -23,6 +23,22 @@ fn modules_link_to_the_bytes_that_they_give_together() {
 }
 
 #[test]
+fn files_with_once_that_only_look_alike_each_count() {
+    let objects = ["a/all", "b/all", "a/twin", "a/all", "b/part"]
+        .map(|name| object(&format!("#include \"{name}.asm\"\n")).unwrap());
+    assert_eq!(link(&objects.each_ref().map(Vec::as_slice)), Ok(vec![1, 2, 1]));
+}
+
+#[test]
+fn a_bank_that_an_earlier_module_defines_is_still_entered() {
+    let banks =
+        "#bankdef data { addr = 0, outp = 16 }\n#bankdef code { addr = 8, outp = 0, size = 2 }\n";
+    let [first, second] = ["#d8 1\n#bank data\n#d8 2\n", "here: #d8 here\n"]
+        .map(|text| object(&format!("{banks}{text}")).unwrap());
+    assert_eq!(link(&[&first, &second]), Ok(vec![1, 9, 2]));
+}
+
+#[test]
 fn what_is_known_is_assembled_at_once() {
     let text = String::from_utf8(object(&format!("{CPU}{MAIN}")).unwrap()).unwrap();
     assert!(text.contains("#d 0x1007\n") && text.contains("load table\n"), "{text}");
@@ -34,6 +50,8 @@ fn a_link_names_the_lines_of_the_source() {
     let main = object(&format!("{CPU}{MAIN}")).unwrap();
     assert_eq!(link(&[&main]).unwrap_err()[0], (8, "table is not defined".into()));
     assert!(link(&[&main, &main]).unwrap_err()[0].1.contains("main is defined twice"));
+    let here = object("here = $\n#d8 here\n").unwrap();
+    assert!(link(&[&here, &here]).unwrap_err()[0].1.contains("here is defined twice"));
 }
 
 #[test]

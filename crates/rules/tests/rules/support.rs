@@ -10,6 +10,11 @@ const FILES: &[(&str, &[u8])] = &[
     ("lib/cpu.asm", b"#once\n#include \"../size.asm\"\n#ruledef { halt => 0xff`SIZE }\n"),
     ("size.asm", b"\xEF\xBB\xBFSIZE = 8\r\n"),
     ("loop.asm", b"#include \"./loop.asm\"\n"),
+    ("a/all.asm", b"#once\n#include \"part.asm\"\n"),
+    ("b/all.asm", b"#once\n#include \"part.asm\"\n"),
+    ("a/part.asm", b"#once\n#d8 1\n"),
+    ("a/twin.asm", b"#once\n#d8 1\n"),
+    ("b/part.asm", b"#once\n#d8 2\n"),
     ("bytes.bin", b"\xFF\xFE\x01\x02"),
     ("digits.txt", b"10_01\r\n1\n"),
 ];
