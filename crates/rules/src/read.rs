@@ -53,6 +53,10 @@ pub(crate) fn read(
             reader.drop_shared(start);
         }
     }
+    if reader.context.options.links && (files.len() > 1 || reader.context.options.prelude.is_some())
+    {
+        reader.drop_shared_declarations();
+    }
     (!reader.context.diagnostics.has_errors()).then_some(reader.statements)
 }
 
@@ -211,6 +215,22 @@ impl Reader<'_, '_> {
         };
         let dropped = self.statements.extract_if(start.., is_shared);
         self.program.skipped.extend(dropped.map(|statement| statement.span));
+    }
+
+    /// Keeps one of each `;>` line that several modules have from one file. Those in a block of
+    /// rules stay or go with their block.
+    fn drop_shared_declarations(&mut self) {
+        let has_block = |it: &&Statement| matches!(definition(it), Some(Definition::Rules { .. }));
+        let blocks: Vec<_> = self.statements.iter().filter(has_block).map(|it| it.span).collect();
+        let (sources, mut seen) = (&*self.context.sources, HashSet::default());
+        for comment in self.program.semantic_comments() {
+            let (path, line) = sources.line_of(comment).unwrap_or_default();
+            if !blocks.iter().any(|&block| block.to(comment) == block)
+                && !seen.insert((file_name(path), line, sources.text(comment)))
+            {
+                self.program.skipped.push(comment);
+            }
+        }
     }
 }
 

@@ -1,6 +1,8 @@
 //! Separate assembly.
 
-use crate::support::{bytes, link, object};
+use tenon_rules::Options;
+
+use crate::support::{assemble, bytes, link, object};
 
 const CPU: &str = "#include \"lib/cpu.asm\"
 #ruledef {
@@ -36,6 +38,15 @@ fn a_bank_that_an_earlier_module_defines_is_still_entered() {
     let [first, second] = ["#d8 1\n#bank data\n#d8 2\n", "here: #d8 here\n"]
         .map(|text| object(&format!("{banks}{text}")).unwrap());
     assert_eq!(link(&[&first, &second]), Ok(vec![1, 9, 2]));
+}
+
+#[test]
+fn semantics_that_modules_share_count_once() {
+    let cpu = ";> reg a: 8\n;> pc: 8\n#ruledef {\n    halt => 0xff ;> halt\n}\n";
+    let [first, second] = ["halt\n", ";> reg b: 8\n"].map(|text| object(&format!("{cpu}{text}")));
+    let options = Options { links: true, ..Options::default() };
+    let linked = assemble(&[&first.unwrap(), &second.unwrap()], &options).unwrap();
+    assert_eq!(linked.program.semantic_comments().len(), 4);
 }
 
 #[test]
