@@ -297,7 +297,8 @@ impl Assembler<'_> {
             return Ok((Operand::Memory(memory), kind::MEMORY));
         }
         let width = if address.width == 0 { choice.address_size.min(4) } else { address.width };
-        let is_elided = matches!(written.prefixes.repeat, Some(Repeat::Acquire | Repeat::Release));
+        let is_elided = matches!(written.prefixes.repeat, Some(Repeat::Acquire | Repeat::Release))
+            && matches!(written.operands[0].what, What::Memory);
         let needs_no_modrm = width == choice.address_size && !is_elided;
         if width == 1 {
             self.warn(
@@ -317,8 +318,12 @@ fn takes_rex_w(written: &Written, form: &Form) -> Outcome<bool> {
     let is_sized_by_mode = matches!(written.spelling.family, Family::Return | Family::Transfer)
         && written.operands.iter().all(|operand| operand.size == 0 && operand.register().is_none());
     let special = kind::VECTOR | kind::BOUND | kind::CONTROL | kind::DEBUG | kind::SEGMENT;
-    let is_special = form.accepts.iter().any(|kinds| kinds & special != 0);
+    let is_wide =
+        |operand: &operands::Operand| operand.register().is_some_and(|it| it.class == Class::Qword);
+    let is_wide_already = written.spelling.size == 8 || written.operands.iter().any(is_wide);
+    let is_special = is_wide_already || form.accepts.iter().any(|kinds| kinds & special != 0);
     match form.encoding {
+        Encoding::Legacy if form.operand_size == 8 && !form.has(flag::NO_REX_W) => Ok(true),
         Encoding::Legacy if !is_special && (!form.has(flag::NO_REX_W) || is_sized_by_mode) => {
             Ok(true)
         }

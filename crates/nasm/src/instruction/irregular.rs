@@ -21,7 +21,7 @@ pub(super) const NAMES: &str = " extractps hreset incsspd invpcid lar lfs lgs ls
 
 impl Written {
     /// The size of the widest general register among the operands, or 0.
-    fn general_size(&self) -> u8 {
+    pub(super) fn general_size(&self) -> u8 {
         let registers = self.operands.iter().filter_map(Operand::register);
         registers.map(Register::general_size).max().unwrap_or(0)
     }

@@ -71,7 +71,7 @@ impl Assembler<'_> {
     #[inline]
     fn encode(&mut self, written: &mut Written) -> Outcome {
         self.normalise(written)?;
-        if !written.bytes.is_empty() {
+        if !written.bytes.is_empty() && written.prefixes.operand_size != Some(8) {
             self.lone_prefixes(&written.prefixes)?;
             self.builder.emit(written.bytes);
             return Ok(());
@@ -88,7 +88,14 @@ impl Assembler<'_> {
         }
         let displacement = self.place_numbers(written, &mut choice, form)?;
         let is_legacy = matches!(form.encoding, Encoding::Legacy);
-        let size = if is_legacy { written.size_prefix.unwrap_or(form.operand_size) } else { 0 };
+        // Where no register gives the size, a written prefix does, and contradicts nothing.
+        let is_sized_by_prefix =
+            written.prefixes.operand_size.is_some() && written.general_size() == 0;
+        let size = if is_legacy && !is_sized_by_prefix {
+            written.size_prefix.unwrap_or(form.operand_size)
+        } else {
+            0
+        };
         self.legacy_prefixes(&written.prefixes, size, choice.address_size);
         let (start, settings) = (self.builder.progress(), self.settings());
         encode_unprefixed(&choice.instruction, form, &settings, &mut self.builder)?;

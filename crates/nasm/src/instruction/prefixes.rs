@@ -56,7 +56,7 @@ pub(crate) struct Prefixes {
 impl Prefix {
     pub fn named(name: &[u8]) -> Option<Prefix> {
         Some(match name {
-            b"wait" => Prefix::Wait,
+            b"wait" | b"fwait" => Prefix::Wait,
             b"lock" => Prefix::Lock,
             b"rep" | b"repe" | b"repz" => Prefix::Repeat(Repeat::Equal),
             b"repne" | b"repnz" => Prefix::Repeat(Repeat::Unequal),

@@ -82,3 +82,21 @@ bits 64
 add eax, 1                                   ;= 83 c0 01
 mov rax, 1                                   ;= 48 b8 01 00 00 00 00 00 00 00
 jz $                                         ;= 0f 84 fa ff ff ff
+
+fs fwait                                     ;= 9b 64
+xacquire mov al, [4] ;? cannot elide
+;= f2 a0 04 00
+
+bits 64
+o64 fxsave [rax]                             ;= 48 0f ae 00
+o64 retf                                     ;= 48 cb
+o64 add rax, rbx                             ;= 48 01 d8
+
+bits 64
+o64 invlpga rax, ecx ;! no use
+o64 retnq 7 ;! no use
+o64 senduipi rdx ;! no use
+o64 ud1 ;! takes 2 operands
+
+o32 retf                                     ;= 66 cb
+o32 lgdt [bx]                                ;= 66 0f 01 17
