@@ -74,3 +74,14 @@ fn a_disassembly_assembles_to_the_same_file() {
     let shipped = "printf '\\352' > a.bin && tenon dis a.bin -m 6502";
     assert!(with("").run(shipped).clean().contains("nop"));
 }
+
+#[test]
+fn modules_that_each_include_the_cpu_run_as_one_program() {
+    let module = |code: &str| format!("#include \"cpu.asm\"\n{code}\n");
+    let (first, second) = (module("add last"), module("add 1\nlast: exit"));
+    let sandbox = Sandbox::with(&[("cpu.asm", CPU), ("a.asm", &first), ("b.asm", &second)]);
+    sandbox.run("tenon asm -f obj a.asm && tenon asm -f obj b.asm").clean();
+    for files in ["a.obj b.obj", "a.asm b.asm", "a.obj b.asm"] {
+        sandbox.run(&format!("tenon run {files}")).says(5, &[]);
+    }
+}

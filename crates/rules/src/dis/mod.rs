@@ -14,7 +14,7 @@ use tenon_source::{Diagnostic, Diagnostics, Origin, SourceFile, Text};
 
 use crate::decode::{Decoded, Decoder, Spelling, spell};
 use crate::syntax::{Action, Parser};
-use crate::{Assembly, Bits, Context, Int, PieceKind, Program, assemble};
+use crate::{Assembly, BankId, Bits, Context, Int, PieceKind, Program, assemble};
 
 /// 16 MiB.
 const MAX_IMAGE: usize = 1 << 24;
@@ -130,7 +130,10 @@ impl Sweep<'_> {
     }
 
     fn instruction(&mut self, region: &Region, offset: u64) -> Option<Item> {
-        let (bank, position) = (region.bank?, region.position(offset));
+        // Where no bank has a place in the output, the one that is made is like the usual one.
+        let is_whole = region.end - region.start == self.image.length;
+        let bank = region.bank.or(is_whole.then_some(BankId::USUAL))?;
+        let position = region.position(offset);
         let (address, mut unspeakable) = (self.program.bank(bank).address(position), None);
         for found in self.decoder.matches(self.image, (offset, region.end), &address) {
             let (size, bits) = (found.size, self.image.read(offset, found.size));

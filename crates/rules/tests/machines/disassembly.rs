@@ -93,3 +93,11 @@ fn a_header_that_the_rules_emit_is_left_to_them() {
     let other = with(rules, |files, context| tenon_rules::disassemble(files, b"XY\x90", context));
     assert!(other.unwrap_err().contains("no source gives this image"));
 }
+
+#[test]
+fn rules_whose_banks_have_no_place_in_the_output_still_give_instructions() {
+    let rules =
+        "#bankdef ram { addr = 0x80 }\n#ruledef {\njr {t} => 0x20 @ (t - $)`8\nnop => 0xea\n}";
+    let text = statements(rules, &[0xea, 0x20, 0x02, 0xea]);
+    assert!(text.contains("| nop | jr ") && !text.contains("#d"), "{text}");
+}
