@@ -1,6 +1,6 @@
 //! What the debugger and the trace ask about an instruction.
 
-use tenon_machine::{Cells, DeviceError, Devices, Incident, Role, SourceMap};
+use tenon_machine::{Cells, DeviceError, Devices, Incident, Instruction, Role, SourceMap};
 
 use super::Simulator;
 use crate::Int;
@@ -10,6 +10,8 @@ use crate::semantics::{COUNTER, Effect, lower};
 
 /// How many cells the message for an unknown instruction shows.
 const CELLS_SHOWN: u64 = 4;
+/// How many addresses' instructions are remembered for the debugger.
+const MAX_DESCRIBED: usize = 1 << 16;
 
 impl Simulator {
     pub(super) fn text(&self, address: u64, map: &SourceMap) -> Option<String> {
@@ -46,8 +48,24 @@ impl Simulator {
         Incident::new(self.counter, format!("no instruction starts with {}", cells.join(" ")))
     }
 
+    /// `next` and `finish` ask at every step, and decoding costs far more than running.
+    pub(super) fn describe(&self, address: u64) -> Option<Instruction> {
+        let (bits, mut described) =
+            (self.fetch(address, self.longest), self.described.borrow_mut());
+        if let Some(known) = described.get(&address).filter(|known| known.0 == bits) {
+            return Some(known.1);
+        }
+        let (decoded, length, _) = self.decode(address)?;
+        let instruction = Instruction { length, role: self.role(&decoded, address, length) };
+        if described.len() == MAX_DESCRIBED {
+            described.clear();
+        }
+        described.insert(address, (bits, instruction));
+        Some(instruction)
+    }
+
     /// A call is a jump that also stores its own address or the next one, or a part of that.
-    pub(super) fn role(&self, decoded: &Decoded, address: u64, length: u64) -> Role {
+    fn role(&self, decoded: &Decoded, address: u64, length: u64) -> Role {
         let lowered = lower(&self.program, &self.semantics, decoded, (address, length));
         let (graph, mut effects) = (&lowered.graph, Vec::new());
         flatten(&lowered.effects, &mut effects);

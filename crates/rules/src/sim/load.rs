@@ -33,6 +33,7 @@ pub fn load(
         longest: decoder.sizes().map(|(_, size)| u64::from(size) / unit).max().unwrap_or(1),
         decoder,
         full_decoder: Default::default(),
+        described: Default::default(),
         unit: unit as u32,
         library: Library::new(),
         blocks: Blocks::new(),

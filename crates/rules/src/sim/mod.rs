@@ -14,10 +14,11 @@ mod load;
 mod memory;
 mod op;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use blocks::{Blocks, MAX_STEPS};
 use execute::Touched;
+use foldhash::HashMap;
 pub use load::load;
 use memory::{FULL, Memory, Saved, WATCHED};
 use op::Library;
@@ -36,6 +37,8 @@ struct Simulator {
     /// For the rules that have semantics, and for all of them, which only a disassembly needs.
     decoder: Decoder,
     full_decoder: OnceCell<Decoder>,
+    /// What the debugger was told about each address, and the bits that stood there then.
+    described: RefCell<HashMap<u64, (Bits, Instruction)>>,
     /// How many bits of a cell are code, and how many cells the longest instruction has.
     unit: u32,
     longest: u64,
@@ -182,8 +185,7 @@ impl Machine for Simulator {
     }
 
     fn instruction(&self, address: u64) -> Option<Instruction> {
-        let (decoded, length, _) = self.decode(address)?;
-        Some(Instruction { length, role: self.role(&decoded, address, length) })
+        self.describe(address)
     }
 
     fn disassemble(&self, address: u64, map: &SourceMap) -> Option<String> {
