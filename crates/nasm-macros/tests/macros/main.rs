@@ -36,7 +36,7 @@ fn the_host_evaluates_what_holds_an_address() {
 #[test]
 fn smartalign_leaves_the_filling_to_the_assembler() {
     let lines = lines("%use smartalign\nalignmode p6, 32\nalign 8");
-    assert_eq!(lines, ["[|sectalign|8|]", "[|__?smartalign?__|p6|,|32|,|8|]"]);
+    assert_eq!(lines, ["[|sectalign|8|]", "[|__?smartalign?__|p6|,|32|,|8|]", "..@4.end|:"]);
 }
 
 #[test]
