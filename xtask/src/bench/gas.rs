@@ -1,6 +1,7 @@
 //! `tenon as` against GNU as and llvm-mc, and on inputs that would show up any quadratic step.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -73,7 +74,8 @@ fn tenon(bench: &Bench, source: &Path) -> std::process::Command {
 }
 
 fn race(bench: &Bench, name: &str, source: &Path) -> Result<()> {
-    let lines = Work::Lines(fs::read(source)?.iter().filter(|&&c| c == b'\n').count());
+    // Read in pieces, since the most that this process has held counts to each one that it starts.
+    let lines = Work::Lines(BufReader::new(fs::File::open(source)?).split(b'\n').count());
     let gnu = command("as", &[&source, &"-o", &bench.scratch.join("gnu.o")]);
     let mut sides = vec![("tenon as", tenon(bench, source)), ("GNU as", gnu)];
     let mut llvm =
