@@ -4,7 +4,7 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use tenon_source::Diagnostic;
 
-use crate::place::{find_space, in_memory, number_or_address};
+use crate::place::{find_register, find_space, in_memory, number_or_address, split_offset};
 use crate::{Cells, Description, Machine, Number, Place, Program, parse_number};
 
 /// Each operator, with the outcomes that it holds for. None comes after one that it starts with.
@@ -23,17 +23,20 @@ const OPERATORS: [(&str, &[Ordering]); 8] = [
 pub enum Operand {
     Number(Number),
     Place(Place),
-    /// The word at the address that a register holds at the time.
+    /// The cells at the address that a register holds at the time, plus an offset.
     Pointed {
         space: usize,
-        register: usize,
+        count: u32,
+        register: Place,
+        offset: i64,
     },
     /// How many instructions have run.
     Time,
 }
 
 impl Operand {
-    /// operand = number | "'" character "'" | "&" name | ["$"] place | space "[" register "]" | "time"
+    /// operand = number | "'" character "'" | "&" name | ["$" | "%"] place | "time"
+    ///         | space "[" register [("+" | "-") number] "]"
     pub fn parse(text: &str, program: &Program) -> Result<Operand, Diagnostic> {
         let (text, machine) = (text.trim(), program.machine.description());
         let whole = |number| Operand::Number(Number::Whole(number));
@@ -56,21 +59,17 @@ impl Operand {
 
     /// What a name means if the program has not taken it.
     fn other_name(text: &str, machine: &Description) -> Option<Operand> {
-        let register = |name: &str| {
-            let name = name.trim().trim_start_matches('$');
-            machine.registers.iter().position(|register| register.name.eq_ignore_ascii_case(name))
-        };
+        let register =
+            |name: &str| find_register(name.trim().trim_start_matches(['$', '%']), machine);
         let alias = machine.aliases.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(text));
         match alias.map_or(text, |(_, meaning)| meaning) {
-            text if let Some(index) = register(text) => {
-                Some(Operand::Place(Place::Register(index)))
-            }
+            text if let Some(place) = register(text) => Some(Operand::Place(place)),
             text => {
                 let (space, index) = text.strip_suffix(']')?.split_once('[')?;
-                Some(Operand::Pointed {
-                    space: find_space(space, machine)?,
-                    register: register(index)?,
-                })
+                let ((space, count), (base, offset)) =
+                    (find_space(space.trim(), machine)?, split_offset(index));
+                let (register, offset) = (register(base)?, offset.try_into().ok()?);
+                Some(Operand::Pointed { space, count, register, offset })
             }
         }
     }
@@ -78,21 +77,26 @@ impl Operand {
     /// The place that it stands for now.
     pub fn place(self, machine: &dyn Machine) -> Result<Place, Diagnostic> {
         match self {
-            Operand::Place(place) => Ok(place),
-            Operand::Pointed { space, register } => {
-                let count = machine.description().spaces[space].word_cells;
-                let cells = Cells { space, address: machine.register(register), count };
-                in_memory(cells, machine.description())
+            Operand::Place(place) => place.existing(machine),
+            Operand::Pointed { space, count, register, offset } => {
+                let address = register.read(machine).wrapping_add_signed(offset);
+                in_memory(Cells { space, address, count }, machine.description())?.existing(machine)
             }
             _ => Err(Diagnostic::error("this needs a register, a label or a word of memory")),
         }
     }
 
-    /// It is an error only where a register points outside memory.
+    /// It is an error only where there is no memory, or no count of the instructions.
     pub fn value(self, machine: &dyn Machine) -> Result<Number, Diagnostic> {
         match self {
             Operand::Number(number) => Ok(number),
-            Operand::Time => Ok(Number::Whole(machine.steps().into())),
+            Operand::Time => match machine.counted_steps() {
+                Some(steps) => Ok(Number::Whole(steps.into())),
+                None => Err(Diagnostic::error(
+                    "the program has run freely, and has no count of its steps",
+                )
+                .help("with --steps N it runs one instruction at a time")),
+            },
             _ => Ok(self.place(machine)?.value(machine)),
         }
     }
@@ -101,8 +105,8 @@ impl Operand {
     pub(crate) fn as_bits_of(self, other: Operand, machine: &Description) -> Operand {
         let place = match other {
             Operand::Place(place) => place,
-            Operand::Pointed { space, .. } => {
-                Place::Memory(Cells { space, address: 0, count: machine.spaces[space].word_cells })
+            Operand::Pointed { space, count, .. } => {
+                Place::Memory(Cells { space, address: 0, count })
             }
             _ => return self,
         };
@@ -184,6 +188,10 @@ impl Condition {
             |part: &str| part.split("&&").map(|one| Comparison::parse(one, program)).collect();
         let alternatives = text.split("||").map(all).collect::<Result<_, _>>()?;
         Ok(Condition { text: text.trim().to_owned(), alternatives })
+    }
+
+    pub(crate) fn needs_count(&self) -> bool {
+        self.alternatives.iter().flatten().any(|it| [it.left, it.right].contains(&Operand::Time))
     }
 
     pub fn holds(&self, machine: &dyn Machine) -> bool {

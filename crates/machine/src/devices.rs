@@ -19,6 +19,12 @@ pub trait Devices {
     /// The next byte, or nothing at the end of input.
     fn read(&mut self, device: u8) -> Result<Option<u8>, DeviceError>;
 
+    /// Whether the next byte, or the end, can be read without waiting for a person. A program that
+    /// asks for many bytes at once gets more than one line only if so.
+    fn is_ready(&mut self, _device: u8) -> bool {
+        false
+    }
+
     fn write(&mut self, device: u8, byte: u8) -> Result<(), DeviceError>;
 
     /// Delivers all that was written.
@@ -142,6 +148,10 @@ impl Devices for HostDevices<'_> {
             _ => Err(io::Error::other("it is for output")),
         };
         byte.map_err(|error| self.failure(INPUT, device, &error))
+    }
+
+    fn is_ready(&mut self, device: u8) -> bool {
+        self.stream(device, INPUT).is_none() || !self.input.buffer().is_empty()
     }
 
     fn write(&mut self, device: u8, byte: u8) -> Result<(), DeviceError> {

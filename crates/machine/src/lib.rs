@@ -1,7 +1,8 @@
 //! What every simulator offers, so that the tools above it name no machine.
 //!
 //! A [`Machine`] is plain state. All that comes from outside passes through the [`Devices`] that
-//! each call of [`Machine::run`] borrows, so the same state and input always give the same run.
+//! each call of [`Machine::run`] borrows, so the same state and input always give the same run. The
+//! exception is a real process, which is [`Live`].
 
 mod condition;
 pub mod debug;
@@ -17,9 +18,11 @@ mod source_map;
 mod trace;
 
 pub use condition::{Condition, Operand};
-pub use description::{Description, Notation, Register, Space};
+pub use description::{Description, Notation, Part, Register, Space, Stack};
 pub use devices::{DeviceError, Devices, HostDevices, Streams, parse_device};
-pub use machine::{Incident, Instruction, Machine, Role, Snapshot, Stop, Traps};
+pub use machine::{
+    Incident, Instruction, Landing, Live, Machine, Region, Role, Snapshot, Stop, Traps,
+};
 pub use place::{Cells, Number, Place, parse_number};
 pub use profile::Profile;
 pub use program::Program;

@@ -1,4 +1,5 @@
 use std::any::Any;
+use std::ops::Range;
 
 use tenon_source::Span;
 
@@ -8,7 +9,8 @@ use crate::{Cells, Description, DeviceError, Devices, SourceMap};
 pub trait Machine {
     fn description(&self) -> &'static Description;
 
-    /// Runs at most `budget` instructions. Cutting a run into several changes nothing.
+    /// Runs at most `budget` instructions. Cutting a run into several changes nothing. A live
+    /// machine also says that the budget is spent after a few milliseconds, however far it has come.
     fn run(&mut self, budget: u64, devices: &mut dyn Devices) -> Stop;
 
     /// Runs as under a test script, where a machine that has no real way to halt keeps turning.
@@ -16,10 +18,10 @@ pub trait Machine {
         self.run(budget, devices)
     }
 
-    /// How many instructions have run. One that faults does not count.
+    /// How many instructions have run. One that faults does not count. See also [`Live::is_counted`].
     fn steps(&self) -> u64;
 
-    /// The status that the program gave when it halted.
+    /// The status that the program gave when it halted, or that its system gives to a fault.
     fn exit_status(&self) -> u8 {
         0
     }
@@ -30,11 +32,21 @@ pub trait Machine {
     /// Sets a register to `bits`, which fit it.
     fn set_register(&mut self, index: usize, bits: u64);
 
-    /// The bits of one cell. The address lies inside the space.
+    /// The bits of one cell. The address lies inside the space. Where there is no memory, it is 0.
     fn read(&self, space: usize, address: u64) -> u64;
 
     /// Sets one cell from outside the program, be it code, ROM or a device's.
     fn write(&mut self, space: usize, address: u64, bits: u64);
+
+    /// Where a sparse space has memory now, in order.
+    fn regions(&self, _space: usize) -> Vec<Region> {
+        Vec::new()
+    }
+
+    /// Whether there is memory at an address that lies inside the space.
+    fn has_memory(&self, _space: usize, _address: u64) -> bool {
+        true
+    }
 
     /// The address of the next instruction.
     fn program_counter(&self) -> u64;
@@ -51,11 +63,63 @@ pub trait Machine {
     /// Replaces the traps.
     fn set_traps(&mut self, traps: &Traps);
 
-    /// All that a program can change, and the count of steps.
+    /// All that a program can change, and the count of steps. A live machine gives its start.
     fn snapshot(&self) -> Snapshot;
 
     /// Goes back to one of this machine's own snapshots. The traps stay as they are.
     fn restore(&mut self, snapshot: &Snapshot);
+
+    fn live(&self) -> Option<&dyn Live> {
+        None
+    }
+
+    fn live_mut(&mut self) -> Option<&mut dyn Live> {
+        None
+    }
+
+    /// The count of steps, if it is that of the instructions.
+    fn counted_steps(&self) -> Option<u64> {
+        self.live().is_none_or(Live::is_counted).then(|| self.steps())
+    }
+}
+
+/// A machine that is a real processor. It is fast only while nobody counts its instructions, and
+/// what it has done cannot be replayed, so it keeps its own record of single steps.
+pub trait Live {
+    /// Runs at full speed, to a trap or a landing, for a few milliseconds at the most. Any progress
+    /// adds one to the steps.
+    fn run_freely(&mut self, landing: Option<Landing>, devices: &mut dyn Devices) -> Stop;
+
+    /// Where the next instruction comes back to, if it is a call.
+    fn landing(&self) -> Option<Landing>;
+
+    fn has_landed(&self, landing: Landing) -> bool;
+
+    /// Whether every instruction so far has been a step of its own.
+    fn is_counted(&self) -> bool;
+
+    /// Takes the last step back, if it is on record.
+    fn undo(&mut self) -> bool;
+
+    /// Why the record goes no further back than it does, as a sentence. Nothing, if it is whole.
+    fn barrier(&self) -> Option<&'static str>;
+}
+
+/// The end of one call. A deeper call may come back to the same address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Landing {
+    pub address: u64,
+    pub stack_pointer: u64,
+}
+
+/// A stretch of a sparse space that has memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Region {
+    pub addresses: Range<u64>,
+    /// What it holds: `program`, `stack`, `libc.so.6`. It may be empty.
+    pub name: String,
+    pub is_writable: bool,
+    pub is_code: bool,
 }
 
 pub type Snapshot = Box<dyn Any>;

@@ -11,6 +11,8 @@ use crate::{Description, Machine, Notation, SourceMap};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
     Register(usize),
+    /// By its index among the parts of registers.
+    Part(usize),
     Memory(Cells),
 }
 
@@ -46,13 +48,17 @@ impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Number::Whole(number) => number.fmt(f),
+            // Bits that were never meant as a real number would take hundreds of digits.
+            Number::Real(number) if *number != 0.0 && !(1e-30..1e30).contains(&number.abs()) => {
+                fmt::LowerExp::fmt(number, f)
+            }
             Number::Real(number) => number.fmt(f),
         }
     }
 }
 
 impl Place {
-    /// place = register | name | space "[" address "]"
+    /// place = register | name | part | (space | unit) "[" address "]"
     pub fn parse(text: &str, machine: &Description, map: &SourceMap) -> Result<Place, Diagnostic> {
         let text = text.trim();
         let register = |same: fn(&str, &str) -> bool| {
@@ -64,16 +70,27 @@ impl Place {
         if let Some(cells) = map.find(text.as_bytes()) {
             return in_memory(cells, machine);
         }
-        if let Some(index) = register(str::eq_ignore_ascii_case) {
-            return Ok(Place::Register(index));
+        if let Some(place) = find_register(text, machine) {
+            return Ok(place);
         }
         let indexed = text.strip_suffix(']').and_then(|text| text.split_once('['));
-        let (space, index) = indexed
+        let ((space, count), index) = indexed
             .and_then(|(name, index)| Some((find_space(name.trim(), machine)?, index)))
             .ok_or_else(|| unknown_place(text, machine, map))?;
         // A negative address wraps, and so is refused as too large.
         let address = number_or_address(index.trim(), map)? as u64;
-        in_memory(Cells { space, address, count: machine.spaces[space].word_cells }, machine)
+        in_memory(Cells { space, address, count }, machine)
+    }
+
+    /// It is an error where a sparse space has no memory.
+    pub fn existing(self, machine: &dyn Machine) -> Result<Place, Diagnostic> {
+        if let Place::Memory(cells) = self
+            && let Some(address) = cells.range().find(|&at| !machine.has_memory(cells.space, at))
+        {
+            let address = machine.description().address(address);
+            return Err(Diagnostic::error(format!("there is no memory at {address}")));
+        }
+        Ok(self)
     }
 
     pub fn value(self, machine: &dyn Machine) -> Number {
@@ -92,9 +109,16 @@ impl Place {
     }
 
     /// What a register of flags says.
-    pub fn in_words(self, machine: &dyn Machine) -> Option<&'static str> {
-        match self.form(machine.description()) {
-            (_, Notation::Flags(words)) => Some(words(self.read(machine))),
+    pub fn in_words(self, machine: &dyn Machine) -> Option<String> {
+        let description = machine.description();
+        match (self, self.form(description)) {
+            (_, (_, Notation::Flags(words))) => Some(words(self.read(machine)).to_owned()),
+            (Place::Register(index), _) => {
+                let bits = self.read(machine);
+                let set = description.flags(index).filter(|flag| bits >> flag.shift & 1 == 1);
+                let names: Vec<_> = set.map(|flag| flag.name).collect();
+                (!names.is_empty()).then(|| names.join(" "))
+            }
             _ => None,
         }
     }
@@ -125,6 +149,10 @@ impl Place {
     pub fn read(self, machine: &dyn Machine) -> u64 {
         match self {
             Place::Register(index) => machine.register(index),
+            Place::Part(index) => {
+                let part = &machine.description().parts[index];
+                machine.register(part.register) >> part.shift & mask(part.bits)
+            }
             Place::Memory(cells @ Cells { space, .. }) => {
                 let width = machine.description().spaces[space].cell_bits;
                 cells
@@ -137,6 +165,11 @@ impl Place {
     fn write(self, machine: &mut dyn Machine, mut bits: u64) {
         match self {
             Place::Register(index) => machine.set_register(index, bits),
+            Place::Part(index) => {
+                let part = &machine.description().parts[index];
+                let others = machine.register(part.register) & !(mask(part.bits) << part.shift);
+                machine.set_register(part.register, others | bits << part.shift);
+            }
             Place::Memory(cells @ Cells { space, .. }) => {
                 let width = machine.description().spaces[space].cell_bits;
                 for at in cells.downwards(machine.description()).rev() {
@@ -153,6 +186,7 @@ impl Place {
             Place::Register(index) => {
                 (machine.registers[index].bits, machine.registers[index].notation)
             }
+            Place::Part(index) => (machine.parts[index].bits, machine.parts[index].notation),
             Place::Memory(Cells { space, count, .. }) => {
                 let space = &machine.spaces[space];
                 let width = space.cell_bits * count;
@@ -160,6 +194,9 @@ impl Place {
                 let wide = machine.registers.iter().find(|register| register.bits == width);
                 let notation = match count.cmp(&space.word_cells) {
                     Ordering::Equal => space.notation,
+                    _ if count > 1 && machine.units.iter().any(|unit| unit.1 == count) => {
+                        space.notation
+                    }
                     Ordering::Greater if let Some(register) = wide => register.notation,
                     _ => Notation::Unsigned,
                 };
@@ -210,9 +247,20 @@ fn mask(width: u32) -> u64 {
     u64::MAX >> (64 - width)
 }
 
-pub(crate) fn find_space(name: &str, machine: &Description) -> Option<usize> {
-    (machine.spaces.iter())
-        .position(|space| space.names.iter().any(|known| known.eq_ignore_ascii_case(name)))
+/// A register or a part of one, in any letter case.
+pub(crate) fn find_register(name: &str, machine: &Description) -> Option<Place> {
+    let is_it = |known: &str| known.eq_ignore_ascii_case(name);
+    (machine.registers.iter().position(|register| is_it(register.name)).map(Place::Register))
+        .or_else(|| machine.parts.iter().position(|part| is_it(part.name)).map(Place::Part))
+}
+
+/// The space that a name before brackets means, and how many of its cells.
+pub(crate) fn find_space(name: &str, machine: &Description) -> Option<(usize, u32)> {
+    let is_it = |known: &&str| known.eq_ignore_ascii_case(name);
+    match machine.spaces.iter().position(|space| space.names.iter().any(is_it)) {
+        Some(space) => Some((space, machine.spaces[space].word_cells)),
+        None => Some((machine.data_space(), machine.units.iter().find(|unit| is_it(&unit.0))?.1)),
+    }
 }
 
 pub(crate) fn in_memory(cells: Cells, machine: &Description) -> Result<Place, Diagnostic> {
@@ -232,8 +280,10 @@ fn unknown_place(text: &str, machine: &Description, map: &SourceMap) -> Diagnost
         return Diagnostic::error(format!("`{text}` is an address, not a place"))
             .help(format!("the word at it is {space}[{text}]"));
     }
-    let registers: Vec<_> = machine.registers.iter().map(|register| register.name).collect();
-    let spaces: Vec<_> = machine.spaces.iter().map(|s| format!("{}[n]", s.names[0])).collect();
+    let registers: Vec<_> = machine.usual_registers().iter().map(|it| it.name).collect();
+    let spaces = machine.spaces.iter().map(|space| space.names[0]);
+    let spaces = spaces.chain(machine.units.iter().map(|unit| unit.0));
+    let spaces: Vec<_> = spaces.map(|name| format!("{name}[n]")).collect();
     let (registers, spaces) = (registers.join(", "), spaces.join(", "));
     Diagnostic::error(format!("there is no place called `{text}`"))
         .did_you_mean(nearest(text.as_bytes(), map.names()))

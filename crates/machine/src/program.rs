@@ -18,7 +18,12 @@ pub struct Program {
 impl Program {
     /// Tells of a fault or a warning at the source line of its instruction.
     pub fn explain(&self, severity: Severity, incident: Incident) -> Diagnostic {
-        self.map.explain(severity, incident, self.machine.description(), self.machine.steps())
+        self.map.explain(
+            severity,
+            incident,
+            self.machine.description(),
+            self.machine.counted_steps(),
+        )
     }
 
     /// An address with its label: `0x0012 <LOOP+3>`. Where data has a space of its own, each word
@@ -28,9 +33,11 @@ impl Program {
     }
 
     /// `RAM[16] <sum>`
-    pub(crate) fn memory(&self, Cells { space, address, .. }: Cells) -> String {
+    pub(crate) fn memory(&self, Cells { space, address, count }: Cells) -> String {
         let machine = self.machine.description();
-        let (name, number) = (machine.spaces[space].names[0], machine.address(address));
+        let unit = machine.units.iter().find(|unit| unit.1 == count);
+        let name = unit.map_or(machine.spaces[space].names[0], |unit| unit.0);
+        let number = machine.address(address);
         format!("{name}[{number}]{}", self.label(space, address))
     }
 

@@ -17,6 +17,8 @@ pub struct SourceMap {
     constants: Vec<Name>,
     /// The address from which names are looked up.
     viewpoint: Option<u64>,
+    /// Addresses past this are another program's, such as a library's, and take no names.
+    last_named: Option<u64>,
     statements: Vec<(Range<u64>, Span)>,
     /// The files whose statements are records or words, which tell a reader nothing.
     objects: Vec<Span>,
@@ -47,6 +49,11 @@ impl SourceMap {
     /// Adds a name that can be asked for, but by which no address is called.
     pub fn add_constant(&mut self, name: &[u8], cells: Cells) {
         self.constants.push(Name { text: name.to_vec(), cells, section: 0..0 });
+    }
+
+    /// Says that no address past this one is to be called by a name of the program.
+    pub fn end_names_at(&mut self, address: u64) {
+        self.last_named = Some(address);
     }
 
     /// Adds a statement whose bytes were loaded at these addresses.
@@ -87,9 +94,14 @@ impl SourceMap {
 
     /// The statement whose bytes were the last to be loaded at `address`.
     pub fn statement_at(&self, address: u64) -> Option<Span> {
+        self.statement_around(address).map(|(_, span)| span)
+    }
+
+    /// The same, with the address at which it starts.
+    pub fn statement_around(&self, address: u64) -> Option<(u64, Span)> {
         let index = self.statements_by_address.get_or_init(|| self.index_statements());
-        let (_, &(end, span)) = index.range(..=address).next_back()?;
-        (address < end).then_some(span)
+        let (&start, &(end, span)) = index.range(..=address).next_back()?;
+        (address < end).then_some((start, span))
     }
 
     /// The same, if a person wrote it.
@@ -106,6 +118,9 @@ impl SourceMap {
 
     /// The nearest name at or below an address, and how far below it is.
     pub fn name_before(&self, space: usize, address: u64) -> Option<(&[u8], u64)> {
+        if self.last_named.is_some_and(|last| address > last) {
+            return None;
+        }
         let index = self.names_by_address.get_or_init(|| {
             let mut index = BTreeMap::new();
             // A label at the very end of one section gives way to those that start the next.
@@ -146,23 +161,30 @@ impl SourceMap {
         index
     }
 
-    /// Tells of an incident at its source line, after `steps` instructions.
+    /// Tells of an incident at its source line, after `steps` instructions if they were counted.
     pub fn explain(
         &self,
         severity: Severity,
         incident: Incident,
         description: &Description,
-        steps: u64,
+        steps: Option<u64>,
     ) -> Diagnostic {
-        let (address, steps) =
-            (description.address(incident.address), tenon_source::grouped(steps));
-        let unit = if steps == "1" { "step" } else { "steps" };
-        let message = format!("{} (at address {address}, after {steps} {unit})", incident.message);
+        let address = description.address(incident.address);
+        let message = format!("{} (at address {address}{})", incident.message, after(",", steps));
         let diagnostic = Diagnostic::new(severity, message);
         let diagnostic = match (self.statement_at(incident.address), incident.cause) {
             (Some(statement), Some(cause)) => diagnostic.at(statement).also(cause, "it fails here"),
             (statement, cause) => diagnostic.at(statement.or(cause).unwrap_or_default()),
         };
         incident.help.into_iter().fold(diagnostic, Diagnostic::help)
+    }
+}
+
+/// `, after 1,024 steps`, with `comma` first. Nothing, if they were not counted.
+pub(crate) fn after(comma: &str, steps: Option<u64>) -> String {
+    match steps {
+        None => String::new(),
+        Some(1) => format!("{comma} after 1 step"),
+        Some(steps) => format!("{comma} after {} steps", tenon_source::grouped(steps)),
     }
 }

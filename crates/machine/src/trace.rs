@@ -1,11 +1,13 @@
 //! Runs a program an instruction at a time, and tells what each one changed.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use tenon_source::Sources;
 
 use crate::{DeviceError, Devices, Place, Program, Stop};
+
+const BYTES_SHOWN: usize = 40;
 
 #[derive(Default)]
 pub struct Tracer {
@@ -32,7 +34,7 @@ impl Tracer {
         self.registers.clear();
         self.registers
             .extend((0..description.registers.len()).map(|index| machine.register(index)));
-        let (store, mut tap) = (machine.next_store(), Tap { devices, transfer: None });
+        let (store, mut tap) = (machine.next_store(), Tap { devices, transfers: Vec::new() });
         let stop = machine.run(1, &mut tap);
         if machine.steps() == steps {
             text.truncate(start);
@@ -53,7 +55,7 @@ impl Tracer {
             _ = write!(text, "  {} = {value}", program.memory(cells));
             self.written.extend(cells.range().filter(|_| cells.space == 0));
         }
-        text.extend(tap.transfer);
+        text.extend(tap.transfers.iter().map(Transfer::to_string));
         text.truncate(text.trim_end().len());
         text.push('\n');
         stop
@@ -73,22 +75,53 @@ impl Tracer {
     }
 }
 
-/// Notes the byte that passes.
+/// The start of what one instruction has moved to or from one device.
+struct Transfer {
+    device: u8,
+    verb: &'static str,
+    bytes: Vec<u8>,
+}
+
+impl fmt::Display for Transfer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "  device {:02X} {} ", self.device, self.verb)?;
+        match &self.bytes[..] {
+            [] => write!(f, "its end"),
+            bytes if bytes.len() <= BYTES_SHOWN => write!(f, "'{}'", bytes.escape_ascii()),
+            bytes => write!(f, "'{}'...", bytes[..BYTES_SHOWN].escape_ascii()),
+        }
+    }
+}
+
+/// Notes the bytes that pass.
 struct Tap<'a> {
     devices: &'a mut dyn Devices,
-    transfer: Option<String>,
+    transfers: Vec<Transfer>,
+}
+
+impl Tap<'_> {
+    fn note(&mut self, device: u8, verb: &'static str, byte: Option<u8>) {
+        match self.transfers.iter_mut().find(|it| (it.device, it.verb) == (device, verb)) {
+            Some(known) if known.bytes.len() > BYTES_SHOWN => {}
+            Some(known) => known.bytes.extend(byte),
+            None => self.transfers.push(Transfer { device, verb, bytes: Vec::from_iter(byte) }),
+        }
+    }
 }
 
 impl Devices for Tap<'_> {
     fn read(&mut self, device: u8) -> Result<Option<u8>, DeviceError> {
         let byte = self.devices.read(device)?;
-        let what = byte.map_or("its end".to_owned(), |byte| format!("'{}'", byte.escape_ascii()));
-        self.transfer = Some(format!("  device {device:02X} gives {what}"));
+        self.note(device, "gives", byte);
         Ok(byte)
     }
 
+    fn is_ready(&mut self, device: u8) -> bool {
+        self.devices.is_ready(device)
+    }
+
     fn write(&mut self, device: u8, byte: u8) -> Result<(), DeviceError> {
-        self.transfer = Some(format!("  device {device:02X} takes '{}'", byte.escape_ascii()));
+        self.note(device, "takes", Some(byte));
         self.devices.write(device, byte)
     }
 

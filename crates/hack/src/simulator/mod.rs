@@ -12,8 +12,8 @@ mod tests;
 mod trace;
 
 use tenon_machine::{
-    Cells, Description, Devices, Instruction, Machine, Notation, Register, Role, Screen, Snapshot,
-    SourceMap, Space, Stop, Traps,
+    Cells, Description, Devices, Instruction, Machine, Notation, Place, Register, Role, Screen,
+    Snapshot, SourceMap, Space, Stack, Stop, Traps,
 };
 use tenon_object::hack::ROM_WORDS;
 use tenon_object::{Home, Module};
@@ -43,6 +43,7 @@ static DESCRIPTION: Description = Description {
             word_cells: 1,
             notation: Notation::Signed,
             is_little_endian: false,
+            is_sparse: false,
         },
         Space {
             names: &["RAM"],
@@ -51,6 +52,7 @@ static DESCRIPTION: Description = Description {
             word_cells: 1,
             notation: Notation::Signed,
             is_little_endian: false,
+            is_sparse: false,
         },
     ],
     screens: &[Screen {
@@ -62,8 +64,12 @@ static DESCRIPTION: Description = Description {
         colour: |bit| if bit == 1 { [0; 3] } else { [255; 3] },
     }],
     aliases: &[("M", "RAM[A]")],
-    has_devices: false,
-    hexadecimal: false,
+    // As the course's virtual machine keeps it.
+    stack: Some(Stack {
+        pointer: Place::Memory(Cells { space: RAM, address: 0, count: 1 }),
+        grows_down: false,
+    }),
+    ..Description::BARE
 };
 
 pub struct Hack {

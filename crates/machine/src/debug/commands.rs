@@ -43,10 +43,10 @@ const COMMANDS: &[Row] = &[
     (Verb::Finish, "finish", &[], "", "run until this routine returns"),
     (Verb::ReverseStep, "reverse-step", &["rs", "rsi", "reverse-stepi"], "[COUNT]", "undo one instruction"),
     (Verb::ReverseContinue, "reverse-continue", &["rc"], "", "run backwards"),
-    (Verb::Print, "print", &["p"], "[/x|/t|/u|/c] PLACE", "show what a place holds"),
+    (Verb::Print, "print", &["p"], "[/x|/t|/u|/c|/f] PLACE", "show what a place holds"),
     (Verb::Set, "set", &[], "PLACE=VALUE", "change a place"),
-    (Verb::Examine, "x", &[], "[/COUNT d|u|x|t|c|s|i b|w] ADDRESS", "show memory"),
-    (Verb::Info, "info", &["i"], "registers|breakpoints", "show the registers, or the points"),
+    (Verb::Examine, "x", &[], "[/COUNT d|u|x|t|c|f|s|i b|h|w|g] ADDRESS", "show memory"),
+    (Verb::Info, "info", &["i"], "registers|all-registers|breakpoints", "show the registers, or the points"),
     (Verb::List, "list", &["l"], "[LABEL|LINE|*ADDRESS]", "show source"),
     (Verb::Disassemble, "disassemble", &[], "[LABEL|ADDRESS]", "show the instructions in memory"),
     (Verb::Help, "help", &["h"], "[COMMAND]", "show this"),
@@ -99,8 +99,10 @@ pub(super) fn help(wanted: Option<Verb>) -> String {
 
 /// The words that may start a line, and those that may follow.
 pub fn completions(program: &Program) -> (Vec<String>, Vec<String>) {
-    let registers = program.machine.description().registers.iter().map(|register| register.name);
-    let words = registers.chain(["registers", "breakpoints"]).map(str::to_owned);
+    let machine = program.machine.description();
+    let registers = machine.registers.iter().map(|register| register.name);
+    let registers = registers.chain(machine.parts.iter().map(|part| part.name));
+    let words = registers.chain(["registers", "all-registers", "breakpoints"]).map(str::to_owned);
     let names = program.map.names().map(|name| String::from_utf8_lossy(name).into_owned());
     (COMMANDS.iter().map(|row| row.1.to_owned()).collect(), words.chain(names).collect())
 }

@@ -6,7 +6,7 @@ use tenon_source::{Diagnostic, Sources};
 
 use super::location::code_address;
 use crate::place::{in_memory, split_offset};
-use crate::{Cells, Machine, Number, Operand, Place, Program};
+use crate::{Cells, Machine, Number, Operand, Place, Program, Register, Space};
 
 const INSTRUCTIONS_SHOWN: u64 = 10;
 const VALUES_PER_ROW: usize = 8;
@@ -17,14 +17,28 @@ const LONGEST_STRING: usize = 200;
 pub(super) struct Format {
     count: u64,
     style: Option<char>,
-    /// Whether a value is one cell. It is a word otherwise.
-    is_cell: bool,
+    size: Option<char>,
 }
 
 impl Format {
+    /// How many cells make a value. As in gdb, `w` is four even where a word has more.
+    fn cells(self, space: &Space, usual: u32) -> Result<u32, Diagnostic> {
+        let cells = match self.size {
+            None => usual,
+            Some('b') => 1,
+            Some('h') => 2,
+            Some('w') => space.word_cells.min(4),
+            Some(_) => 8,
+        };
+        match cells * space.cell_bits {
+            ..=64 => Ok(cells),
+            _ => Err(Diagnostic::error("a value has at most 64 bits")),
+        }
+    }
+
     /// Takes any format off the front of a command's arguments.
     pub fn split(arguments: &str) -> Result<(Format, &str), Diagnostic> {
-        let mut format = Format { count: 1, style: None, is_cell: false };
+        let mut format = Format { count: 1, style: None, size: None };
         let Some(rest) = arguments.strip_prefix('/') else { return Ok((format, arguments)) };
         let (text, rest) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
         let letters = text.trim_start_matches(|c: char| c.is_ascii_digit());
@@ -33,13 +47,14 @@ impl Format {
         }
         for letter in letters.chars() {
             match letter {
-                'b' | 'w' => format.is_cell = letter == 'b',
-                'c' | 's' => (format.style, format.is_cell) = (Some(letter), true),
-                'd' | 'u' | 'x' | 't' | 'i' => format.style = Some(letter),
+                'b' | 'h' | 'w' | 'g' => format.size = Some(letter),
+                'c' | 's' => (format.style, format.size) = (Some(letter), Some('b')),
+                'd' | 'u' | 'x' | 't' | 'f' | 'i' => format.style = Some(letter),
                 _ => {
                     return Err(Diagnostic::error(format!("there is no format `{letter}`")).help(
-                        "d is decimal, u unsigned, x hexadecimal, t binary, c a character, s a string \
-                         and i an instruction; b takes single cells and w words",
+                        "d is decimal, u unsigned, x hexadecimal, t binary, c a character, f floating \
+                         point, s a string and i an instruction; b takes single cells, h two, w \
+                         words and g eight",
                     ));
                 }
             }
@@ -62,14 +77,15 @@ pub(super) fn print(text: &str, format: Format, program: &Program) -> Result<Str
     Ok(format!("{text} = {value} ({other})\n"))
 }
 
-pub(super) fn registers(program: &Program) -> String {
+pub(super) fn registers(registers: &[Register], program: &Program) -> String {
     let (machine, mut text) = (&*program.machine, String::new());
-    for (index, register) in machine.description().registers.iter().enumerate() {
+    for (index, register) in registers.iter().enumerate() {
         let (name, place) = (register.name, Place::Register(index));
         let (value, bits) = (place.value(machine), styled(place, 'x', machine));
         _ = writeln!(text, "{name} = {value} ({bits}{})", remark(place, machine));
     }
-    text + &format!("time = {}\n", machine.steps())
+    text.extend(machine.counted_steps().map(|steps| format!("time = {steps}\n")));
+    text
 }
 
 /// Shows memory from a label or a word of memory, or from the address that a number or a register is.
@@ -88,16 +104,21 @@ pub(super) fn examine(
         (_, Ok(Place::Register(index))) if description.program_counter() == Some(index) => {
             (0, machine.register(index))
         }
-        (_, Ok(Place::Register(index))) => (usual, machine.register(index)),
+        (_, Ok(register)) => (usual, register.read(machine)),
         (Operand::Number(Number::Whole(address)), _) => (usual, address as u64),
         (_, Err(error)) => return Err(error),
     };
     let address = u64::try_from(i128::from(address) + offset).unwrap_or(u64::MAX);
-    let count = if format.is_cell { 1 } else { description.spaces[space].word_cells };
-    in_memory(Cells { space, address, count }, description)?;
+    let count = match operand.place(machine) {
+        Ok(Place::Memory(cells)) if !description.units.is_empty() => cells.count,
+        _ => description.spaces[space].word_cells,
+    };
+    let count = format.cells(&description.spaces[space], count)?;
+    in_memory(Cells { space, address, count }, description)?.existing(machine)?;
     let places = ((address..=description.spaces[space].size - u64::from(count))
         .step_by(count as usize))
-    .map(|address| (address, Place::Memory(Cells { space, address, count })));
+    .map(|address| (address, Place::Memory(Cells { space, address, count })))
+    .take_while(|(_, place)| place.existing(machine).is_ok());
     Ok(match format.style {
         Some('i') if space != 0 => return Err(Diagnostic::error(format!("{text} is not code"))),
         Some('i') => instructions(address, format.count, program, sources),
@@ -131,6 +152,7 @@ pub(super) fn disassemble(
         "" | "PC" | "$pc" => program.machine.program_counter(),
         text => code_address(text, program)?,
     };
+    Place::Memory(Cells { space: 0, address, count: 1 }).existing(&*program.machine)?;
     Ok(instructions(address, INSTRUCTIONS_SHOWN, program, sources))
 }
 
@@ -167,6 +189,8 @@ fn styled(place: Place, style: char, machine: &dyn Machine) -> String {
         'u' => bits.to_string(),
         'x' => format!("0x{bits:00$X}", width.div_ceil(4)),
         't' => format!("{bits:0width$b}"),
+        'f' if width == 32 => f32::from_bits(bits as u32).to_string(),
+        'f' if width == 64 => Number::Real(f64::from_bits(bits)).to_string(),
         // Where cells are bytes, a word holds several characters.
         'c' if matches!(place, Place::Memory(Cells { count: 2.., .. })) => {
             format!("'{}'", bits.to_be_bytes()[8 - width / 8..].escape_ascii())

@@ -2,11 +2,12 @@
 //!
 //! [`Debugger`] moves a program forwards and backwards, and [`Shell`] gives it gdb's commands.
 //! Neither prints. The machine runs at its own speed between its traps, and a step back is a replay
-//! from the last checkpoint.
+//! from the last checkpoint. A [live](crate::Live) machine differs in both, as `live.rs` tells.
 
 mod commands;
 mod history;
 mod inspect;
+mod live;
 mod location;
 mod points;
 mod shell;
@@ -21,14 +22,17 @@ use self::history::History;
 use self::points::Points;
 pub use self::points::{Hit, Point, Target};
 pub use self::shell::{Reply, Shell};
-use crate::{Condition, DeviceError, Devices, Instruction, Place, Program, Role, Snapshot, Stop};
+use crate::{
+    Condition, DeviceError, Devices, Instruction, Live, Place, Program, Role, Snapshot, Stop,
+};
 
 /// What a running program needs from outside.
 pub struct World<'a> {
     pub devices: &'a mut dyn Devices,
     /// Once this is set, a motion ends within milliseconds.
     pub interrupted: &'a AtomicBool,
-    /// The most instructions that one motion may run forwards.
+    /// The most instructions that one motion may run forwards. A live machine runs at full speed
+    /// only where this is `u64::MAX`, since any other limit has to be counted.
     pub most_steps: u64,
 }
 
@@ -100,6 +104,11 @@ impl Debugger {
         &self.points.all
     }
 
+    /// Why history starts where it does, as a sentence, if there is more to say than that.
+    pub fn barrier(&self) -> Option<&'static str> {
+        self.program.machine.live().and_then(Live::barrier)
+    }
+
     /// What the program has done that is odd, since this was last asked.
     pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
         std::mem::take(&mut self.warnings)
@@ -135,8 +144,8 @@ impl Debugger {
         let from = if motion == Motion::Run { 0 } else { self.steps() };
         self.last_step = from.saturating_add(world.most_steps);
         let progress = match motion {
-            Motion::Run => self.restart(world).and_then(|()| self.run_to(u64::MAX, world)),
-            Motion::Continue => self.run_to(u64::MAX, world),
+            Motion::Run => self.restart(world).and_then(|()| self.run_on(world)),
+            Motion::Continue => self.run_on(world),
             Motion::Step(count) => self.run_to(from.saturating_add(count), world),
             Motion::Next(count) => (0..count).try_for_each(|_| self.step_over(world).map(drop)),
             Motion::Finish => self.finish(world),
@@ -161,6 +170,13 @@ impl Debugger {
         stop_at(self.points.breaks(machine))
     }
 
+    fn run_on(&mut self, world: &mut World) -> Progress {
+        match self.may_run_freely(world) {
+            true => self.run_freely(None, world),
+            false => self.run_to(u64::MAX, world),
+        }
+    }
+
     fn run_to(&mut self, goal: u64, world: &mut World) -> Progress {
         let stride = self.points.stride();
         while self.steps() < goal {
@@ -171,22 +187,36 @@ impl Debugger {
 
     /// Runs no more than `budget` instructions, and no further than a trap or the next checkpoint.
     fn advance(&mut self, budget: u64, world: &mut World) -> Progress {
-        let (steps, is_interrupted) = (self.steps(), || world.interrupted.load(Ordering::Relaxed));
-        match () {
-            () if self.has_halted => return Err(Event::Halted),
-            () if is_interrupted() => return Err(Event::Interrupted),
-            () if steps >= self.last_step => return Err(Event::OutOfSteps),
-            () => {}
+        let steps = self.may_go_on(world)?;
+        let (machine, budget) = (&mut *self.program.machine, budget.min(self.last_step - steps));
+        if machine.live().is_some() {
+            let stop = machine.run(budget, world.devices);
+            return flush(world).and_then(|()| self.meet(stop, steps, world));
         }
-        let (machine, due) = (&mut *self.program.machine, self.history.due());
-        let stop =
-            self.history.run(machine, budget.min(due.min(self.last_step) - steps), world.devices);
-        let hits = if machine.steps() > steps { self.points.hits(machine) } else { Vec::new() };
-        let is_cut_short = is_interrupted();
+        let due = self.history.due();
+        let stop = self.history.run(machine, budget.min(due - steps), world.devices);
         if machine.steps() == due {
             self.history.save(machine);
             flush(world)?;
         }
+        self.meet(stop, steps, world)
+    }
+
+    /// Gives the steps so far.
+    fn may_go_on(&self, world: &World) -> Result<u64, Event> {
+        match self.steps() {
+            _ if self.has_halted => Err(Event::Halted),
+            _ if world.interrupted.load(Ordering::Relaxed) => Err(Event::Interrupted),
+            steps if steps >= self.last_step => Err(Event::OutOfSteps),
+            steps => Ok(steps),
+        }
+    }
+
+    /// Deals with the end of a run that began after `steps`.
+    fn meet(&mut self, stop: Stop, steps: u64, world: &World) -> Progress {
+        let machine = &*self.program.machine;
+        let hits = if machine.steps() > steps { self.points.hits(machine) } else { Vec::new() };
+        let is_cut_short = world.interrupted.load(Ordering::Relaxed);
         match stop {
             Stop::BudgetSpent | Stop::Trapped => {}
             Stop::Warning(warning) => {
@@ -208,6 +238,11 @@ impl Debugger {
 
     /// Runs one instruction and, if that is a call, all up to its return. Gives its role.
     fn step_over(&mut self, world: &mut World) -> Result<Role, Event> {
+        if self.may_run_freely(world)
+            && let Some(landing) = self.program.machine.live().and_then(Live::landing)
+        {
+            return self.run_freely(Some(landing), world).map(|()| Role::Call);
+        }
         let (mut returns, mut first) = (Vec::new(), None);
         loop {
             let address = self.program.machine.program_counter();
@@ -258,6 +293,9 @@ impl Debugger {
 impl Debugger {
     /// Goes back to `goal`, or as far as history does, unless a point holds on the way.
     fn back_to(&mut self, goal: Option<u64>, world: &mut World) -> Progress {
+        if self.program.machine.live().is_some() {
+            return self.undo_to(goal, world);
+        }
         let floor = goal.unwrap_or(0).max(self.history.start());
         let (mut step, mut hits) =
             (if self.points.all.is_empty() { floor } else { self.steps() }, Vec::new());

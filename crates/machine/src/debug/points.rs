@@ -51,15 +51,33 @@ impl Points {
 
     /// How many instructions may run unseen. No machine has a trap for a register.
     pub fn stride(&self) -> u64 {
-        let is_register =
-            |point: &Point| matches!(point.target, Target::Place { place: Place::Register(_), .. });
+        let is_register = |point: &Point| {
+            matches!(point.target, Target::Place { place: Place::Register(_) | Place::Part(_), .. })
+        };
         if self.all.iter().any(is_register) { 1 } else { u64::MAX }
+    }
+
+    /// Whether they can do without a count of the instructions.
+    pub fn allow_free_run(&self) -> bool {
+        let mut conditions = self.all.iter().flat_map(|point| &point.condition);
+        self.stride() > 1 && !conditions.any(Condition::needs_count)
     }
 
     /// The points that hold for the machine as it stands. Each change is told once.
     pub fn hits(&mut self, machine: &dyn Machine) -> Vec<Hit> {
+        self.hits_where(machine, None)
+    }
+
+    /// For each point, whether its condition holds.
+    pub fn conditions(&self, machine: &dyn Machine) -> Vec<bool> {
+        self.all.iter().map(|it| it.condition.as_ref().is_none_or(|it| it.holds(machine))).collect()
+    }
+
+    /// A watchpoint's condition is about the state after the change. For a machine that has just
+    /// taken a step back, `held` says which held then.
+    pub fn hits_where(&mut self, machine: &dyn Machine, held: Option<&[bool]>) -> Vec<Hit> {
         let (mut hits, counter) = (Vec::new(), machine.program_counter());
-        for Point { number, target, condition } in &mut self.all {
+        for (index, Point { number, target, condition }) in self.all.iter_mut().enumerate() {
             let holds = || condition.as_ref().is_none_or(|condition| condition.holds(machine));
             match target {
                 Target::Addresses(addresses) if addresses.contains(&counter) && holds() => {
@@ -68,7 +86,7 @@ impl Points {
                 Target::Addresses(_) => {}
                 Target::Place { place, name, bits } => {
                     let old = std::mem::replace(bits, place.read(machine));
-                    if old != *bits && holds() {
+                    if old != *bits && held.map_or_else(holds, |held| held[index]) {
                         let [old, new] =
                             [old, *bits].map(|bits| place.meaning(bits, machine.description()));
                         hits.push(Hit::Watch { number: *number, name: name.clone(), old, new });

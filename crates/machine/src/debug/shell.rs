@@ -2,13 +2,14 @@
 
 use std::fmt::Write;
 
-use tenon_source::{Diagnostic, Sources, grouped};
+use tenon_source::{Diagnostic, Sources};
 
 use super::commands::{self, Verb, misuse};
 use super::inspect::{self, Format};
 use super::location::{self, Line, no_source};
 use super::{Debugger, Event, Hit, Motion, Point, Target, World};
 use crate::program::printable;
+use crate::source_map::after;
 use crate::{Condition, Operand, Program, parse_number};
 
 pub struct Shell<'a> {
@@ -122,20 +123,25 @@ impl<'a> Shell<'a> {
         let event = self.debugger.go(motion, world);
         self.reply.diagnostics = self.debugger.take_warnings();
         (self.reply.repeat, self.listed) = (repeat.map(str::to_owned), None);
-        let steps = self.debugger.program().machine.steps();
-        let steps = format!("{} step{}", grouped(steps), if steps == 1 { "" } else { "s" });
+        let machine = &self.debugger.program().machine;
+        let [steps, bare_steps] = [",", ""].map(|comma| after(comma, machine.counted_steps()));
         let reason = match event {
             Event::Arrived => String::new(),
             Event::Hits(hits) => hits.iter().map(|hit| tell(hit, motion)).collect(),
-            Event::Halted => return format!("The program has halted, after {steps}.\n"),
+            Event::Halted if machine.live().is_some() => {
+                let status = machine.exit_status();
+                return format!("The program has exited with status {status}{steps}.\n");
+            }
+            Event::Halted => return format!("The program has halted{steps}.\n"),
             Event::Failed(error) => {
                 self.reply.diagnostics.push(error);
                 String::new()
             }
-            Event::Interrupted => format!("Interrupted after {steps}.\n"),
-            Event::OutOfSteps => format!("Stopped by --steps, after {steps}.\n"),
+            Event::Interrupted => format!("Interrupted{bare_steps}.\n"),
+            Event::OutOfSteps => format!("Stopped by --steps{steps}.\n"),
             Event::StartOfHistory => {
-                format!("This is as far back as history goes, after {steps}.\n")
+                let why = self.debugger.barrier().map(|why| format!(" {why}")).unwrap_or_default();
+                format!("This is as far back as history goes{steps}.{why}\n")
             }
             Event::OutputClosed => {
                 self.reply.ends_session = true;
@@ -233,7 +239,9 @@ impl<'a> Shell<'a> {
             let (plain, _) = Format::split("")?;
             words.map(|name| inspect::print(name, plain, program)).collect()
         } else if is("registers") {
-            Ok(inspect::registers(program))
+            Ok(inspect::registers(program.machine.description().usual_registers(), program))
+        } else if is("all-registers") {
+            Ok(inspect::registers(program.machine.description().registers, program))
         } else if is("breakpoints") || is("watchpoints") {
             let mut text: String =
                 self.debugger.points().iter().map(|point| self.point(point)).collect();

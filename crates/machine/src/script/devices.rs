@@ -93,6 +93,10 @@ impl Devices for TestDevices<'_> {
         Ok(self.buffers.inputs.get_mut(&device).and_then(VecDeque::pop_front))
     }
 
+    fn is_ready(&mut self, _: u8) -> bool {
+        true
+    }
+
     fn write(&mut self, device: u8, byte: u8) -> Result<(), DeviceError> {
         let output = self.buffers.outputs.entry(device).or_default();
         if output.len() == MOST_BYTES {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use tenon_source::{Diagnostic, Severity, SourceFile, Span, Text, grouped};
 
@@ -22,6 +23,10 @@ const PROGRAM_EXTENSIONS: [&str; 5] = ["asm", "hack", "sic", "sicxe", "obj"];
 const MOST_WORK: u64 = 10_000_000;
 /// How many commands one counts as if it reads a file or goes through all memory.
 const HEAVY: u64 = 1000;
+
+/// A live machine runs uncounted, or sleeps, so it may take this long for each step of the limit.
+const TIME_OF_A_STEP: Duration = Duration::from_nanos(200);
+const LEAST_TIME: Duration = Duration::from_secs(1);
 
 /// Why a script ends early.
 enum Abort {
@@ -49,6 +54,8 @@ struct Runner<'a> {
     expected: Option<Arc<SourceFile>>,
     most_steps: u64,
     steps: u64,
+    /// How long live machines have run.
+    time: Duration,
     work: u64,
     report: Report,
 }
@@ -78,6 +85,7 @@ pub(super) fn run(
         expected: None,
         most_steps,
         steps: 0,
+        time: Duration::ZERO,
         work: 0,
         report: Report::default(),
     };
@@ -219,7 +227,12 @@ impl Runner<'_> {
         let goal = self.steps.saturating_add(count.unwrap_or(u64::MAX));
         while self.steps < goal {
             if self.steps == self.most_steps {
-                return Err(self.out_of_steps(span));
+                let steps = grouped(self.most_steps);
+                return Err(self.at_limit(&format!("step limit, {steps} steps"), span));
+            }
+            if self.time > self.most_time() {
+                let seconds = self.most_time().as_secs_f32();
+                return Err(self.at_limit(&format!("time limit, {seconds} s"), span));
             }
             let (machine, budget) =
                 (&mut *self.program.machine, goal.min(self.most_steps) - self.steps);
@@ -228,12 +241,13 @@ impl Runner<'_> {
                 folder: self.folder,
                 host: self.host,
             };
-            let before = machine.steps();
-            let stop = if count.is_some() {
-                machine.tick(budget, devices)
-            } else {
-                machine.run(budget, devices)
+            let (before, start) = (machine.steps(), machine.live().map(|_| Instant::now()));
+            let stop = match (count, machine.live_mut()) {
+                (Some(_), _) => machine.tick(budget, devices),
+                (None, Some(live)) => live.run_freely(None, devices),
+                (None, None) => machine.run(budget, devices),
             };
+            self.time += start.map_or(Duration::ZERO, |start| start.elapsed());
             self.steps += machine.steps() - before;
             self.has_halted = matches!(stop, Stop::Halted);
             match stop {
@@ -253,15 +267,18 @@ impl Runner<'_> {
         Ok(())
     }
 
-    fn out_of_steps(&self, span: Span) -> Diagnostic {
+    fn most_time(&self) -> Duration {
+        TIME_OF_A_STEP
+            .saturating_mul(self.most_steps.try_into().unwrap_or(u32::MAX))
+            .max(LEAST_TIME)
+    }
+
+    fn at_limit(&self, limit: &str, span: Span) -> Diagnostic {
         let statement = self.program.map.source_at(self.program.machine.program_counter());
-        Diagnostic::error(format!(
-            "the test has reached its step limit, {} steps",
-            grouped(self.most_steps)
-        ))
-        .at(span)
-        .also(statement.unwrap_or_default(), "the program was here")
-        .help("if it does end, later, raise the limit with --steps")
+        Diagnostic::error(format!("the test has reached its {limit}"))
+            .at(span)
+            .also(statement.unwrap_or_default(), "the program was here")
+            .help("if it does end, later, raise the limit with --steps")
     }
 
     /// Starts a program afresh. Data that has a space of its own stays, but for the screen.

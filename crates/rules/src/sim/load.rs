@@ -103,14 +103,14 @@ fn describe(program: &Program, semantics: &Semantics) -> &'static Description {
         word_cells: 1,
         notation,
         is_little_endian,
+        is_sparse: false,
     });
     Box::leak(Box::new(Description {
         registers: registers.leak(),
         spaces: spaces.collect::<Vec<_>>().leak(),
-        screens: &[],
-        aliases: &[],
         has_devices: true,
         hexadecimal: true,
+        ..Description::BARE
     }))
 }
 

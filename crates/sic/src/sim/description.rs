@@ -21,10 +21,9 @@ pub(super) fn of(model: Model, encoding: FloatEncoding) -> &'static Description 
 static SIC: Description = Description {
     registers: BECK_REGISTERS.split_at(SIC_REGISTERS).0,
     spaces: &[memory(Model::Sic)],
-    screens: &[],
-    aliases: &[],
     has_devices: true,
     hexadecimal: true,
+    ..Description::BARE
 };
 static XE_BECK: Description = xe(&BECK_REGISTERS);
 static XE_SICTOOLS: Description = xe(&SICTOOLS_REGISTERS);
@@ -53,6 +52,7 @@ const fn memory(model: Model) -> Space {
         word_cells: 3,
         notation: Notation::Signed,
         is_little_endian: false,
+        is_sparse: false,
     }
 }
 
