@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use signal_hook::consts::SIGINT;
-use tenon_driver::{Input, Program, Session};
+use tenon_driver::{Input, Options, Program, Session};
 use tenon_machine::{Operand, Screen, parse_device};
 use tenon_source::{Diagnostic, Sources};
 
@@ -65,26 +65,21 @@ pub struct Results {
 
 impl LaunchFlags {
     pub fn launch(self, console: &mut Console) -> Option<Launch> {
-        self.start(None, console)
+        self.launch_or_run(true, console)
     }
 
-    /// The same, except that an x86 program runs at once, as a process, and gives nothing.
-    /// `is_watched` says whether other flags ask for what only a simulator can do.
+    /// The same, except that an x86 program that nobody watches runs at once, and gives nothing.
+    /// `is_watched` says whether other flags ask for what needs a machine.
     pub fn launch_or_run(self, is_watched: bool, console: &mut Console) -> Option<Launch> {
-        self.start(Some(is_watched), console)
-    }
-
-    fn start(self, is_watched: Option<bool>, console: &mut Console) -> Option<Launch> {
         let LaunchFlags { files, set, show, device, screen, arguments, source, loader } = self;
-        let (options, mut inputs) = (loader.add_to(source.into_options()), Inputs::default());
+        let options = Options { arguments, ..loader.add_to(source.into_options()) };
+        let mut inputs = Inputs::default();
         let mut session = Session::new(&options, &mut inputs);
         let opened = session.open_all(&files);
-        if let Some((opened, is_watched)) = opened.as_ref().zip(is_watched)
-            && opened.iter().all(Input::is_native)
-        {
-            let has_places = !(set.is_empty() && show.is_empty() && device.is_empty());
-            let is_watched = is_watched || has_places || screen.is_some();
-            crate::native::run(&mut session, opened, &arguments, is_watched, console);
+        let is_native = opened.as_ref().is_some_and(|opened| opened.iter().all(Input::is_native));
+        let has_places = !(set.is_empty() && show.is_empty() && device.is_empty());
+        if is_native && !(is_watched || has_places || screen.is_some()) {
+            crate::native::run(&mut session, &opened?, console);
             return None;
         }
         let program = opened.and_then(|opened| session.load(&opened));
@@ -92,7 +87,7 @@ impl LaunchFlags {
         let (mut program, sources) = (program?, session.sources);
 
         let prepare = || {
-            if !arguments.is_empty() {
+            if !(is_native || options.arguments.is_empty()) {
                 return Err(Diagnostic::error("this machine's programs take no arguments")
                     .help("give it values with --set, or input with --device"));
             }
@@ -128,6 +123,10 @@ fn device_files(
         if !program.machine.description().has_devices {
             return Err(Diagnostic::error("this machine has no devices"));
         }
+        if program.machine.live().is_some() && device > 2 {
+            return Err(Diagnostic::error(format!("this machine has no device {device:02X}"))
+                .help("0, 1 and 2 are the program's standard input, output and error"));
+        }
         if files.insert(device, path).is_some() {
             return Err(Diagnostic::error(format!("device {device:02X} is given two files")));
         }
@@ -156,6 +155,10 @@ impl Results {
             return Err(Diagnostic::error("this machine has no screen"));
         }
         Ok(Results { places, picture: picture.zip(screen) })
+    }
+
+    pub fn need_count(&self) -> bool {
+        self.places.iter().any(|place| place.1 == Operand::Time)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -13,6 +13,8 @@ use crate::launch::{Launch, LaunchFlags, catch_interrupt};
 
 /// How many instructions run before their output is delivered and an interrupt is looked for.
 const SLICE: u64 = 1 << 22;
+/// The same, where a real processor is traced or profiled.
+const LIVE_SLICE: u64 = 1 << 9;
 /// How much of the trace waits to be written, at the most.
 const TRACE_BYTES: usize = 1 << 15;
 
@@ -48,8 +50,16 @@ pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
         &mut HostDevices::new(Streams { input, output, error }, device_files).sparing(&is_input);
     let profile = profile.then(|| Profile::new(&*program.machine));
     let tracer = trace.then(Tracer::default);
-    let mut run =
-        Run { program, sources: &sources, devices, interrupted: &interrupted, tracer, profile };
+    let is_counted = steps.is_some() || results.need_count();
+    let mut run = Run {
+        program,
+        sources: &sources,
+        devices,
+        interrupted: &interrupted,
+        is_counted,
+        tracer,
+        profile,
+    };
     run.until(steps.unwrap_or(u64::MAX), console)?;
     let report = run.profile.map(|profile| profile.report(&run.program, &sources));
     console.check(results.write(&report.unwrap_or_default(), &run.program, &inputs))
@@ -60,6 +70,7 @@ struct Run<'a> {
     sources: &'a Sources,
     devices: &'a mut dyn Devices,
     interrupted: &'a AtomicBool,
+    is_counted: bool,
     tracer: Option<Tracer>,
     profile: Option<Profile>,
 }
@@ -78,6 +89,7 @@ impl Run<'_> {
                 (Stop::OutputClosed, _) | (_, Err(DeviceError::Closed)) => return None,
                 (Stop::Fault(fault), _) => {
                     console.show(&program.explain(Severity::Error, fault), sources);
+                    self.pass_on_status(console);
                     break;
                 }
                 (_, Err(DeviceError::Failed(message))) => {
@@ -88,9 +100,7 @@ impl Run<'_> {
                     console.show(&program.explain(Severity::Warning, warning), sources);
                 }
                 (Stop::Halted, _) => {
-                    if let status @ 1.. = program.machine.exit_status() {
-                        console.pass_on(status);
-                    }
+                    self.pass_on_status(console);
                     break;
                 }
                 (Stop::BudgetSpent | Stop::Trapped, _) => {}
@@ -99,12 +109,23 @@ impl Run<'_> {
         Some(())
     }
 
+    fn pass_on_status(&self, console: &mut Console) {
+        if let status @ 1.. = self.program.machine.exit_status() {
+            console.pass_on(status);
+        }
+    }
+
     /// Runs up to `budget` instructions: one by one, if each has to be traced or counted.
     fn slice(&mut self, budget: u64) -> Stop {
-        let Run { program, sources, devices, tracer, profile, .. } = self;
+        let Run { program, sources, devices, is_counted, tracer, profile, .. } = self;
         if tracer.is_none() && profile.is_none() {
-            return program.machine.run(budget, *devices);
+            return match program.machine.live_mut() {
+                Some(live) if !*is_counted => live.run_freely(None, *devices),
+                _ => program.machine.run(budget, *devices),
+            };
         }
+        let is_live = program.machine.live().is_some();
+        let budget = if is_live { budget.min(LIVE_SLICE) } else { budget };
         // A person who is about to type has to see what came before.
         let most_bytes =
             if tracer.is_some() && io::stderr().is_terminal() { 1 } else { TRACE_BYTES };
@@ -116,7 +137,9 @@ impl Run<'_> {
                 Some(tracer) => tracer.step(program, sources, *devices, &mut text),
                 None => program.machine.run(1, *devices),
             };
-            let is_plain = matches!(stop, Stop::BudgetSpent);
+            // A live machine that is waiting has spent its budget on nothing.
+            let is_plain =
+                matches!(stop, Stop::BudgetSpent) && !(is_live && program.machine.steps() == steps);
             if let Some(profile) = profile
                 && (is_plain || program.machine.steps() > steps)
             {

@@ -10,13 +10,13 @@ const SUM: &str = "SUM START 0\nNEXT CLEAR A\n RD #241\n WD #1\n ADD TOTAL\n STA
 const COUNT: &str = "(LOOP)\n@n\nM=M+1\n@LOOP\n0;JMP\n";
 
 /// Runs commands that are written with `;` for line ends.
-fn debug(sandbox: &Sandbox, arguments: &str, commands: &str) -> Outcome {
+pub fn debug(sandbox: &Sandbox, arguments: &str, commands: &str) -> Outcome {
     std::fs::write(sandbox.path("commands"), commands.replace("; ", "\n")).unwrap();
     sandbox.run(&format!("tenon debug {arguments} < commands"))
 }
 
 /// What `print` said, without the bits.
-fn printed(output: &str) -> String {
+pub fn printed(output: &str) -> String {
     let answers = output.lines().filter(|line| line.split(' ').nth(1) == Some("="));
     answers.map(|line| line.split(" (").next().unwrap()).collect::<Vec<_>>().join("; ")
 }

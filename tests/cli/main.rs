@@ -22,4 +22,6 @@ mod rules_output;
 mod sandbox;
 mod scripts;
 mod sic;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod x86_debug;
 mod x86_text;

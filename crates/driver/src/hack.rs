@@ -25,7 +25,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     image: |session, inputs, format, at| {
         image(session, inputs, at).and_then(|image| session.write_image(&image, format))
     },
-    load: Some(load),
+    load,
 };
 
 fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Product> {

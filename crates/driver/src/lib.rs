@@ -16,6 +16,7 @@ mod toolchain;
 mod x86;
 mod x86_crash;
 mod x86_link;
+mod x86_load;
 mod x86_text;
 
 pub use files::Files;
@@ -24,13 +25,12 @@ pub use session::{Input, Linked, Product, Request, Session};
 pub use tenon_gas::{Options as GnuOptions, StabsStyle, Stack};
 pub use tenon_machine::Program;
 pub use tenon_nasm as nasm_syntax;
+pub use tenon_native::NativeProgram;
 pub use tenon_object::Architecture;
 pub use tenon_object::elf::Compression;
 pub use tenon_rules as rule_syntax;
 pub use tenon_x86_text::Mode as X86Mode;
 pub use x86::GnuRequest;
-pub use x86_crash::{BadAccess, Crash};
-pub use x86_link::NativeProgram;
 pub use x86_text::X86View;
 
 use toolchain::Toolchain;

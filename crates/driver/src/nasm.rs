@@ -9,6 +9,7 @@ use tenon_nasm::{Finished, Host, Output, Prelude};
 use tenon_object::Image;
 use tenon_source::{Diagnostic, SourceFile, Text};
 
+use crate::x86_link::Detail;
 use crate::{Cpu, Files, Format, Input, Product, Request, Session, Syntax};
 
 /// Whether an input is x86 source in NASM's syntax and not in that of GNU as.
@@ -44,7 +45,7 @@ pub(crate) fn image(session: &mut Session, input: &Input, at: Option<u64>) -> Op
 }
 
 /// An object for the native linker.
-pub(crate) fn object(session: &mut Session, input: &Input, has_lines: bool) -> Option<Vec<u8>> {
+pub(crate) fn object(session: &mut Session, input: &Input, detail: Detail) -> Option<Output> {
     let mut options = options(session, input, Request::default())?;
     if !options.format.has_dwarf {
         let error =
@@ -52,8 +53,9 @@ pub(crate) fn object(session: &mut Session, input: &Input, has_lines: bool) -> O
         return session
             .fail(error.help("make it with `tenon asm`, and run it in an emulator such as QEMU"));
     }
-    options.debug_info |= has_lines;
-    Some(session.assemble_nasm(&input.file, &options)?.product.bytes)
+    options.debug_info |= detail == Detail::Lines;
+    options.keep_statements = detail == Detail::Statements;
+    Some(session.assemble_nasm(&input.file, &options)?.product)
 }
 
 pub(crate) fn options(

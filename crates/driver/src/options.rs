@@ -28,6 +28,8 @@ pub struct Options {
     /// `--partial`
     pub partial: bool,
     pub loader: Loader,
+    /// What follows `--`: the arguments of an x86 program.
+    pub arguments: Vec<String>,
 }
 
 /// How a program gets into a simulator's memory.

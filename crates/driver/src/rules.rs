@@ -27,7 +27,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     disassemble: None,
     link: Some(link),
     image,
-    load: Some(load),
+    load,
 };
 
 /// Whether [`assemble`] writes this format of this file by itself.

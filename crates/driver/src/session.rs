@@ -182,11 +182,7 @@ impl<'a> Session<'a> {
 
     /// Assembles the inputs that are source, links them all and loads the result.
     pub fn load(&mut self, inputs: &[Input]) -> Option<Program> {
-        let Toolchain { name, load, .. } = self.common_toolchain(inputs)?;
-        let Some(load) = load else {
-            let error = Diagnostic::error(format!("tenon has no simulator for {name}"));
-            return self.fail(error.help("make an object with `tenon asm`, and link it with cc"));
-        };
+        let Toolchain { load, .. } = self.common_toolchain(inputs)?;
         let mut program = load(self, inputs).filter(|_| !self.diagnostics.has_errors())?;
         for Input { file, .. } in inputs.iter().filter(|input| input.is_object) {
             program.map.add_object(file.span(0..file.text.len()));

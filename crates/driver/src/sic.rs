@@ -29,7 +29,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     image: |session, inputs, format, at| {
         image(session, inputs, at).and_then(|image| session.write_image(&image, format))
     },
-    load: Some(load),
+    load,
 };
 
 /// A flag that was given, and that only this family has a use for.

@@ -29,8 +29,8 @@ pub(crate) struct Toolchain {
     pub link: Option<Link>,
     /// Lays sources and object files out in memory, from a load address, and writes that image.
     pub image: fn(&mut Session, &[Input], Format, Option<u64>) -> Option<Linked>,
-    /// Makes one program of one or more sources and object files, if the family has a simulator.
-    pub load: Option<Load>,
+    /// Makes one program of one or more sources and object files.
+    pub load: Load,
 }
 
 type Describe = fn(&mut Session, &Input) -> Option<Vec<u8>>;

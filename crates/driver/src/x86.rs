@@ -30,7 +30,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     image: |session, inputs, format, at| {
         image(session, inputs, at).and_then(|image| session.write_image(&image, format))
     },
-    load: None,
+    load: crate::x86_load::load,
 };
 
 /// What the command line of GNU as can ask for.
@@ -135,7 +135,7 @@ impl Session<'_> {
         Some(Product { format, bytes: elf::write(&module, request.compression), listing })
     }
 
-    fn gnu_module(
+    pub(crate) fn gnu_module(
         &mut self,
         files: &[Arc<SourceFile>],
         options: &tenon_gas::Options,

@@ -7,12 +7,13 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use tenon_elf_link::{Arch, Kind, Mode, Source, Store};
-use tenon_object::Architecture;
-use tenon_object::elf::Compression;
+use tenon_elf_link::{Arch, Kind, Mode, Placement, Source, Store};
+use tenon_native::NativeProgram;
+use tenon_object::elf::{self, Compression};
+use tenon_object::{Architecture, Module};
 use tenon_source::{Diagnostic, Origin, SourceFile, Text};
 
-use crate::x86::{GnuRequest, source_options};
+use crate::x86::source_options;
 use crate::{Input, Linked, Request, Session, nasm};
 
 /// What a C compiler would take from crt1.o and libc_nonshared.a, for x86-64 and for i386.
@@ -38,16 +39,29 @@ const START_UP: &[(&str, &str)] = &[
 const STACK_CHECK: &str =
     ".globl __stack_chk_fail_local; __stack_chk_fail_local: jmp __stack_chk_fail\n";
 
-const START_UP_NAME: &str = "tenon's start-up code";
+pub(crate) const START_UP_NAME: &str = "tenon's start-up code";
 
-/// A linked program, with the lines of its sources.
-pub struct NativeProgram {
+/// How a program is to be led back to its source.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    Nothing,
+    /// By DWARF in the program.
+    Lines,
+    /// By the pieces of its modules.
+    Statements,
+}
+
+pub(crate) struct Built {
     pub bytes: Vec<u8>,
-    pub is_32_bit: bool,
+    pub map: String,
+    pub placements: Vec<Placement>,
+    /// For each input, its module if it is a source.
+    pub modules: Vec<Option<Module>>,
 }
 
 pub(crate) fn link(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Linked> {
-    session.link_x86(inputs, at, session.options.debug_info)
+    let detail = if session.options.debug_info { Detail::Lines } else { Detail::Nothing };
+    session.link_x86(inputs, at, detail).map(|Built { bytes, map, .. }| Linked { bytes, map })
 }
 
 impl Input {
@@ -58,15 +72,29 @@ impl Input {
 }
 
 impl Session<'_> {
+    /// Links a program that is to run, with the lines of its sources.
     pub fn link_native(&mut self, inputs: &[Input]) -> Option<NativeProgram> {
-        let Linked { bytes, .. } = self.link_x86(inputs, self.options.loader.at, true)?;
-        Some(NativeProgram { is_32_bit: Arch::of(&bytes) == Some(Arch::I386), bytes })
+        let Built { bytes, .. } = self.link_x86(inputs, self.options.loader.at, Detail::Lines)?;
+        Some(self.native_program(bytes, inputs))
     }
 
-    fn link_x86(&mut self, inputs: &[Input], at: Option<u64>, has_lines: bool) -> Option<Linked> {
-        let objects: Vec<_> =
-            inputs.iter().map(|input| self.x86_object(input, has_lines)).collect();
-        let objects: Vec<_> = objects.into_iter().collect::<Option<_>>()?;
+    pub(crate) fn native_program(&self, bytes: Vec<u8>, inputs: &[Input]) -> NativeProgram {
+        NativeProgram {
+            is_32_bit: Arch::of(&bytes) == Some(Arch::I386),
+            bytes,
+            name: inputs[0].file.name.clone(),
+            arguments: self.options.arguments.clone(),
+        }
+    }
+
+    pub(crate) fn link_x86(
+        &mut self,
+        inputs: &[Input],
+        at: Option<u64>,
+        detail: Detail,
+    ) -> Option<Built> {
+        let objects: Vec<_> = inputs.iter().map(|input| self.x86_object(input, detail)).collect();
+        let (objects, modules): (Vec<_>, _) = objects.into_iter().collect::<Option<_>>()?;
         let arch = objects.iter().find_map(|object| Arch::of(object)).unwrap_or(Arch::X86_64);
         let mut options = tenon_elf_link::Options {
             arch: Some(arch),
@@ -74,6 +102,7 @@ impl Session<'_> {
             section_addresses: at.map(|address| (".text".into(), address)).into_iter().collect(),
             eh_frame_header: true,
             wants_map: true,
+            wants_placements: detail == Detail::Statements,
             name: "the program".into(),
             ..Default::default()
         };
@@ -96,29 +125,33 @@ impl Session<'_> {
             .into_iter()
             .for_each(|diagnostic| self.diagnostics.push(with_advice(diagnostic)));
         let (bytes, report) = linked?;
-        Some(Linked { bytes: bytes.into_inner().ok()?, map: report.map })
+        let (bytes, map, placements) = (bytes.into_inner().ok()?, report.map, report.placements);
+        Some(Built { bytes, map, placements, modules })
     }
 
-    fn x86_object(&mut self, input: &Input, has_lines: bool) -> Option<Vec<u8>> {
+    fn x86_object(&mut self, input: &Input, detail: Detail) -> Option<(Vec<u8>, Option<Module>)> {
         if input.is_object {
-            return Some(input.file.text.to_vec());
+            return Some((input.file.text.to_vec(), None));
         }
         if nasm::is_nasm(self, input) {
-            return nasm::object(self, input, has_lines);
+            return nasm::object(self, input, detail)
+                .map(|output| (output.bytes, Some(output.module)));
         }
         let mut source = source_options(self, Request::default())?;
         // A compiler's output has lines of its own.
-        source.debug_info |= has_lines;
-        self.assemble_object(&input.file, source)
+        source.debug_info |= detail == Detail::Lines;
+        source.keep_statements = detail == Detail::Statements;
+        source.keep_locals |= detail == Detail::Statements;
+        self.assemble_object(&input.file, source).map(|(bytes, module)| (bytes, Some(module)))
     }
 
     fn assemble_object(
         &mut self,
         file: &Arc<SourceFile>,
         source: tenon_gas::Options,
-    ) -> Option<Vec<u8>> {
-        let request = GnuRequest { source, compression: Compression::None };
-        Some(self.assemble_gnu(std::slice::from_ref(file), &request)?.bytes)
+    ) -> Option<(Vec<u8>, Module)> {
+        let module = self.gnu_module(std::slice::from_ref(file), &source)?;
+        Some((elf::write(&module, Compression::None), module))
     }
 
     /// The objects and archives in the folders of `-L`.
@@ -152,7 +185,7 @@ impl Session<'_> {
             ))?;
             inputs.push(in_memory(
                 START_UP_NAME,
-                self.assemble_object(&file, tenon_gas::Options::new(architecture))?,
+                self.assemble_object(&file, tenon_gas::Options::new(architecture))?.0,
                 true,
             ));
         }

@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 pub use input::Store;
 pub use options::{BuildId, Call, Input, Kind, Mode, Options, Request, Source, USUAL_OUTPUT, help};
 use rayon::prelude::*;
-pub use report::{SourceLine, follows_call, source_line};
+pub use report::{Placement, SourceLine, follows_call, source_line};
 use state::Link;
 use tenon_source::{Diagnostic, Diagnostics, Sources};
 pub use write::Output;
@@ -36,6 +36,7 @@ const NONE: u32 = u32::MAX;
 #[derive(Default)]
 pub struct Report {
     pub map: String,
+    pub placements: Vec<Placement>,
     /// The lists of traced files and symbols, of dropped sections and of memory regions.
     pub listing: String,
     pub phases: Vec<(&'static str, Duration)>,
@@ -105,6 +106,9 @@ impl Run {
         })?;
         self.report.listing = report::listing(link);
         self.report.map = if link.options.wants_map { report::map(link) } else { String::new() };
+        if link.options.wants_placements {
+            self.report.placements = report::placements(link);
+        }
         Some(())
     }
 

@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 pub use options::{Options, StabsStyle, Stack};
 use tenon_object::Module;
-use tenon_source::{Diagnostic, Diagnostics, SourceFile, Sources, Text};
+use tenon_source::{Diagnostic, Diagnostics, SourceFile, Sources, Span, Text};
 
 /// What the assembler needs of the world outside it.
 pub trait Host {
@@ -51,6 +51,18 @@ pub fn assemble(
         assembler.read(file, 0..file.text.len());
     }
     finish::finish(assembler)
+}
+
+/// The span of a piece is its statement's first word. This gives all of it, less any comment.
+pub fn whole_statement(first_word: Span, sources: &Sources) -> Span {
+    let Some(file) = sources.file(first_word).filter(|_| first_word != Span::default()) else {
+        return first_word;
+    };
+    let start = file.range(first_word).start;
+    let mut cursor = cursor::Cursor::new(file, start..file.text.len());
+    cursor.skip_statement();
+    let text = &file.text[start..cursor.at.min(file.text.len())];
+    file.span(start..start + text.trim_ascii_end().len())
 }
 
 /// How many of a text's first statements begin with a directive that only this language has.

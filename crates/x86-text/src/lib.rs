@@ -7,7 +7,7 @@ mod dis;
 mod explain;
 mod relocations;
 
-pub use dis::{Style, Syntax, disassemble, flat_module};
+pub use dis::{Style, Syntax, disassemble, flat_module, formatter};
 pub use explain::explain;
 pub use tenon_x86::Mode;
 

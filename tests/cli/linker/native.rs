@@ -11,7 +11,6 @@ fn a_program_of_system_calls_runs_and_links() {
     sandbox.run("tenon run start.s leave.s -- a b").says(3, &[]);
     assert_eq!(sandbox.names(), "leave.s start.s");
     sandbox.run("tenon asm leave.s && tenon link start.s leave.o -o both && ./both a").says(2, &[]);
-    sandbox.run("tenon run start.s leave.s --show PC").says(2, &["simulated machines"]);
 }
 
 #[test]

@@ -232,6 +232,7 @@ pub struct Options {
     pub no_overlap_check: bool,
 
     pub wants_map: bool,
+    pub wants_placements: bool,
     pub cross_references: bool,
     pub print_memory_usage: bool,
     pub trace_files: bool,

@@ -1,13 +1,47 @@
 //! The link map, and the lists that `--trace`, `--print-gc-sections` and their like print.
 
 use std::fmt::Write;
+use std::ops::Range;
 
+use object::elf;
 use tenon_source::shown;
 
 use super::readable;
 use crate::Link;
 use crate::input::SymbolFields;
+use crate::sections::Role;
 use crate::symbols::{Definition, Marks};
+
+/// Where a section of an input lies in memory.
+pub struct Placement {
+    pub object: String,
+    pub section: Vec<u8>,
+    pub addresses: Range<u64>,
+    pub is_code: bool,
+}
+
+/// In the order of their addresses. Sections that are merged or rewritten have none.
+pub fn placements(link: &Link) -> Vec<Placement> {
+    let mut placements = Vec::new();
+    for output in link.outputs.iter().filter(|output| output.is_emitted) {
+        for &id in &output.members {
+            let section = link.section(id);
+            let is_loaded =
+                section.flags.contains(elf::SHF_ALLOC) && !section.flags.contains(elf::SHF_TLS);
+            if is_loaded && section.role == Role::Plain && section.size > 0 {
+                let start = output.address.wrapping_add(section.offset);
+                placements.push(Placement {
+                    object: link.objects[id.file as usize].name.to_string(),
+                    section: section.name.to_vec(),
+                    addresses: start..start.saturating_add(section.size),
+                    is_code: section.flags.contains(elf::SHF_EXECINSTR),
+                });
+            }
+        }
+    }
+    placements.sort_by_key(|placement| placement.addresses.start);
+    placements
+}
 
 /// Each output section, its members, and their global symbols.
 pub fn map(link: &Link) -> String {

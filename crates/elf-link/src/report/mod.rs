@@ -6,7 +6,7 @@ mod relocations;
 mod symbols;
 
 pub use lines::{SourceLine, follows_call, source_line};
-pub use listings::{listing, map};
+pub use listings::{Placement, listing, map, placements};
 use object::elf;
 pub use relocations::{Fault, fault, faults, text_relocation};
 pub use symbols::{check_libraries, check_required, common, duplicate, undefined, with_near_miss};

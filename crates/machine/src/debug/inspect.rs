@@ -157,24 +157,31 @@ pub(super) fn disassemble(
 }
 
 fn instructions(mut address: u64, count: u64, program: &Program, sources: &Sources) -> String {
-    let (machine, mut text) = (&*program.machine, String::new());
+    let (machine, mut rows) = (&*program.machine, Vec::new());
     let code = &machine.description().spaces[0];
     for _ in 0..count {
         let instruction = machine.instruction(address);
-        if address >= code.size || instruction.is_none() && !text.is_empty() {
+        if address >= code.size || instruction.is_none() && !rows.is_empty() {
             break;
         }
         let end = address + instruction.map_or(1, |instruction| instruction.length);
         let digits = code.cell_bits.div_ceil(4) as usize;
         let cells: String =
             (address..end).map(|at| format!("{:0digits$X}", machine.read(0, at))).collect();
+        rows.push((address, cells));
+        address = end;
+    }
+    let width = rows.iter().fold(8, |width, (_, cells)| cells.len().max(width));
+    let mut text = String::new();
+    for (address, cells) in rows {
         let mark = if address == machine.program_counter() { "=>" } else { "" };
         let (place, line) =
             (program.address(0, address), program.line(address, sources).unwrap_or_default());
-        let row =
-            format!("{mark:2} {place:20}  {cells:8}  {:22}  {line}", program.disassembly(address));
+        let row = format!(
+            "{mark:2} {place:20}  {cells:width$}  {:22}  {line}",
+            program.disassembly(address)
+        );
         _ = writeln!(text, "{}", row.trim_end());
-        address = end;
     }
     text
 }

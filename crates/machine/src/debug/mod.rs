@@ -14,6 +14,7 @@ mod shell;
 mod tapes;
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use tenon_source::{Diagnostic, Severity};
 
@@ -32,7 +33,8 @@ pub struct World<'a> {
     /// Once this is set, a motion ends within milliseconds.
     pub interrupted: &'a AtomicBool,
     /// The most instructions that one motion may run forwards. A live machine runs at full speed
-    /// only where this is `u64::MAX`, since any other limit has to be counted.
+    /// only where this is `u64::MAX`, since any other limit has to be counted. A caller
+    /// that wants such a run in slices uses [`Debugger::go_for`].
     pub most_steps: u64,
 }
 
@@ -75,6 +77,8 @@ pub struct Debugger {
     has_halted: bool,
     /// The step at which the present motion gives up.
     last_step: u64,
+    /// The time at which it does.
+    deadline: Option<Instant>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -86,6 +90,7 @@ impl Debugger {
             start: program.machine.snapshot(),
             has_halted: false,
             last_step: 0,
+            deadline: None,
             warnings: Vec::new(),
             program,
         }
@@ -138,6 +143,15 @@ impl Debugger {
             self.start = machine.snapshot();
         }
         Ok(())
+    }
+
+    /// Goes as [`go`](Self::go) does, but is out of steps soon after `time`, even if the program
+    /// runs freely or sleeps.
+    pub fn go_for(&mut self, time: Duration, motion: Motion, world: &mut World) -> Event {
+        self.deadline = Some(Instant::now() + time);
+        let event = self.go(motion, world);
+        self.deadline = None;
+        event
     }
 
     pub fn go(&mut self, motion: Motion, world: &mut World) -> Event {
@@ -208,6 +222,7 @@ impl Debugger {
             _ if self.has_halted => Err(Event::Halted),
             _ if world.interrupted.load(Ordering::Relaxed) => Err(Event::Interrupted),
             steps if steps >= self.last_step => Err(Event::OutOfSteps),
+            _ if self.deadline.is_some_and(|it| Instant::now() >= it) => Err(Event::OutOfSteps),
             steps => Ok(steps),
         }
     }

@@ -27,6 +27,7 @@ use items::Part;
 use names::Names;
 use source::{Assembled, ItemId, Nowhere, Printed};
 use spelling::Speller;
+pub use spelling::formatter;
 
 /// How many times lines are mended one by one, before all that name an address are given up.
 const MOST_ROUNDS: usize = 8;

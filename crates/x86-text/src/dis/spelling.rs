@@ -64,27 +64,33 @@ pub(super) struct Speller {
     known: HashMap<Shape, Rc<Spelling>>,
 }
 
+/// Writes instructions as the assemblers of a syntax read them.
+pub fn formatter(syntax: Syntax, names: Option<Box<dyn SymbolResolver>>) -> Box<dyn Formatter> {
+    // Of iced-x86's Intel dialects, MASM's is nearest to that of GNU as.
+    let mut formatter: Box<dyn Formatter> = match syntax {
+        Syntax::Nasm => Box::new(NasmFormatter::with_options(names, None)),
+        Syntax::Intel => Box::new(MasmFormatter::with_options(names, None)),
+        Syntax::Att => Box::new(GasFormatter::with_options(names, None)),
+    };
+    let options = formatter.options_mut();
+    options.set_hex_prefix("0x");
+    options.set_hex_suffix("");
+    options.set_uppercase_hex(false);
+    options.set_add_leading_zero_to_hex_numbers(false);
+    options.set_space_after_operand_separator(true);
+    options.set_rip_relative_addresses(syntax != Syntax::Nasm);
+    options.set_show_branch_size(syntax == Syntax::Nasm);
+    options.set_signed_immediate_operands(false);
+    options.set_masm_add_ds_prefix32(false);
+    options.set_show_useless_prefixes(true);
+    formatter
+}
+
 impl Speller {
     pub fn new(architecture: Architecture, mode: Mode, syntax: Syntax) -> Speller {
         let marked = Rc::new(Cell::default());
         let marker: Option<Box<dyn SymbolResolver>> = Some(Box::new(Marker(marked.clone())));
-        // Of iced-x86's Intel dialects, MASM's is nearest to that of GNU as.
-        let mut formatter: Box<dyn Formatter> = match syntax {
-            Syntax::Nasm => Box::new(NasmFormatter::with_options(marker, None)),
-            Syntax::Intel => Box::new(MasmFormatter::with_options(marker, None)),
-            Syntax::Att => Box::new(GasFormatter::with_options(marker, None)),
-        };
-        let options = formatter.options_mut();
-        options.set_hex_prefix("0x");
-        options.set_hex_suffix("");
-        options.set_uppercase_hex(false);
-        options.set_add_leading_zero_to_hex_numbers(false);
-        options.set_space_after_operand_separator(true);
-        options.set_rip_relative_addresses(syntax != Syntax::Nasm);
-        options.set_show_branch_size(syntax == Syntax::Nasm);
-        options.set_signed_immediate_operands(false);
-        options.set_masm_add_ds_prefix32(false);
-        options.set_show_useless_prefixes(true);
+        let formatter = formatter(syntax, marker);
         Speller { mode, architecture, syntax, formatter, marked, known: HashMap::default() }
     }
 
