@@ -54,6 +54,13 @@ impl SourceFile {
         start..start + lines(&self.text[start..]).next().map_or(0, |line| line.end)
     }
 
+    /// For a language in which only `end` ends a line, and the end of the file may be on a line of
+    /// its own. It must come before the first question about a line.
+    pub fn count_lines_by(&self, end: u8) {
+        let starts = memchr::memchr_iter(end, &self.text).map(|at| at as u32 + 1);
+        self.line_starts.get_or_init(|| std::iter::once(0).chain(starts).collect());
+    }
+
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| lines(&self.text).map(|line| line.start as u32).collect())
     }
