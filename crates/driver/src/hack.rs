@@ -1,6 +1,6 @@
 //! Hack: one source or `.hack` file is a whole program.
 
-use tenon_core::listing;
+use tenon_core::{Explanation, listing};
 use tenon_hack::{Hack, LISTING_STYLE, source_map};
 use tenon_object::{Image, LoadedSection, Module, hack};
 use tenon_source::Diagnostic;
@@ -35,9 +35,9 @@ fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Pr
     Some(Product { format: Format::Hack, bytes: hack::write(&module), listing })
 }
 
-fn explain(session: &mut Session, input: &Input) -> Option<Vec<u8>> {
+fn explain(session: &mut Session, input: &Input) -> Option<Explanation> {
     let module = module(session, input, false)?;
-    Some(tenon_hack::explain(&input.file, &module, &session.sources).into_bytes())
+    Some(tenon_hack::explain(&input.file, &module, &session.sources))
 }
 
 fn disassemble(session: &mut Session, input: &Input) -> Option<Vec<u8>> {

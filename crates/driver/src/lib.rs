@@ -22,6 +22,7 @@ mod x86_text;
 pub use files::Files;
 pub use options::{Cpu, Format, Loader, Options, Syntax};
 pub use session::{Input, Linked, Product, Request, Session};
+pub use tenon_core::{BitField, Encoding};
 pub use tenon_gas::{Options as GnuOptions, StabsStyle, Stack};
 pub use tenon_machine::Program;
 pub use tenon_nasm as nasm_syntax;

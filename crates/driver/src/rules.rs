@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use tenon_core::Explanation;
 use tenon_rules::{Assembly, Context, Host, Kind, Options, SymbolKind};
 use tenon_source::{Diagnostic, SourceFile, Text};
 
@@ -23,7 +24,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     evidence: tenon_rules::evidence,
     assemble,
     check,
-    explain: Some(explain),
+    explain: Some(|session, input| explain(session, std::slice::from_ref(input))),
     disassemble: None,
     link: Some(link),
     image,
@@ -55,10 +56,11 @@ pub(crate) fn assemble(session: &mut Session, input: &Input, request: Request) -
     Some(Product { format: Format::Bin, bytes: assembly.output.bytes, listing })
 }
 
-fn explain(session: &mut Session, input: &Input) -> Option<Vec<u8>> {
+/// The sources make one program.
+pub(crate) fn explain(session: &mut Session, inputs: &[Input]) -> Option<Explanation> {
     let options = Options { keeps_pieces: true, keeps_choices: true, ..options(session) };
-    let assembly = session.assemble_rules(std::slice::from_ref(&input.file), &options)?;
-    Some(assembly.explanation(&input.file, &session.sources).into_bytes())
+    let assembly = session.assemble_rules(&files(inputs), &options)?;
+    Some(assembly.explanation(&inputs.last()?.file, &session.sources))
 }
 
 fn check(session: &mut Session, input: &Input) {

@@ -1,6 +1,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use tenon_core::Encoding;
 use tenon_machine::Program;
 use tenon_object::Image;
 use tenon_source::{Diagnostic, Diagnostics, Origin, SourceFile, Sources, Text};
@@ -126,7 +127,22 @@ impl<'a> Session<'a> {
             let kind = if input.is_object { "object code" } else { "source" };
             return self.fail(Diagnostic::error(format!("tenon cannot explain {name} {kind}")));
         };
-        self.again(|session| explain(session, input))
+        self.again(|session| explain(session, input)).map(|it| it.text.into_bytes())
+    }
+
+    /// The same as data, for each statement in the sources of one program.
+    pub fn encodings(&mut self, inputs: &[Input]) -> Option<Vec<Encoding>> {
+        let toolchain = self.common_toolchain(inputs)?;
+        self.again(|session| {
+            if std::ptr::eq(toolchain, &rules::TOOLCHAIN) {
+                return Some(rules::explain(session, inputs)?.encodings);
+            }
+            let mut encodings = Vec::new();
+            for input in inputs.iter().filter(|input| !input.is_object) {
+                encodings.extend(toolchain.explain?(session, input)?.encodings);
+            }
+            Some(encodings)
+        })
     }
 
     /// Goes through a source once more. What it says is dropped, unless this time it fails.

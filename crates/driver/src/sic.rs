@@ -2,6 +2,7 @@
 
 mod library;
 
+use tenon_core::Explanation;
 use tenon_machine::{Cells, SourceMap, parse_number};
 use tenon_object::{Image, LoadedSection, Module, Relocation, RelocationKind, Target, records};
 use tenon_sic::{Assembled, Dialect, Model, Simulator, table};
@@ -83,9 +84,9 @@ fn check_maskable(module: &Module) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn explain(session: &mut Session, input: &Input) -> Option<Vec<u8>> {
+fn explain(session: &mut Session, input: &Input) -> Option<Explanation> {
     let wanted = tenon_sic::Options { explanation: true, ..Default::default() };
-    assemble_source(session, input, wanted)?.explanation.map(String::into_bytes)
+    assemble_source(session, input, wanted)?.explanation
 }
 
 fn disassemble(session: &mut Session, input: &Input) -> Option<Vec<u8>> {

@@ -1,3 +1,5 @@
+use tenon_core::Explanation;
+
 use crate::{Cpu, Format, Input, Linked, Product, Program, Request, Session, Syntax};
 
 /// All that the driver knows about one family of machines.
@@ -22,7 +24,7 @@ pub(crate) struct Toolchain {
     /// Reports what is wrong with a source or an object file, taken by itself.
     pub check: fn(&mut Session, &Input),
     /// Tells how each line of a source became its bytes, and ends with its tables.
-    pub explain: Option<Describe>,
+    pub explain: Option<Explain>,
     /// Makes source of an object file.
     pub disassemble: Option<Describe>,
     /// Joins sources and object files at a load address, if the family has a linker.
@@ -34,5 +36,6 @@ pub(crate) struct Toolchain {
 }
 
 type Describe = fn(&mut Session, &Input) -> Option<Vec<u8>>;
+type Explain = fn(&mut Session, &Input) -> Option<Explanation>;
 type Link = fn(&mut Session, &[Input], Option<u64>) -> Option<Linked>;
 type Load = fn(&mut Session, &[Input]) -> Option<Program>;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tenon_core::{ListingStyle, listing};
+use tenon_core::{Explanation, ListingStyle, listing};
 use tenon_gas::Host;
 use tenon_object::elf::{self, Compression};
 use tenon_object::{Architecture, Image, Module, elf_reader};
@@ -54,7 +54,7 @@ fn check(session: &mut Session, input: &Input) {
     }
 }
 
-fn explain(session: &mut Session, input: &Input) -> Option<Vec<u8>> {
+fn explain(session: &mut Session, input: &Input) -> Option<Explanation> {
     let (request, printed) = (Request { listing: true, ..session.request }, session.printed.len());
     let (module, modes) = if nasm::is_nasm(session, input) {
         let options = nasm::options(session, input, request)?;
@@ -65,10 +65,7 @@ fn explain(session: &mut Session, input: &Input) -> Option<Vec<u8>> {
         (session.gnu_module(std::slice::from_ref(&input.file), &options)?, None)
     };
     session.printed.truncate(printed);
-    Some(
-        tenon_x86_text::explain(&input.file.name, &module, modes.as_deref(), &session.sources)
-            .into_bytes(),
-    )
+    Some(tenon_x86_text::explain(&input.file.name, &module, modes.as_deref(), &session.sources))
 }
 
 fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Image> {

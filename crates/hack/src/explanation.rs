@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use tenon_core::CrossReference;
+use tenon_core::{BitField, CrossReference, Encoding, Explanation};
 use tenon_object::{Home, Module};
 use tenon_source::{SourceFile, Sources, Span, shown};
 
@@ -16,7 +16,7 @@ const ALU_BITS: [&str; 6] =
 const ADD_BIT: usize = 4;
 
 /// Explains the module that `file` was assembled to.
-pub fn explain(file: &SourceFile, module: &Module, sources: &Sources) -> String {
+pub fn explain(file: &SourceFile, module: &Module, sources: &Sources) -> Explanation {
     let mut explainer = Explainer::new(module);
     let (mut scanner, mut item) = (Scanner::new(&file.text), Item::default());
     while scanner.next(&mut item) {
@@ -26,12 +26,13 @@ pub fn explain(file: &SourceFile, module: &Module, sources: &Sources) -> String 
             file.line_index(item.range().start) + 1,
         );
     }
-    let Explainer { labels, lines, references, .. } = explainer;
+    let Explainer { labels, lines, references, encodings, .. } = explainer;
     let labels = if labels.is_empty() { "        There are none.\n" } else { &labels };
     let table = references.table(&file.name, sources);
-    format!(
+    let text = format!(
         "First pass: the labels\n\n{labels}\nSecond pass: the words\n\n{lines}\nCross-reference\n\n{table}"
-    )
+    );
+    Explanation { text, encodings }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +51,7 @@ struct Explainer<'a> {
     labels: String,
     lines: String,
     references: CrossReference,
+    encodings: Vec<Encoding>,
 }
 
 impl<'a> Explainer<'a> {
@@ -64,37 +66,49 @@ impl<'a> Explainer<'a> {
             labels: String::new(),
             lines: String::new(),
             references: CrossReference::default(),
+            encodings: Vec::new(),
         }
     }
 
     fn item(&mut self, text: &[u8], span: Span, line: usize) {
         let (address, source) = (self.address, shown(text));
         if let [b'(', name @ .., b')'] = text {
-            _ = writeln!(
-                self.labels,
-                "{line:6}  {source} is {address}, the address of the next instruction"
-            );
+            let step = format!("{source} is {address}, the address of the next instruction");
+            _ = writeln!(self.labels, "{line:6}  {step}");
+            self.encodings.push(Encoding { span, fields: Vec::new(), steps: vec![step] });
             return self.references.define(name, format!("ROM[{address}]"), span);
         }
         let word = self.rom[address];
         self.address += 1;
-        let (source, steps) = match (text, word.parts()) {
-            ([b'@', operand @ ..], _) => (source, self.constant(operand, word.0, span)),
-            ([b'.', ..], _) | (_, None) => {
-                (".word".into(), vec!["the bits stand as written".into()])
+        let value = word.0.into();
+        let (source, steps, fields) = match (text, word.parts()) {
+            ([b'@', operand @ ..], _) => {
+                let name = self.name(operand, word.0, span);
+                let meaning = name.clone().unwrap_or_else(|| format!("A becomes {value}"));
+                let bits = format!("0, then {value} in 15 bits: {value:015b}");
+                let kind = BitField::new("", 0, 1, "an A-instruction");
+                let fields = vec![kind, BitField::new("value", value, 15, meaning)];
+                (source, name.into_iter().chain([bits]).collect(), fields)
             }
-            (_, Some(parts)) => (source, fields(word, &parts)),
+            ([b'.', ..], _) | (_, None) => {
+                let field = BitField::new("word", value, 16, "the bits stand as written");
+                (".word".into(), vec![field.meaning.clone()], vec![field])
+            }
+            (_, Some(parts)) => {
+                let fields = fields(word, &parts);
+                let row = |it: &BitField| format!("{:5}{:8}{}", it.name, it.bits, it.meaning);
+                (source, fields.iter().map(row).collect::<Vec<_>>(), fields)
+            }
         };
+        self.encodings.push(Encoding { span, fields, steps: Vec::new() });
         _ = writeln!(self.lines, "{line:6}  {source}");
         steps.iter().for_each(|step| _ = writeln!(self.lines, "          {step}"));
         _ = writeln!(self.lines, "          ROM[{address}] = {:016b}", word.0);
     }
 
-    fn constant(&mut self, operand: &[u8], value: u16, span: Span) -> Vec<String> {
-        let bits = format!("0, then {value} in 15 bits: {value:015b}");
-        let Some(kind) = self.kinds.get_mut(operand).filter(|_| is_symbol(operand)) else {
-            return vec![bits];
-        };
+    /// What the operand of `@` stands for, if it is a name.
+    fn name(&mut self, operand: &[u8], value: u16, span: Span) -> Option<String> {
+        let kind = self.kinds.get_mut(operand).filter(|_| is_symbol(operand))?;
         let place = format!("RAM[{value}]");
         let meaning = match kind {
             Kind::Label => format!("is the label of ROM[{value}]"),
@@ -110,15 +124,14 @@ impl<'a> Explainer<'a> {
             }
         };
         self.references.mention(operand, span);
-        vec![format!("{} {meaning}", shown(operand)), bits]
+        Some(format!("{} {meaning}", shown(operand)))
     }
 }
 
 /// Each field of a computing instruction, with the reason for its bits.
-fn fields(word: Word, Parts { destination, computation, jump }: &Parts) -> Vec<String> {
+fn fields(word: Word, Parts { destination, computation, jump }: &Parts) -> Vec<BitField> {
     let field = |name: &str, low: u32, width: usize, why: &str| {
-        let bits = format!("{:0width$b}", word.0 >> low & ((1 << width) - 1));
-        format!("{name:5}{bits:8}{why}")
+        BitField::new(name, (word.0 >> low).into(), width, why)
     };
     let kind = if word.is_shift() { "a shift" } else { "a C-instruction" };
     let operand = if word.reads_m() { "x is D and y is M" } else { "x is D and y is A" };

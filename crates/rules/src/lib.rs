@@ -43,7 +43,7 @@ use std::sync::Arc;
 pub use banks::{Bank, BankId};
 pub use bits::Bits;
 pub use dis::disassemble;
-pub use evaluate::{Argument, Choice};
+pub use evaluate::{Argument, Choice, Join};
 pub use formats::Format;
 pub use int::Int;
 pub use object::is_object;

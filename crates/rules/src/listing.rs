@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use tenon_core::{Listed, Lister};
+use tenon_core::{BitField, Encoding, Explanation, Listed, Lister};
 use tenon_source::{SourceFile, Sources, Span};
 
 use crate::formats::{numbers, push_number};
-use crate::{Assembly, Choice, Int, Kind, Piece, PieceKind, SymbolKind};
+use crate::{Argument, Assembly, Choice, Int, Kind, Piece, PieceKind, SymbolKind};
 
 /// How many characters a row's words fill, unless one alone needs more.
 const ROW_WIDTH: u64 = 24;
@@ -14,6 +14,8 @@ const ROW_WIDTH: u64 = 24;
 const WIDEST_COLUMNS: usize = 60;
 /// How many rows of one statement an explanation shows.
 const MOST_ROWS: usize = 8;
+/// A longer instruction is not taken apart.
+const MOST_FIELD_BITS: u64 = 512;
 
 impl Assembly {
     /// The source beside its addresses and words. The pieces must have been kept.
@@ -39,27 +41,37 @@ impl Assembly {
 
     /// Each statement, with the rule that it matched, that rule's arguments, and its words. The
     /// pieces and the choices must have been kept.
-    pub fn explanation(&self, main: &SourceFile, sources: &Sources) -> String {
+    pub fn explanation(&self, main: &SourceFile, sources: &Sources) -> Explanation {
         let (writer, digits) = (Explainer { main, sources }, self.address_digits());
-        let mut text = String::new();
+        let (mut text, mut encodings) = (String::new(), Vec::new());
         for piece in &self.pieces {
-            _ = writeln!(text, "{:>6}  {}", writer.line(piece.span), writer.text(piece.span));
+            let (mut steps, mut fields) = (Vec::new(), Vec::new());
             if let Some(choice) = &piece.choice {
-                writer.choice(&mut text, choice, 10);
+                writer.choice(&mut steps, choice, 0);
             }
             let mut rows = self.rows(piece, digits);
             let verb = if piece.kind == PieceKind::Label { "is" } else { "at" };
-            for row in rows.by_ref().take(MOST_ROWS) {
-                _ = writeln!(text, "{:10}{verb} 0x{row}", "");
+            steps.extend(rows.by_ref().take(MOST_ROWS).map(|row| format!("{verb} 0x{row}")));
+            steps.extend(rows.next().map(|_| "...".into()));
+            _ = writeln!(text, "{:>6}  {}", writer.line(piece.span), writer.text(piece.span));
+            steps.iter().for_each(|step| _ = writeln!(text, "{:10}{step}", ""));
+            if let (Some(choice), Some(offset)) = (&piece.choice, piece.offset)
+                && piece.size <= MOST_FIELD_BITS
+            {
+                let bits = binary(&self.output.read(offset, piece.size as u32));
+                let (parts, is_reversed) = writer.fields(choice, &bits).unwrap_or_default();
+                steps.extend(is_reversed.then(|| "the fields are stored low byte first".into()));
+                fields =
+                    if parts.is_empty() { vec![BitField::of_bits("", bits, "")] } else { parts };
             }
-            text.extend(rows.next().map(|_| format!("{:10}...\n", "")));
+            encodings.push(Encoding { span: piece.span, fields, steps });
         }
         let mut symbols = numbers(&self.program).peekable();
         text.extend(symbols.peek().map(|_| "\nSymbols\n\n"));
         for (name, symbol, value) in symbols {
             _ = writeln!(text, "{:>6}  {name} = {}", writer.line(symbol.span), number(value));
         }
-        text
+        Explanation { text, encodings }
     }
 
     fn address_digits(&self) -> usize {
@@ -97,10 +109,10 @@ struct Explainer<'a> {
 }
 
 impl Explainer<'_> {
-    fn choice(&self, text: &mut String, choice: &Choice, indent: usize) {
+    fn choice(&self, steps: &mut Vec<String>, choice: &Choice, indent: usize) {
         let (pattern, line) = (self.text(choice.rule), self.line(choice.rule));
         let line = if line.contains(':') { line } else { format!("line {line}") };
-        _ = writeln!(text, "{:indent$}matches `{pattern}` ({line})", "");
+        steps.push(format!("{:indent$}matches `{pattern}` ({line})", ""));
         for argument in &choice.arguments {
             let value = match &argument.value {
                 Some(Kind::Int(int)) if argument.choice.is_some() => encoding(int),
@@ -109,11 +121,37 @@ impl Explainer<'_> {
                 Some(other) => other.described().into(),
                 None => "not used".into(),
             };
-            _ = writeln!(text, "{:indent$}{} is `{}`: {value}", "", argument.name, argument.text);
+            steps.push(format!("{:indent$}{} is `{}`: {value}", "", argument.name, argument.text));
             if let Some(inner) = &argument.choice {
-                self.choice(text, inner, indent + 2);
+                self.choice(steps, inner, indent + 2);
             }
         }
+    }
+
+    /// The operands of the rule's last `@`, if `bits` are those or their bytes reversed, as `$le`
+    /// leaves them. With them, whether they are reversed.
+    fn fields(&self, choice: &Choice, bits: &str) -> Option<(Vec<BitField>, bool)> {
+        let join = choice.join.as_ref()?;
+        if join.value.size()? as usize != bits.len() {
+            return None;
+        }
+        let joined = binary(&join.value);
+        let is_reversed = joined != bits;
+        if is_reversed && !joined.as_bytes().chunks(8).rev().eq(bits.as_bytes().chunks(8)) {
+            return None;
+        }
+        let field = |(span, value): &(Span, Int)| {
+            let (name, bits) = (self.text(*span), binary(value));
+            let is_own = |it: &&Argument| {
+                it.name == name && matches!(&it.value, Some(Kind::Int(own)) if binary(own) == bits)
+            };
+            let argument = choice.arguments.iter().find(is_own);
+            let inner = argument.and_then(|it| self.fields(it.choice.as_ref()?, &bits));
+            let parts = inner.filter(|inner| !inner.1).unwrap_or_default().0;
+            let meaning = argument.map(|it| it.text.clone()).unwrap_or_default();
+            BitField { name, bits, meaning, parts }
+        };
+        Some((join.parts.iter().map(field).collect(), is_reversed))
     }
 
     /// One outside the main file has its file's name.
@@ -146,8 +184,19 @@ fn number(int: &Int) -> String {
 fn encoding(int: &Int) -> String {
     let Some(size @ 1..) = int.size() else { return number(int) };
     let (prefix, digit_bits) = if size.is_multiple_of(4) { ("0x", 4) } else { ("0b", 1) };
-    let (mut text, mut bits) = (prefix.to_owned(), crate::Bits::default());
-    bits.write(0, int);
-    push_number(&mut text, &bits, 0, size.into(), digit_bits);
+    prefix.to_owned() + &digits(int, digit_bits)
+}
+
+fn binary(int: &Int) -> String {
+    digits(int, 1)
+}
+
+/// All the digits of a number that has a size.
+fn digits(int: &Int, digit_bits: u64) -> String {
+    let (mut text, mut bits) = (String::new(), crate::Bits::default());
+    if let Some(size) = int.size() {
+        bits.write(0, int);
+        push_number(&mut text, &bits, 0, size.into(), digit_bits);
+    }
     text
 }

@@ -3,15 +3,26 @@
 use tenon_source::Span;
 
 use super::Evaluator;
-use crate::Kind;
+use crate::fault::Outcome;
 use crate::matcher::{Operand, Reading};
-use crate::syntax::LineId;
+use crate::syntax::{Binary, LineId, List, NodeId};
+use crate::{Int, Kind};
 
 #[derive(Clone, Debug)]
 pub struct Choice {
     /// Its pattern.
     pub rule: Span,
     pub arguments: Vec<Argument>,
+    /// The last run of `@` on the way to its result.
+    pub join: Option<Join>,
+}
+
+/// `a @ b @ c`
+#[derive(Clone, Debug)]
+pub struct Join {
+    pub value: Int,
+    /// Each operand as it is written, and what it came to.
+    pub parts: Vec<(Span, Int)>,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +70,29 @@ impl Evaluator<'_> {
                 choice,
             });
         }
-        Choice { rule: self.program.rules[reading.rule].span, arguments }
+        // A compiled body has no operators left to watch.
+        let explains = std::mem::replace(&mut self.explains, true);
+        self.joins = Some(Vec::new());
+        _ = self.reading(reading, text);
+        self.explains = explains;
+        let join = self.joins.take().and_then(|mut joins| joins.pop());
+        Choice { rule: self.program.rules[reading.rule].span, arguments, join }
+    }
+
+    /// Works out a chain, and keeps its operands if it only joins them.
+    #[cold]
+    pub(super) fn noted_chain(&mut self, first: NodeId, links: List) -> Outcome {
+        let (value, tree) = (self.chain(first, links)?, &self.program.tree);
+        let links = &tree.links[links.range()];
+        if let (Kind::Int(int), true) = (&value.kind, links.iter().all(|it| it.0 == Binary::Join)) {
+            let nodes: Vec<_> = [first].into_iter().chain(links.iter().map(|it| it.1)).collect();
+            let joins = self.joins.take();
+            let part = |node| Some((self.program.tree.span(node), self.int(node).ok()?));
+            let parts = nodes.into_iter().map(part).collect::<Option<_>>();
+            self.joins = joins;
+            let join = parts.map(|parts| Join { value: int.clone(), parts });
+            self.joins.get_or_insert_default().extend(join);
+        }
+        Ok(value)
     }
 }

@@ -11,7 +11,7 @@ mod steps;
 use std::sync::Arc;
 
 pub(crate) use builtins::encoded;
-pub use choice::{Argument, Choice};
+pub use choice::{Argument, Choice, Join};
 pub(crate) use instruction::out_of_range;
 use smallvec::SmallVec;
 use tenon_source::{Diagnostic, Span};
@@ -118,6 +118,8 @@ pub(crate) struct Evaluator<'a> {
     pub fuel: u64,
     /// Whether to say why a rule was ruled out.
     explains: bool,
+    /// Each run of `@` that has been worked out, while an explanation wants to know.
+    joins: Option<Vec<Join>>,
     locals: Vec<Local>,
     /// Where the variables of the innermost rule or function start.
     frame: usize,
@@ -140,6 +142,7 @@ impl<'a> Evaluator<'a> {
             is_partial: false,
             fuel: FUEL,
             explains: false,
+            joins: None,
             locals: Vec::new(),
             frame: 0,
             arguments: Vec::new(),
@@ -243,6 +246,7 @@ impl<'a> Evaluator<'a> {
             Node::Member(of, name) => self.member(of, name, node),
             Node::Element(..) => Err(self.error("only semantics have elements", node)),
             Node::Unary(op, operand) => self.unary(op, operand, node),
+            Node::Chain(first, links) if self.joins.is_some() => self.noted_chain(first, links),
             Node::Chain(first, links) => self.chain(first, links),
             Node::Assign { place, value } => self.assign(place, value),
             Node::Choice { condition, then, otherwise } => {

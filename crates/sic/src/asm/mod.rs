@@ -28,6 +28,7 @@ mod trace;
 
 use std::sync::Arc;
 
+use tenon_core::Explanation;
 use tenon_object::Module;
 use tenon_source::{Diagnostics, SourceFile, Sources};
 
@@ -60,7 +61,7 @@ pub struct Assembled {
     pub module: Module,
     pub dialect: Dialect,
     pub listing: Option<String>,
-    pub explanation: Option<String>,
+    pub explanation: Option<Explanation>,
 }
 
 /// Gives nothing if the source has an error. The expansions of its macros are added to `sources`.

@@ -133,7 +133,7 @@ fn check(source: &str) -> Result<(), String> {
     if !records.is_empty() {
         same(object_text(&made.module).lines().map(str::trim_end).collect(), records)?;
     }
-    for (mark, page) in [(".#", made.listing), (".@", made.explanation)] {
+    for (mark, page) in [(".#", made.listing), (".@", made.explanation.map(|it| it.text))] {
         let page = page.unwrap_or_default();
         let is_there = |text| page.lines().any(|line| line.trim() == text);
         if let Some((_, text)) = notes(source, mark).find(|&(_, text)| !is_there(text)) {

@@ -1,6 +1,7 @@
 //! The fields of one instruction, each with the reason for its bits.
 
 use iced_x86::{Instruction, OpKind, Register};
+use tenon_core::BitField;
 use tenon_x86::Mode;
 
 use super::hex;
@@ -30,14 +31,14 @@ const EVEX: Layout = &[
     ("pp", 2), ("z", 1), ("L'L", 2), ("b", 1), ("V'", 1), ("aaa", 3),
 ];
 
-/// The lines that explain `bytes`, which are one instruction or else only prefixes.
-pub(super) fn rows(
+/// The fields of `bytes`, which are one instruction or else only prefixes.
+pub(super) fn of(
     bytes: &[u8],
     decoded: Option<Decoded>,
     mode: Mode,
     address: u64,
     is_relocated: &dyn Fn(usize) -> bool,
-) -> Vec<String> {
+) -> Vec<BitField> {
     let instruction = decoded.map(|decoded| decoded.instruction).unwrap_or_default();
     let mut reader = Reader { bytes, at: 0, instruction, mode, rows: Vec::new() };
     reader.prefixes();
@@ -54,24 +55,36 @@ pub(super) fn rows(
     reader.rows
 }
 
+/// A row for a field of whole bytes, and one for each of its parts.
+pub(super) fn rows(field: &BitField) -> impl Iterator<Item = String> {
+    let byte = |bits: &[u8]| bits.iter().fold(0, |byte, bit| byte << 1 | (bit & 1));
+    let bytes: Vec<u8> = field.bits.as_bytes().chunks(8).map(byte).collect();
+    let first = format!("{:8}{:12} {}", field.name, hex(&bytes), field.meaning);
+    let parts =
+        field.parts.iter().map(|it| format!("  {:6}{:12} {}", it.name, it.bits, it.meaning));
+    [first.trim_end().to_owned()].into_iter().chain(parts)
+}
+
 struct Reader<'a> {
     bytes: &'a [u8],
     at: usize,
     instruction: Instruction,
     mode: Mode,
-    rows: Vec<String>,
+    rows: Vec<BitField>,
 }
 
 impl Reader<'_> {
     /// Explains the next bytes, and steps past them.
     fn row(&mut self, name: &str, length: usize, why: &str) {
-        let bytes = hex(&self.bytes[self.at..self.at + length]);
-        self.rows.push(format!("{name:8}{bytes:12} {why}").trim_end().to_owned());
+        self.rows.push(BitField::of_bytes(name, &self.bytes[self.at..self.at + length], why));
         self.at += length;
     }
 
+    /// Explains a part of the last row.
     fn field(&mut self, name: &str, value: u8, width: usize, why: &str) {
-        self.rows.push(format!("  {name:6}{:12} {why}", format!("{value:0width$b}")));
+        if let Some(row) = self.rows.last_mut() {
+            row.parts.push(BitField::new(name, value.into(), width, why));
+        }
     }
 
     fn prefixes(&mut self) {

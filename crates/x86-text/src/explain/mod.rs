@@ -5,7 +5,7 @@ mod wording;
 
 use std::fmt::Write;
 
-use tenon_core::CrossReference;
+use tenon_core::{BitField, CrossReference, Encoding, Explanation};
 use tenon_object::{Home, Module, Piece, Relocation, Section, SymbolKind, Target};
 use tenon_source::{Sources, Span, shown};
 use tenon_x86::Mode;
@@ -24,7 +24,7 @@ pub fn explain(
     module: &Module,
     modes: Option<&[Option<Mode>]>,
     sources: &Sources,
-) -> String {
+) -> Explanation {
     let mut explainer = Explainer {
         module,
         sources,
@@ -40,6 +40,7 @@ pub fn explain(
             .map(|symbol| (&symbol.name[..], symbol))
             .collect(),
         text: String::new(),
+        encodings: Vec::new(),
         references: CrossReference::default(),
     };
     for (&name, symbol) in &explainer.symbols {
@@ -57,7 +58,8 @@ pub fn explain(
         explainer.statement(section, relocations.within(piece.data.clone()), piece);
     }
     let table = explainer.references.table(main, sources);
-    format!("The bytes\n\n{}\nCross-reference\n\n{table}", explainer.text)
+    let text = format!("The bytes\n\n{}\nCross-reference\n\n{table}", explainer.text);
+    Explanation { text, encodings: explainer.encodings }
 }
 
 struct Explainer<'a> {
@@ -67,6 +69,7 @@ struct Explainer<'a> {
     types: Types,
     symbols: foldhash::HashMap<&'a [u8], &'a tenon_object::Symbol>,
     text: String,
+    encodings: Vec<Encoding>,
     references: CrossReference,
 }
 
@@ -90,12 +93,12 @@ impl<'a> Explainer<'a> {
         }
         let bytes = &section.data[piece.data.clone()];
         _ = writeln!(self.text, "{line:6}  {}", String::from_utf8_lossy(source).replace('\t', " "));
-        let is_whole =
-            mode.is_some_and(|mode| self.instructions(bytes, mode, piece.address, relocations));
-        for relocation in relocations {
-            let field = &section.data[relocation.address as usize..];
-            _ = writeln!(self.text, "          {}", self.relocation(relocation, field));
-        }
+        let mut fields = Vec::new();
+        let is_whole = mode
+            .is_some_and(|mode| instructions(&mut fields, bytes, mode, piece.address, relocations));
+        let mut steps: Vec<_> = (relocations.iter())
+            .map(|it| self.relocation(it, &section.data[it.address as usize..]))
+            .collect();
         let (name, address) = (shown(&section.name), piece.address);
         let shown = match bytes.len() {
             length if length > MOST_BYTES && !is_whole => {
@@ -103,36 +106,11 @@ impl<'a> Explainer<'a> {
             }
             _ => hex(bytes),
         };
-        _ = writeln!(self.text, "          {name}+{address:#x} = {shown}");
-    }
-
-    /// A statement can be several instructions, as `fstsw` is, or a prefix alone. Of one that
-    /// is repeated, only the first is explained. Says whether that was all.
-    fn instructions(
-        &mut self,
-        mut bytes: &[u8],
-        mode: Mode,
-        mut address: u64,
-        relocations: &[Relocation],
-    ) -> bool {
-        let mut explained = Vec::new();
-        while !bytes.is_empty() {
-            let decoded = decode(bytes, mode);
-            let code = decoded.map(|decoded| decoded.instruction.code());
-            if explained.contains(&code) {
-                return false;
-            }
-            explained.push(code);
-            let length = decoded.map_or(bytes.len(), |decoded| decoded.instruction.len());
-            let (own, rest) = bytes.split_at(length);
-            let is_relocated =
-                |at: usize| relocations.iter().any(|r| r.address == address + at as u64);
-            for row in fields::rows(own, decoded, mode, address, &is_relocated) {
-                _ = writeln!(self.text, "          {row}");
-            }
-            (bytes, address) = (rest, address + length as u64);
+        steps.push(format!("{name}+{address:#x} = {shown}"));
+        for row in fields.iter().flat_map(fields::rows).chain(steps.iter().cloned()) {
+            _ = writeln!(self.text, "          {row}");
         }
-        true
+        self.encodings.push(Encoding { span, fields, steps });
     }
 
     fn relocation(&self, relocation: &Relocation, field: &[u8]) -> String {
@@ -161,6 +139,32 @@ impl<'a> Explainer<'a> {
             self.references.mention(name, span);
         }
     }
+}
+
+/// A statement can be several instructions, as `fstsw` is, or a prefix alone. Of one that
+/// is repeated, only the first is explained. Says whether that was all.
+fn instructions(
+    fields: &mut Vec<BitField>,
+    mut bytes: &[u8],
+    mode: Mode,
+    mut address: u64,
+    relocations: &[Relocation],
+) -> bool {
+    let mut explained = Vec::new();
+    while !bytes.is_empty() {
+        let decoded = decode(bytes, mode);
+        let code = decoded.map(|decoded| decoded.instruction.code());
+        if explained.contains(&code) {
+            return false;
+        }
+        explained.push(code);
+        let length = decoded.map_or(bytes.len(), |decoded| decoded.instruction.len());
+        let (own, rest) = bytes.split_at(length);
+        let is_relocated = |at: usize| relocations.iter().any(|r| r.address == address + at as u64);
+        fields.extend(fields::of(own, decoded, mode, address, &is_relocated));
+        (bytes, address) = (rest, address + length as u64);
+    }
+    true
 }
 
 fn place(module: &Module, symbol: &tenon_object::Symbol) -> String {

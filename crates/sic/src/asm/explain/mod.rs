@@ -1,11 +1,12 @@
 //! How a source became its bytes, told as the textbook's passes would come to them.
 
+mod fields;
 mod statement;
 mod waiting;
 
 use std::fmt::Write;
 
-use tenon_core::CrossReference;
+use tenon_core::{CrossReference, Explanation};
 use tenon_source::{Sources, Span, shown};
 
 use super::listing::{end_line, heading, scopes, tables, value_and_kind, word};
@@ -24,7 +25,7 @@ pub(super) fn write(
     patches: Option<&[Patch]>,
     source: &Expanded,
     sources: &Sources,
-) -> String {
+) -> Explanation {
     let mut out = heading(resolver, source);
     let mut rows = rows(resolver, source, sources);
     rows.retain(|row| row.piece.is_some());
@@ -38,10 +39,10 @@ pub(super) fn write(
     tables(&mut out, resolver, sources);
     out += &format!("\n{second}\n\n");
     let mut statements = Statements::new(resolver, trace, patches.unwrap_or_default(), sources);
-    rows.iter().for_each(|row| statements.write(&mut out, row));
+    let encodings = rows.iter().filter_map(|row| statements.write(&mut out, row)).collect();
     waiting::backpatch_lists(&mut out, resolver, patches.unwrap_or_default(), sources);
     cross_references(&mut out, resolver, trace, source, sources);
-    out
+    Explanation { text: out, encodings }
 }
 
 /// What the first pass knows of a statement: its block, its place in that block and its size.

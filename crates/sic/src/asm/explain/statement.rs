@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use foldhash::HashMap;
-use tenon_core::{Class, Fixup};
+use tenon_core::{BitField, Class, Encoding, Fixup};
 use tenon_object::{Piece, Relocation, RelocationKind, Target};
 use tenon_source::{Sources, Span, grouped, shown};
 
+use super::fields;
 use crate::asm::addressing::{Choice, Mode, Reach};
 use crate::asm::keyword::Directive;
 use crate::asm::listing::{hexadecimal, word};
@@ -14,14 +15,7 @@ use crate::asm::one_pass::Patch;
 use crate::asm::resolve::{Hole, Resolver};
 use crate::asm::rows::Row;
 use crate::asm::trace::Trace;
-use crate::table::{self, Instruction, Shape, flag, register};
-
-/// The fields of each layout, with their widths.
-const FORMAT_1: &[(&str, usize)] = &[("opcode", 8)];
-const FORMAT_2: &[(&str, usize)] = &[("opcode", 8), ("r1", 4), ("r2", 4)];
-const PLAIN_SIC: &[(&str, usize)] = &[("opcode", 8), ("x", 1), ("address", 15)];
-const FLAGS: [(&str, usize); 7] =
-    [("opcode", 6), ("n", 1), ("i", 1), ("x", 1), ("b", 1), ("p", 1), ("e", 1)];
+use crate::table::{self, Instruction, Shape, flag};
 
 pub(super) struct Statements<'a, 'b> {
     resolver: &'a mut Resolver<'b>,
@@ -54,27 +48,32 @@ impl<'a, 'b> Statements<'a, 'b> {
         Statements { resolver, trace, sources, directives, patches, relocations, steps: Vec::new() }
     }
 
-    pub fn write(&mut self, out: &mut String, row: &Row) {
-        let Some((section, piece)) = &row.piece else { return };
+    pub fn write(&mut self, out: &mut String, row: &Row) -> Option<Encoding> {
+        let (section, piece) = row.piece.as_ref()?;
         let bytes = self.resolver.assembly.sections[*section].data[piece.data.clone()].to_vec();
         let fixups = &self.trace.fixups;
         let fixups = &fixups[fixups.partition_point(|&(order, _)| order < piece.order)..];
         let fixups = fixups.iter().take_while(|(order, _)| *order == piece.order).map(|it| &it.1);
         let is_literal = self.resolver.notes.literals.binary_search(&piece.order).is_ok();
+        let mut fields = Vec::new();
         match self.directives.get(&piece.span) {
             Some(Directive::Data(_)) => fixups.for_each(|fixup| self.operand(fixup)),
             Some(&directive) => self.directive(directive, piece, row.equate),
             None if is_literal => fixups.for_each(|fixup| self.operand(fixup)),
-            None => self.instruction(&bytes, fixups),
+            None => fields = self.instruction(&bytes, fixups).unwrap_or_default(),
         }
+        let before_fields = self.steps.len();
         if !bytes.is_empty() {
             self.steps.push(format!("{} holds {}", word(piece.address), hexadecimal(&bytes)));
             self.later_changes(*section, piece);
         }
-        if !self.steps.is_empty() {
-            _ = writeln!(out, "{:>5}  {}", row.number, row.text.trim_end());
-            self.steps.drain(..).for_each(|step| _ = writeln!(out, "{:9}{step}", ""));
+        let steps = Some(std::mem::take(&mut self.steps)).filter(|steps| !steps.is_empty())?;
+        _ = writeln!(out, "{:>5}  {}", row.number, row.text.trim_end());
+        let ((before, after), table) = (steps.split_at(before_fields), fields::table(&fields));
+        for step in before.iter().chain(table.iter().filter(|row| !row.is_empty())).chain(after) {
+            _ = writeln!(out, "{:9}{step}", "");
         }
+        Some(Encoding { span: piece.span, fields, steps })
     }
 
     fn directive(&mut self, directive: Directive, piece: &Piece, equate: Option<i64>) {
@@ -91,19 +90,15 @@ impl<'a, 'b> Statements<'a, 'b> {
         });
     }
 
-    fn instruction<'c>(&mut self, bytes: &[u8], fixups: impl Iterator<Item = &'c Fixup>) {
-        let Some(instruction) = bytes.first().and_then(|&first| table::decode(first)) else {
-            return;
-        };
+    /// The steps go up to its fields.
+    fn instruction<'c>(
+        &mut self,
+        bytes: &[u8],
+        fixups: impl Iterator<Item = &'c Fixup>,
+    ) -> Option<Vec<BitField>> {
+        let instruction = table::decode(*bytes.first()?)?;
         let Instruction { name, opcode, shape, .. } = *instruction;
-        let with_flags = |last| [&FLAGS[..], &[last]].concat();
-        let (format, layout) = match bytes.len() {
-            1 => ("format 1", FORMAT_1.to_vec()),
-            2 => ("format 2", FORMAT_2.to_vec()),
-            3 if bytes[0] == opcode => ("plain SIC's format", PLAIN_SIC.to_vec()),
-            3 => ("format 3", with_flags(("displacement", 12))),
-            _ => ("format 4, which + asks for: e = 1", with_flags(("address", 20))),
-        };
+        let (format, fields) = fields::of(instruction, bytes);
         self.steps.push(format!("{name} is opcode {opcode:02X}, in {format}"));
         match shape {
             Shape::Bare => {}
@@ -112,9 +107,9 @@ impl<'a, 'b> Statements<'a, 'b> {
                 self.access(bytes);
                 fixups.for_each(|fixup| self.operand(fixup));
             }
-            _ => self.steps.push(halves(shape, bytes[1])),
+            _ => self.steps.push(fields::halves(shape, bytes[1]).join(", and ")),
         }
-        self.steps.extend(bits(bytes, &layout));
+        Some(fields)
     }
 
     fn access(&mut self, bytes: &[u8]) {
@@ -200,30 +195,4 @@ fn attempt(choice: &Choice, mode: Mode) -> String {
         (None, true) => format!("{name}: {sum} is cut to 12 bits, {:03X}", target & 0xFFF),
         _ => format!("{name}: {sum} is outside {range}"),
     }
-}
-
-/// The meaning of format 2's second byte.
-fn halves(shape: Shape, byte: u8) -> String {
-    let (first, second) = (byte >> 4, byte & 15);
-    let register =
-        |number| format!("{} is register {number}", register::name(number).unwrap_or(""));
-    match shape {
-        Shape::TwoRegisters => format!("{}, and {}", register(first), register(second)),
-        Shape::Shift => format!("{}, and the count is stored less one: {second}", register(first)),
-        Shape::Number => format!("the number {first} goes in r1, and r2 is 0"),
-        _ => format!("{}, and r2 is 0", register(first)),
-    }
-}
-
-/// Two rows: the names of the fields, and under them their bits.
-fn bits(bytes: &[u8], layout: &[(&str, usize)]) -> [String; 2] {
-    let all: String = bytes.iter().map(|byte| format!("{byte:08b}")).collect();
-    let (mut names, mut values, mut rest) = (String::new(), String::new(), &all[..]);
-    for &(name, width) in layout {
-        let (field, after) = rest.split_at(width);
-        _ = write!(names, "{name:width$} ");
-        _ = write!(values, "{field} ");
-        rest = after;
-    }
-    [names, values].map(|row| row.trim_end().to_owned())
 }
