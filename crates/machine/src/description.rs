@@ -1,6 +1,6 @@
 //! A machine's parts, as data.
 
-use crate::{Place, Screen};
+use crate::{Keyboard, Place, Screen, TextScreen};
 
 #[derive(Debug)]
 pub struct Description {
@@ -13,6 +13,8 @@ pub struct Description {
     pub spaces: &'static [Space],
     /// The first is the one that a picture is taken of.
     pub screens: &'static [Screen],
+    pub text_screen: Option<TextScreen>,
+    pub keyboard: Option<Keyboard>,
     /// Other names for places: `M` for `RAM[A]`.
     pub aliases: &'static [(&'static str, &'static str)],
     /// Names for so many cells of the data's space, as in `byte[rsi]`.
@@ -32,6 +34,8 @@ impl Description {
         stack: None,
         spaces: &[],
         screens: &[],
+        text_screen: None,
+        keyboard: None,
         aliases: &[],
         units: &[],
         has_devices: false,

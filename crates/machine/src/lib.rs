@@ -8,6 +8,7 @@ mod condition;
 pub mod debug;
 mod description;
 mod devices;
+mod keyboard;
 mod machine;
 mod place;
 mod profile;
@@ -20,12 +21,13 @@ mod trace;
 pub use condition::{Condition, Operand};
 pub use description::{Description, Notation, Part, Register, Space, Stack};
 pub use devices::{DeviceError, Devices, HostDevices, Streams, parse_device};
+pub use keyboard::Keyboard;
 pub use machine::{
     Incident, Instruction, Landing, Live, Machine, Region, Role, Snapshot, Stop, Traps,
 };
 pub use place::{Cells, Number, Place, parse_number};
 pub use profile::Profile;
 pub use program::Program;
-pub use screen::Screen;
+pub use screen::{Screen, TextScreen};
 pub use source_map::SourceMap;
 pub use trace::Tracer;

@@ -85,6 +85,11 @@ impl SourceMap {
         self.names.iter().map(|name| name.text.as_slice())
     }
 
+    /// Each name, with what it stands for.
+    pub fn places(&self) -> impl Iterator<Item = (&[u8], Cells)> {
+        self.names.iter().chain(&self.constants).map(|name| (name.text.as_slice(), name.cells))
+    }
+
     /// Of equal names, it is the one in the viewpoint's section, or else the first.
     pub fn find(&self, name: &[u8]) -> Option<Cells> {
         let is_near = |known: &Name| self.viewpoint.is_some_and(|at| known.section.contains(&at));
@@ -111,9 +116,15 @@ impl SourceMap {
 
     /// Where each statement of the source that has bytes starts.
     pub fn source_statements(&self) -> impl Iterator<Item = (u64, Span)> {
-        (self.statements.iter())
-            .filter(|(range, span)| !range.is_empty() && self.is_source(*span))
-            .map(|(range, span)| (range.start, *span))
+        self.extents()
+            .filter(|(range, _)| !range.is_empty())
+            .map(|(range, span)| (range.start, span))
+    }
+
+    /// The addresses of each statement of the source, in the order of loading. One that only
+    /// reserves room or gives a name has an empty range.
+    pub fn extents(&self) -> impl Iterator<Item = (Range<u64>, Span)> {
+        self.statements.iter().filter(|(_, span)| self.is_source(*span)).cloned()
     }
 
     /// The nearest name at or below an address, and how far below it is.

@@ -12,8 +12,8 @@ mod tests;
 mod trace;
 
 use tenon_machine::{
-    Cells, Description, Devices, Instruction, Machine, Notation, Place, Register, Role, Screen,
-    Snapshot, SourceMap, Space, Stack, Stop, Traps,
+    Cells, Description, Devices, Instruction, Keyboard, Machine, Notation, Place, Register, Role,
+    Screen, Snapshot, SourceMap, Space, Stack, Stop, Traps,
 };
 use tenon_object::hack::ROM_WORDS;
 use tenon_object::{Home, Module};
@@ -28,6 +28,15 @@ const RAM: usize = 1;
 
 /// How often control comes to an address before a trace is recorded from it.
 const HOT: u8 = 8;
+
+#[rustfmt::skip]
+const KEYS: &[(&str, u8)] = &[
+    ("Enter", 128), ("Backspace", 129), ("ArrowLeft", 130), ("ArrowUp", 131), ("ArrowRight", 132),
+    ("ArrowDown", 133), ("Home", 134), ("End", 135), ("PageUp", 136), ("PageDown", 137),
+    ("Insert", 138), ("Delete", 139), ("Escape", 140), ("F1", 141), ("F2", 142), ("F3", 143),
+    ("F4", 144), ("F5", 145), ("F6", 146), ("F7", 147), ("F8", 148), ("F9", 149), ("F10", 150),
+    ("F11", 151), ("F12", 152),
+];
 
 static DESCRIPTION: Description = Description {
     registers: &[
@@ -62,7 +71,14 @@ static DESCRIPTION: Description = Description {
         height: 256,
         pixel_bits: 1,
         colour: |bit| if bit == 1 { [0; 3] } else { [255; 3] },
+        redraw_flag: None,
     }],
+    keyboard: Some(Keyboard {
+        cell: Cells { space: RAM, address: KEYBOARD as u64, count: 1 },
+        is_cleared: true,
+        has_only_capitals: false,
+        named: KEYS,
+    }),
     aliases: &[("M", "RAM[A]")],
     // As the course's virtual machine keeps it.
     stack: Some(Stack {

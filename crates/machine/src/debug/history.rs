@@ -42,6 +42,10 @@ impl History {
         self.checkpoints.back().map_or(0, |last| last.steps + INTERVAL)
     }
 
+    pub fn transfers_ahead(&self, device: u8) -> [std::ops::Range<usize>; 2] {
+        self.tapes.ahead(device)
+    }
+
     /// Keeps the present. This has to follow any change that did not come from running.
     pub fn save(&mut self, machine: &dyn Machine) {
         let steps = machine.steps();

@@ -88,15 +88,10 @@ pub(super) fn registers(registers: &[Register], program: &Program) -> String {
     text
 }
 
-/// Shows memory from a label or a word of memory, or from the address that a number or a register is.
-pub(super) fn examine(
-    text: &str,
-    format: Format,
-    program: &Program,
-    sources: &Sources,
-) -> Result<String, Diagnostic> {
+/// The value at a label or a word of memory, or at the address that a number or a register is, in
+/// the `usual` space. An offset may follow. It need not lie inside the space.
+pub fn locate(text: &str, usual: usize, program: &Program) -> Result<Cells, Diagnostic> {
     let (machine, description) = (&*program.machine, program.machine.description());
-    let usual = if format.style == Some('i') { 0 } else { description.data_space() };
     let (base, offset) = split_offset(text.trim_start_matches('*'));
     let operand = Operand::parse(base, program)?;
     let (space, address) = match (operand, operand.place(machine)) {
@@ -113,6 +108,19 @@ pub(super) fn examine(
         Ok(Place::Memory(cells)) if !description.units.is_empty() => cells.count,
         _ => description.spaces[space].word_cells,
     };
+    Ok(Cells { space, address, count })
+}
+
+/// Shows memory from where [`locate`] says.
+pub(super) fn examine(
+    text: &str,
+    format: Format,
+    program: &Program,
+    sources: &Sources,
+) -> Result<String, Diagnostic> {
+    let (machine, description) = (&*program.machine, program.machine.description());
+    let usual = if format.style == Some('i') { 0 } else { description.data_space() };
+    let Cells { space, address, count } = locate(text, usual, program)?;
     let count = format.cells(&description.spaces[space], count)?;
     in_memory(Cells { space, address, count }, description)?.existing(machine)?;
     let places = ((address..=description.spaces[space].size - u64::from(count))

@@ -109,6 +109,16 @@ impl Line {
     }
 }
 
+/// Where a breakpoint on a line of a file stands. Lines count from 1.
+pub fn line_addresses(
+    file: Arc<SourceFile>,
+    number: usize,
+    program: &Program,
+    sources: &Sources,
+) -> Result<Vec<u64>, Diagnostic> {
+    Line { file, number }.addresses(program, sources)
+}
+
 /// location = "*" (number | label) | line | label
 ///
 /// With no text, it is the next instruction.

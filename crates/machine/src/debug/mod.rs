@@ -20,11 +20,14 @@ use tenon_source::{Diagnostic, Severity};
 
 pub use self::commands::completions;
 use self::history::History;
+pub use self::inspect::locate;
+pub use self::location::line_addresses;
 use self::points::Points;
 pub use self::points::{Hit, Point, Target};
 pub use self::shell::{Reply, Shell};
 use crate::{
-    Condition, DeviceError, Devices, Instruction, Live, Place, Program, Role, Snapshot, Stop,
+    Condition, DeviceError, Devices, Instruction, Landing, Live, Place, Program, Role, Snapshot,
+    Stop,
 };
 
 /// What a running program needs from outside.
@@ -46,6 +49,8 @@ pub enum Motion {
     Step(u64),
     /// Counts a call as one instruction.
     Next(u64),
+    /// Goes on with a `Next(1)` that was interrupted or ran out of steps.
+    RestOfNext,
     /// Until the routine returns.
     Finish,
     ReverseStep(u64),
@@ -79,6 +84,10 @@ pub struct Debugger {
     last_step: u64,
     /// The time at which it does.
     deadline: Option<Instant>,
+    /// Where the calls that are being stepped over are to come back to.
+    returns: Vec<u64>,
+    /// The same, for a call that runs freely.
+    landing: Option<Landing>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -91,6 +100,8 @@ impl Debugger {
             has_halted: false,
             last_step: 0,
             deadline: None,
+            returns: Vec::new(),
+            landing: None,
             warnings: Vec::new(),
             program,
         }
@@ -117,6 +128,12 @@ impl Debugger {
     /// What the program has done that is odd, since this was last asked.
     pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
         std::mem::take(&mut self.warnings)
+    }
+
+    /// Of the bytes read from a device, and of those written to it, the ones that going back has
+    /// undone. They count from the start of the run. A live machine's cannot be undone.
+    pub fn transfers_ahead(&self, device: u8) -> Option<[std::ops::Range<usize>; 2]> {
+        self.program.machine.live().is_none().then(|| self.history.transfers_ahead(device))
     }
 
     /// Gives the new point's number.
@@ -157,11 +174,16 @@ impl Debugger {
     pub fn go(&mut self, motion: Motion, world: &mut World) -> Event {
         let from = if motion == Motion::Run { 0 } else { self.steps() };
         self.last_step = from.saturating_add(world.most_steps);
+        if motion != Motion::RestOfNext {
+            self.returns.clear();
+            self.landing = None;
+        }
         let progress = match motion {
             Motion::Run => self.restart(world).and_then(|()| self.run_on(world)),
             Motion::Continue => self.run_on(world),
             Motion::Step(count) => self.run_to(from.saturating_add(count), world),
             Motion::Next(count) => (0..count).try_for_each(|_| self.step_over(world).map(drop)),
+            Motion::RestOfNext => self.step_over(world).map(drop),
             Motion::Finish => self.finish(world),
             Motion::ReverseStep(count) => self.back_to(from.checked_sub(count), world),
             Motion::ReverseContinue => self.back_to(None, world),
@@ -253,21 +275,25 @@ impl Debugger {
 
     /// Runs one instruction and, if that is a call, all up to its return. Gives its role.
     fn step_over(&mut self, world: &mut World) -> Result<Role, Event> {
-        if self.may_run_freely(world)
-            && let Some(landing) = self.program.machine.live().and_then(Live::landing)
-        {
-            return self.run_freely(Some(landing), world).map(|()| Role::Call);
+        if self.may_run_freely(world) && self.landing.is_none() {
+            self.landing = self.program.machine.live().and_then(Live::landing);
         }
-        let (mut returns, mut first) = (Vec::new(), None);
+        if self.landing.is_some() {
+            self.run_freely(self.landing, world)?;
+            self.landing = None;
+            return Ok(Role::Call);
+        }
+        let mut first = None;
         loop {
             let address = self.program.machine.program_counter();
             let instruction = self.program.machine.instruction(address);
             self.run_to(self.steps() + 1, world)?;
             let (role, length) =
                 instruction.map_or((Role::Plain, 0), |found| (found.role, found.length));
+            let returns = &mut self.returns;
             match role {
                 Role::Plain => {}
-                Role::Call => push_return(&mut returns, address + length),
+                Role::Call => push_return(returns, address + length),
                 Role::Return | Role::ComputedJump => {
                     let counter = self.program.machine.program_counter();
                     let depth = returns.iter().rposition(|&address| address == counter);

@@ -3,6 +3,7 @@
 //! Running again, a program reads what it read before, and what it writes again is not sent twice.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use crate::{DeviceError, Devices};
 
@@ -31,6 +32,12 @@ impl Tapes {
     /// How many transfers they hold.
     pub fn len(&self) -> usize {
         self.0.iter().map(|tape| tape.bytes.len()).sum()
+    }
+
+    /// For reading a device and for writing it: from the present to the end of the tape.
+    pub fn ahead(&self, device: u8) -> [Range<usize>; 2] {
+        let tapes = [0, DEVICES].map(|first| &self.0[first + usize::from(device)]);
+        tapes.map(|tape| tape.forgotten + tape.next..tape.forgotten + tape.bytes.len())
     }
 
     pub fn positions(&self) -> Positions {

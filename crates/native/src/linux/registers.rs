@@ -136,6 +136,8 @@ fn describe(is_32_bit: bool) -> Description {
         stack: Some(Stack { pointer: Place::Register(STACK_POINTER), grows_down: true }),
         spaces: vec![memory].leak(),
         screens: &[],
+        text_screen: None,
+        keyboard: None,
         aliases: aliases.leak(),
         units: &[("byte", 1), ("word", 2), ("dword", 4), ("qword", 8)],
         has_devices: true,

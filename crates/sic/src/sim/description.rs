@@ -1,6 +1,6 @@
 //! The machine's registers, memory and screen, as the tools above it see them.
 
-use tenon_machine::{Description, Notation, Register, Screen, Space};
+use tenon_machine::{Cells, Description, Keyboard, Notation, Register, Screen, Space, TextScreen};
 use tenon_object::FloatEncoding;
 
 use super::cpu::{STATUS_GREATER, STATUS_LESS};
@@ -37,11 +37,30 @@ static SICTOOLS_REGISTERS: [Register; ALL.len()] = registers(Notation::Real {
     encode: |value| float::encode(FloatEncoding::SicTools, value),
 });
 
+/// The screens and the keyboard are SicTools', at its usual addresses.
 const fn xe(registers: &'static [Register]) -> Description {
     const SPACES: &[Space] = &[memory(Model::Xe)];
-    const SCREENS: &[Screen] =
-        &[Screen { space: 0, address: 0xA000, width: 64, height: 64, pixel_bits: 8, colour }];
-    Description { registers, spaces: SPACES, screens: SCREENS, ..SIC }
+    const SCREENS: &[Screen] = &[Screen {
+        space: 0,
+        address: 0xA000,
+        width: 64,
+        height: 64,
+        pixel_bits: 8,
+        colour,
+        redraw_flag: Some(byte(0xB000)),
+    }];
+    let text_screen = Some(TextScreen { space: 0, address: 0xB800, columns: 80, rows: 25 });
+    let keyboard = Some(Keyboard {
+        cell: byte(0xC000),
+        is_cleared: false,
+        has_only_capitals: true,
+        named: &[("Backspace", 8), ("Enter", 10), ("Escape", 27), ("Delete", 127)],
+    });
+    Description { registers, spaces: SPACES, screens: SCREENS, text_screen, keyboard, ..SIC }
+}
+
+const fn byte(address: u64) -> Cells {
+    Cells { space: 0, address, count: 1 }
 }
 
 const fn memory(model: Model) -> Space {
