@@ -1,0 +1,120 @@
+//! The whole program as text: its methods, the run time's that it needs, and their data.
+
+use std::ops::Range;
+
+use tenon_source::shown;
+
+use super::code::{Line, Local, Text};
+use super::debug_info::DebugInfo;
+use super::emit::emit;
+use super::tables::CallTable;
+use super::{allocate, peephole};
+use crate::Options;
+use crate::ir::{FunctionId, Unit, quoted};
+
+const START: &str = include_str!("../runtime/start.s");
+/// How much of a line of the source a comment shows.
+const LONGEST_QUOTE: usize = 120;
+
+struct Writer<'a> {
+    text: Text<'a>,
+    options: &'a Options<'a>,
+    /// The lines of the source, if comments are wanted.
+    source: Option<Vec<&'a [u8]>>,
+    next_label: Local,
+    calls: CallTable,
+    debug_info: Option<DebugInfo<'a>>,
+}
+
+pub fn assembly(unit: &Unit, options: &Options, comments: bool) -> String {
+    let mut functions = unit.callees_first(unit.runtime.roots.iter().copied());
+    functions.sort_unstable_by_key(|&id| (unit.is_runtime(id), id.0));
+    let (own, runtime) = functions.split_at(functions.partition_point(|&id| !unit.is_runtime(id)));
+    let mut out = String::with_capacity(1 << 16);
+    let mut writer = Writer {
+        text: Text { unit, out: &mut out },
+        options,
+        source: comments.then(|| options.file.text.split(|&byte| byte == b'\n').collect()),
+        next_label: 0,
+        calls: CallTable::default(),
+        debug_info: options.debug_info.then(|| DebugInfo::new(unit.program)),
+    };
+    if options.debug_info {
+        writer.text.put("\t.file\t1 ").put(&quoted(options.file.name.as_bytes())).put("\n");
+    }
+    // In a section of its own, the program has a line table that ends where it does. Sections of code
+    // are linked in this order, which keeps the table of calls in the order of addresses.
+    writer.text.put("\t.text\n.Lprogram:\n");
+    own.iter().for_each(|&id| writer.function(id));
+    writer.text.put(".Lprogram.end:\n\n# The run time.\n\t.section .text.runtime, \"ax\"\n");
+    runtime.iter().for_each(|&id| writer.function(id));
+    writer.text.put("\n").put(START).tables(&functions, &writer.calls, &options.file.name);
+    writer.text.put(&writer.debug_info.map_or(String::new(), |info| info.finish(options)));
+    writer.text.put("\t.section .note.GNU-stack, \"\", @progbits\n");
+    out
+}
+
+impl Writer<'_> {
+    fn function(&mut self, id: FunctionId) {
+        let (unit, options) = (self.text.unit, self.options);
+        let (name, method) =
+            (&unit.symbols[id.index()], allocate(unit.functions[id.index()].clone()));
+        let first_label = self.next_label;
+        let mut code = emit(unit, &method, options, self.source.is_some(), &mut self.next_label);
+        peephole::improve(&mut code.lines, Range { start: first_label, end: self.next_label });
+        self.calls.add(&self.text, &method.frame, code.sites);
+
+        self.text
+            .put("\n\t.p2align 4\n\t.type\t")
+            .put(name)
+            .put(", @function\n")
+            .put(name)
+            .put(":\n");
+        self.text.put(if options.debug_info { "\t.cfi_startproc\n" } else { "" });
+        self.lines(&code.lines);
+        self.text.put(if options.debug_info { "\t.cfi_endproc\n" } else { "" });
+        self.text.put("\t.size\t").put(name).put(", . - ").put(name).put("\n");
+
+        if let Some(debug_info) = self.debug_info.as_mut().filter(|_| !unit.is_runtime(id)) {
+            let declared =
+                unit.program.methods.get(id.index()).filter(|_| options.shows_variables());
+            debug_info.method(
+                name,
+                self.next_label,
+                declared.map(|it| (it, &method.frame, &code.line_starts[..])),
+            );
+            self.text.put(".L").number(self.next_label).put(":\n");
+            self.next_label += 1;
+        }
+    }
+
+    fn lines(&mut self, lines: &[Line]) {
+        let mut current = 0;
+        for Line { code, line, comment } in lines {
+            if code.is_instruction() && std::mem::replace(&mut current, *line) != *line {
+                self.source_line(*line);
+            }
+            let start = self.text.out.len();
+            code.write(self.text.unit, self.text.out);
+            if let Some(comment) = comment {
+                let operands = self.text.out[start..].splitn(3, '\t').nth(2).map(str::len);
+                let gap = if operands.is_some() { "" } else { "\t" };
+                let padding = 28usize.saturating_sub(operands.unwrap_or(0));
+                self.text.put(gap).put(&" ".repeat(padding)).put(" # ").put(comment);
+            }
+            self.text.put("\n");
+        }
+    }
+
+    fn source_line(&mut self, line: u32) {
+        if let Some(text) = self.source.as_ref().and_then(|lines| lines.get(line as usize - 1)) {
+            let text = text.trim_ascii();
+            let quote =
+                shown(&text[..text.len().min(LONGEST_QUOTE)]).replace(char::is_control, " ");
+            self.text.put("# line ").number(line).put(": ").put(&quote).put("\n");
+        }
+        if self.options.debug_info {
+            self.text.put("\t.loc\t1 ").number(line).put("\n");
+        }
+    }
+}
