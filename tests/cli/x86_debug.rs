@@ -74,6 +74,13 @@ fn next_and_finish_follow_recursion() {
 }
 
 #[test]
+fn finish_runs_through_loops_at_full_speed() {
+    let source = "mov $2, %ebx; call f; nop\nf: inc %esi; mov $200000000, %ecx\n1: dec %ecx; jnz 1b\n\
+        dec %ebx; jz 2f; call f; inc %edi\n2: ret\n";
+    assert_eq!(answers(source, "s 2; fin; p esi; p edi; p rcx"), "esi = 2; edi = 1; rcx = 0");
+}
+
+#[test]
 fn breakpoints_cost_nothing_between_hits() {
     // By single steps this would take hours.
     let source = format!(

@@ -90,6 +90,9 @@ pub trait Live {
     /// adds one to the steps.
     fn run_freely(&mut self, landing: Option<Landing>, devices: &mut dyn Devices) -> Stop;
 
+    /// The same, but no further than the next call, return or computed jump.
+    fn run_within_routine(&mut self, devices: &mut dyn Devices) -> Stop;
+
     /// Where the next instruction comes back to, if it is a call.
     fn landing(&self) -> Option<Landing>;
 

@@ -1,5 +1,6 @@
 //! What it costs to be watched: each program under the debugger and the profile, against a plain run.
 
+use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
@@ -18,6 +19,12 @@ const PROGRAMS: &[(&str, &str, &str, &str)] = &[
     ("sic/sort", "*0xF0000", "inner", "MEM[0xF0000]"),
     ("sic/recurse", "*0xF0000", "fib", "MEM[0xF0000]"),
 ];
+
+/// An x86 program of two instructions for each of `TURNS`.
+const COUNTDOWN: &str = ".globl _start\n_start: mov $TURNS, %ecx\n1: dec %ecx\njnz 1b\n\
+    mov $60, %eax\nxor %edi, %edi\nsyscall\nunreached: nop\n.data\nspared: .long 0\n";
+const TURNS: u64 = 2_000_000_000;
+const SINGLE_STEPS: u64 = 50_000;
 
 pub fn races(bench: &Bench) -> Result<()> {
     for &(name, unreached, busy, spared) in PROGRAMS {
@@ -39,7 +46,26 @@ pub fn races(bench: &Bench) -> Result<()> {
         ];
         bench.race(&format!("debug-profile-{name}"), sides)?;
     }
-    Ok(())
+    native(bench)
+}
+
+fn native(bench: &Bench) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let source = folder.path().join("countdown.s");
+    fs::write(&source, COUNTDOWN.replace("TURNS", &TURNS.to_string()))?;
+    let free = |name, arguments: &[&str]| {
+        let mut tenon = command(bench.tenon, &[]);
+        tenon.args(arguments).arg(&source);
+        Contestant::new(name, tenon).doing(Work::Instructions(2 * TURNS))
+    };
+    let sides = [
+        free("tenon run", &["run"]),
+        free("a breakpoint, not met", &["debug", "-e", "break unreached", "-e", "continue"]),
+        free("a watchpoint", &["debug", "-e", "watch spared", "-e", "continue"]),
+    ];
+    bench.race("debug-x86", sides)?;
+    let steps = side(bench, "single steps", &source, SINGLE_STEPS, &["debug", "-e", "continue"]);
+    bench.race("debug-x86-steps", [steps])
 }
 
 fn side(bench: &Bench, name: &str, source: &Path, steps: u64, arguments: &[&str]) -> Contestant {

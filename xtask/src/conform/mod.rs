@@ -2,6 +2,7 @@
 
 mod customasm;
 mod gas;
+mod gdb;
 mod hack;
 mod images;
 mod link;
@@ -41,6 +42,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("gas-jumps", gas::jumps),
     ("gas-through-gcc", gas::through_gcc),
     ("x86-dis", gas::round_trip),
+    ("x86-gdb", gdb::traces),
     ("nasm-rav1e", nasm::rav1e),
     ("nasm-mozjpeg", nasm::mozjpeg),
     ("nasm-other-systems", nasm::other_systems),

@@ -28,6 +28,17 @@ impl Debugger {
         }
     }
 
+    /// Leaves the loop that a jump from `address` has just gone round, or runs it for a while.
+    pub(super) fn hasten_loop(&mut self, address: u64, world: &mut World) -> Progress {
+        if self.program.machine.program_counter() > address || !self.may_run_freely(world) {
+            return Ok(());
+        }
+        let steps = self.may_go_on(world)?;
+        let Some(live) = self.program.machine.live_mut() else { return Ok(()) };
+        let stop = live.run_within_routine(world.devices);
+        self.meet(stop, steps, world)
+    }
+
     pub(super) fn undo_to(&mut self, goal: Option<u64>, world: &World) -> Progress {
         let machine = &mut *self.program.machine;
         while Some(machine.steps()) != goal {

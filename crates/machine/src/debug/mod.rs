@@ -310,7 +310,9 @@ impl Debugger {
 
     fn finish(&mut self, world: &mut World) -> Progress {
         loop {
+            let address = self.program.machine.program_counter();
             match self.step_over(world)? {
+                Role::Plain => self.hasten_loop(address, world)?,
                 Role::Return => return Ok(()),
                 Role::ComputedJump if self.follows_a_call() => return Ok(()),
                 _ => {}

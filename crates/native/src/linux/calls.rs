@@ -75,6 +75,7 @@ impl Process {
             Some(Kind::Exit) => {
                 // The process stays, so that its memory can still be seen.
                 self.cancel(entered)?;
+                self.deliver(Duration::ZERO, devices)?;
                 return Err(self.end_with(first as u8, Stop::Halted));
             }
             Some(Kind::Read) if is_input() => {

@@ -1,5 +1,6 @@
 //! What the debugger has to know of one instruction, from iced-x86.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use iced_x86::{
@@ -13,6 +14,8 @@ use super::registers::in_address;
 use super::tracee::{MOST_XSAVE_BYTES, Registers, Tracee};
 
 const LONGEST: usize = 15;
+/// How many instructions are searched for the ways out of a routine.
+const MOST_SEARCHED: usize = 1000;
 
 pub fn decode(tracee: &Tracee, address: u64, is_32_bit: bool) -> Option<Instruction> {
     let (mut bytes, bits) = ([0; LONGEST], if is_32_bit { 32 } else { 64 });
@@ -33,6 +36,26 @@ pub fn role(instruction: &Instruction) -> Role {
         FlowControl::IndirectBranch => Role::ComputedJump,
         _ => Role::Plain,
     }
+}
+
+/// The first instructions, on each path from `start`, that do more than go on or jump to a known
+/// address. A path that has grown too long ends where it is.
+pub fn ways_out(start: u64, decode: impl Fn(u64) -> Option<Instruction>) -> Vec<u64> {
+    let (mut ways, mut seen, mut paths) = (Vec::new(), HashSet::new(), vec![start]);
+    while let Some(address) = paths.pop() {
+        if !seen.insert(address) {
+            continue;
+        }
+        let found = decode(address).filter(|_| seen.len() < MOST_SEARCHED).unwrap_or_default();
+        let (next, target) = (found.next_ip(), found.near_branch_target());
+        match found.flow_control() {
+            FlowControl::Next => paths.push(next),
+            FlowControl::ConditionalBranch => paths.extend([next, target]),
+            FlowControl::UnconditionalBranch if target != 0 => paths.push(target),
+            _ => ways.push(address),
+        }
+    }
+    ways
 }
 
 pub fn is_system_call(instruction: &Instruction) -> bool {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use libc::c_int;
-use tenon_machine::{Devices, Incident, Landing, Machine, Stop};
+use tenon_machine::{Devices, Incident, Machine, Stop};
 
 use super::calls::{Fate, is_restarting};
 use super::code;
@@ -36,18 +36,18 @@ enum Pace {
 type Progress = Result<(), Stop>;
 
 impl Process {
-    /// Runs up to `budget` single steps, and no further than a trap or `goal`.
+    /// Runs up to `budget` single steps, and no further than a trap or one of `goals`.
     pub fn run_counted(
         &mut self,
         budget: u64,
-        goal: Option<u64>,
+        goals: &[u64],
         devices: &mut dyn Devices,
     ) -> Progress {
         let deadline = Instant::now() + SLICE;
         for _ in 0..budget {
             self.step(deadline, devices)?;
             let counter = self.program_counter();
-            if self.traps.addresses.contains(&counter) || goal == Some(counter) {
+            if self.traps.addresses.contains(&counter) || goals.contains(&counter) {
                 return Err(Stop::Trapped);
             }
             if Instant::now() >= deadline {
@@ -57,25 +57,22 @@ impl Process {
         Ok(())
     }
 
-    pub fn run_uncounted(
-        &mut self,
-        landing: Option<Landing>,
-        devices: &mut dyn Devices,
-    ) -> Progress {
+    /// Runs freely, as far as the same. Where the processor cannot be made to stop there, it steps.
+    pub fn run_uncounted(&mut self, goals: &[u64], devices: &mut dyn Devices) -> Progress {
         self.end.clone().map_or(Ok(()), Err)?;
-        let (counter, goal) = (self.program_counter(), landing.map(|it| it.address));
-        let mut stops: Vec<_> = self.stops_in_code.iter().copied().chain(goal).collect();
+        let counter = self.program_counter();
+        let mut stops = [&self.stops_in_code, goals].concat();
         if self.is_in_call {
-            return self.run_counted(1, goal, devices);
+            return self.run_counted(1, goals, devices);
         }
         let is_data = |stop| self.setup.data.iter().any(|data| data.contains(stop));
         if stops.iter().any(is_data) || !self.hardware.watch(&self.traps, &self.tracee) {
-            return self.run_counted(u64::MAX, goal, devices);
+            return self.run_counted(u64::MAX, goals, devices);
         }
         if stops.contains(&counter) {
             // A trap holds a repeated instruction back once, and not before each turn.
             let Some(repeated) = self.decode(counter).filter(code::repeats) else {
-                return self.run_counted(1, goal, devices);
+                return self.run_counted(1, goals, devices);
             };
             stops.retain(|&stop| stop != counter);
             stops.push(repeated.next_ip());

@@ -187,7 +187,7 @@ impl Machine for Process {
     }
 
     fn run(&mut self, budget: u64, devices: &mut dyn Devices) -> Stop {
-        self.run_counted(budget, None, devices).err().unwrap_or(Stop::BudgetSpent)
+        self.run_counted(budget, &[], devices).err().unwrap_or(Stop::BudgetSpent)
     }
 
     fn steps(&self) -> u64 {
@@ -293,7 +293,16 @@ impl Machine for Process {
 
 impl Live for Process {
     fn run_freely(&mut self, landing: Option<Landing>, devices: &mut dyn Devices) -> Stop {
-        self.run_uncounted(landing, devices).err().unwrap_or(Stop::BudgetSpent)
+        let goal = landing.map(|landing| landing.address);
+        self.run_uncounted(goal.as_slice(), devices).err().unwrap_or(Stop::BudgetSpent)
+    }
+
+    fn run_within_routine(&mut self, devices: &mut dyn Devices) -> Stop {
+        let ways = code::ways_out(self.registers.rip, |address| self.decode(address));
+        if ways.contains(&self.registers.rip) {
+            return Stop::BudgetSpent;
+        }
+        self.run_uncounted(&ways, devices).err().unwrap_or(Stop::BudgetSpent)
     }
 
     /// A repeated instruction counts as a call, so that `next` takes all its turns.
