@@ -105,6 +105,13 @@ fn a_breakpoint_leaves_data_alone_and_holds_a_repeat_once() {
 }
 
 #[test]
+fn a_breakpoint_holds_in_data_that_has_become_code() {
+    let source = "mov $10, %eax; mov $page, %edi; mov $9, %esi; mov $7, %edx; syscall; jmp page\n\
+        .data\n.balign 4096\npage: inc %ebx\nhere: inc %ebx\n";
+    assert_eq!(answers(source, "b here; c; p ebx"), "ebx = 1");
+}
+
+#[test]
 fn watchpoints_go_on_past_the_debug_registers() {
     let source = format!("incb v+1; incb v+8; incb v+20\n{EXIT}.data\n.balign 8\nv: .skip 32\n");
     for places in ["qword[v+16]", "qword[v+13]; watch qword[v+23]"] {
@@ -184,6 +191,9 @@ fn a_program_keeps_its_signal_handlers_and_children() {
     assert!(shown.contains("Breakpoint 1\n") && shown.contains("child\n"), "{shown}");
     assert_eq!(printed(&shown), "count = 1; status = 768");
     session("mov $59, %eax; syscall\n", "c").says(0, &["replace itself", "a plain `tenon run`"]);
+    let thread = ".globl main\nmain: push %rbx; mov %rsp, %rdi; xor %esi, %esi; mov $main, %edx\n\
+        call pthread_create\n";
+    session(thread, "c").says(0, &["start a thread", "a.s:3:1"]);
     session("mov $56, %eax; mov $0x10900, %edi; syscall\n", "c").says(0, &["start a thread"]);
 }
 

@@ -44,10 +44,8 @@ impl Crash {
                     .help("finish `main` with `ret`, and `_start` with the exit system call");
             }
             None => {
-                let is_return =
-                    |&&word: &&u64| word < 1 << 32 && follows_call(&program.bytes, word);
                 let message = format!("{message}, at the address {address:#x}");
-                match self.stack.iter().filter(is_return).find_map(|word| statement(word - 1)) {
+                match last_call(&self.stack, program, statement) {
                     Some(call) => (call, message + ", after this call"),
                     None => (address, message),
                 }
@@ -55,6 +53,16 @@ impl Crash {
         };
         Incident { help: self.access.map(BadAccess::explain), ..Incident::new(address, message) }
     }
+}
+
+/// The statement of the innermost call that has left its return address among these words.
+pub fn last_call(
+    stack: &[u64],
+    program: &NativeProgram,
+    statement: impl Fn(u64) -> Option<u64>,
+) -> Option<u64> {
+    let is_return = |&&word: &&u64| word < 1 << 32 && follows_call(&program.bytes, word);
+    stack.iter().filter(is_return).find_map(|word| statement(word - 1))
 }
 
 impl BadAccess {

@@ -6,8 +6,9 @@ use tenon_machine::{Devices, Incident, Stop};
 
 use super::process::Process;
 use super::record::Barrier;
-use super::signals::word;
+use super::signals;
 use super::tracee::{Registers, Resume};
+use crate::crash::last_call;
 
 /// Every instruction that makes a system call takes two bytes. After `sysenter` the kernel returns
 /// to just behind an `int 0x80`, for the very purpose of making the call again.
@@ -26,10 +27,11 @@ enum Kind {
     Clone,
     Clone3,
     Execute,
+    Protect,
 }
 
 /// Each with its number for x86-64, and for i386.
-const CALLS: [(Kind, u32, u32); 10] = [
+const CALLS: [(Kind, u32, u32); 11] = [
     (Kind::Read, 0, 3),
     (Kind::ReadVector, 19, 145),
     (Kind::Exit, 60, 1),
@@ -40,6 +42,7 @@ const CALLS: [(Kind, u32, u32); 10] = [
     (Kind::Clone3, 435, 435),
     (Kind::Execute, 59, 11),
     (Kind::Execute, 322, 358),
+    (Kind::Protect, 10, 125),
 ];
 
 /// What has become of a call that the program was entering.
@@ -82,20 +85,22 @@ impl Process {
                 return self.answer(entered, &[(second, third)], devices);
             }
             Some(Kind::ReadVector) if third <= MOST_BUFFERS && is_input() => {
-                let words = self.words(second, 2 * third as usize, word_size);
+                let words = self.tracee.words(second, 2 * third as usize, word_size);
                 let buffers: Vec<_> = words.chunks_exact(2).map(|it| (it[0], it[1])).collect();
                 return self.answer(entered, &buffers, devices);
             }
             Some(Kind::Execute) => return self.refuse(entered, "replace itself with another"),
             Some(Kind::Clone) if is_thread(first) => return self.refuse(entered, "start a thread"),
-            Some(Kind::Clone3) if self.words(first, 1, 8).into_iter().any(is_thread) => {
+            Some(Kind::Clone3) if self.tracee.words(first, 1, 8).into_iter().any(is_thread) => {
                 return self.refuse(entered, "start a thread");
             }
             // A child is not traced, so an `int3` in its copy of the code would end it.
             Some(Kind::Fork | Kind::Clone | Kind::Clone3) => {
                 self.hardware.lift(&self.tracee);
-                self.is_forking = true;
+                self.are_traps_stale = true;
             }
+            // Data may become code.
+            Some(Kind::Protect) => self.are_traps_stale = true,
             _ => {}
         }
         self.record.cross(Barrier::SystemCall);
@@ -119,12 +124,6 @@ impl Process {
         }
     }
 
-    fn words(&self, address: u64, count: usize, size: usize) -> Vec<u64> {
-        let mut bytes = vec![0; count * size];
-        let found = self.tracee.read(address, &mut bytes);
-        bytes[..found].chunks_exact(size).map(word).collect()
-    }
-
     /// Takes the process out of the call that it has entered, and back to before it.
     fn cancel(&mut self, entered: Registers) -> Result<(), Stop> {
         self.tracee.set_registers(&Registers { orig_rax: NO_CALL, ..entered });
@@ -137,7 +136,11 @@ impl Process {
     fn refuse(&mut self, entered: Registers, deed: &str) -> Result<Fate, Stop> {
         self.cancel(entered)?;
         let message = format!("the program is about to {deed}, which the debugger cannot follow");
-        let incident = Incident::new(self.registers.rip, message);
+        let stack = signals::stack(&self.tracee, &self.registers, self.is_32_bit());
+        let statement = |address| self.statement(address);
+        let blamed = statement(self.registers.rip)
+            .or_else(|| last_call(&stack, &self.setup.program, statement));
+        let incident = Incident::new(blamed.unwrap_or(self.registers.rip), message);
         Err(Stop::Fault(incident.help("a plain `tenon run` runs it")))
     }
 

@@ -16,6 +16,7 @@ use super::process::Process;
 use super::record::{Barrier, Before};
 use super::signals::{self, Effect};
 use super::tracee::{Resume, Status};
+use super::traps;
 
 const SLICE: Duration = Duration::from_millis(8);
 /// Most system calls are over within this time, which is too short to sleep for.
@@ -60,11 +61,13 @@ impl Process {
     /// Runs freely, as far as the same. Where the processor cannot be made to stop there, it steps.
     pub fn run_uncounted(&mut self, goals: &[u64], devices: &mut dyn Devices) -> Progress {
         self.end.clone().map_or(Ok(()), Err)?;
-        let counter = self.program_counter();
-        let mut stops = [&self.stops_in_code, goals].concat();
         if self.is_in_call {
             return self.run_counted(1, goals, devices);
         }
+        if std::mem::take(&mut self.are_traps_stale) {
+            self.stops_in_code = traps::in_code(&self.traps, &self.tracee);
+        }
+        let (counter, mut stops) = (self.program_counter(), [&self.stops_in_code, goals].concat());
         let is_data = |stop| self.setup.data.iter().any(|data| data.contains(stop));
         if stops.iter().any(is_data) || !self.hardware.watch(&self.traps, &self.tracee) {
             return self.run_counted(u64::MAX, goals, devices);
@@ -196,8 +199,8 @@ impl Process {
             return Ok(false);
         }
         // No debug register sees what the kernel writes.
-        let may_be_trap = std::mem::take(&mut self.is_forking) || !self.traps.watched.is_empty();
-        Ok(if pace == Pace::Free { may_be_trap } else { !is_restarting(&self.registers) })
+        let is_pause_due = self.are_traps_stale || !self.traps.watched.is_empty();
+        Ok(if pace == Pace::Free { is_pause_due } else { !is_restarting(&self.registers) })
     }
 
     /// Says whether the motion is done.
@@ -232,7 +235,7 @@ impl Process {
     /// can be tried again.
     fn crash(&mut self, signal: c_int, can_go_on: bool) -> Stop {
         let crash = signals::examine(&self.tracee, signal, self.is_32_bit());
-        let statement = |address| Some(self.setup.map.statement_around(address)?.0);
+        let statement = |address| self.statement(address);
         let fault = Stop::Fault(crash.incident(&self.setup.program, statement));
         self.exit_status = signals::status(signal);
         self.end = (!can_go_on).then(|| fault.clone());

@@ -15,9 +15,8 @@ use super::calls::NO_CALL;
 use super::code;
 use super::record::{Barrier, Record};
 use super::registers::{self, Home};
-use super::signals::word;
 use super::terminal::Terminal;
-use super::tracee::{Registers, Tracee};
+use super::tracee::{Registers, Tracee, word};
 use super::traps::Hardware;
 use crate::Setup;
 
@@ -39,12 +38,13 @@ pub struct Process {
     pub is_counted: bool,
     pub record: Record,
     pub traps: Traps,
-    /// The addresses among the traps at which there is code. No run comes to the others.
+    /// The addresses among the traps at which there is code.
     pub stops_in_code: Vec<u64>,
+    /// Whether those have to be found and planted again, before the process runs freely.
+    pub are_traps_stale: bool,
     pub hardware: Hardware,
     /// Whether it is in the kernel, and so takes no requests.
     pub is_in_call: bool,
-    pub is_forking: bool,
     /// Whether the signal that pauses a free run is on its way.
     pub is_pausing: bool,
     /// The signal that it gets when it goes on, or 0.
@@ -84,7 +84,7 @@ impl Process {
             stops_in_code: Vec::new(),
             hardware: Hardware::default(),
             is_in_call: false,
-            is_forking: false,
+            are_traps_stale: false,
             is_pausing: false,
             signal: 0,
             end: None,
@@ -121,6 +121,11 @@ impl Process {
 
     pub fn decode(&self, address: u64) -> Option<iced_x86::Instruction> {
         code::decode(&self.tracee, address, self.is_32_bit())
+    }
+
+    /// Where the statement that holds an address starts.
+    pub fn statement(&self, address: u64) -> Option<u64> {
+        self.setup.map.statement_around(address).map(|(start, _)| start)
     }
 
     pub fn vectors(&self) -> &[u8] {
@@ -254,13 +259,7 @@ impl Machine for Process {
     }
 
     fn set_traps(&mut self, traps: &Traps) {
-        let regions = self.tracee.regions();
-        // Where there is no memory yet, code may come.
-        let is_code = |address: &&u64| {
-            regions.iter().all(|region| region.is_code || !region.addresses.contains(address))
-        };
-        self.stops_in_code = traps.addresses.iter().filter(is_code).copied().collect();
-        self.traps = traps.clone();
+        (self.traps, self.are_traps_stale) = (traps.clone(), true);
     }
 
     fn snapshot(&self) -> Snapshot {

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use super::tracee::{Registers, Tracee};
 
-/// Past this, the oldest steps go.
-const MOST_BYTES: usize = 64 << 20;
+/// Past either of these, the oldest steps go. The bytes are those of memory and of vector units.
+const MOST_STEPS: usize = 1 << 17;
+const MOST_BYTES: usize = 32 << 20;
 
 /// What no step back can cross.
 #[derive(Clone, Copy)]
@@ -53,6 +54,7 @@ impl Before {
     pub fn keep_memory(&mut self, addresses: &Range<u64>, tracee: &Tracee) {
         let mut bytes = vec![0; (addresses.end - addresses.start) as usize];
         tracee.read(addresses.start, &mut bytes);
+        self.memory.reserve_exact(1);
         self.memory.push((addresses.start, bytes));
     }
 
@@ -63,9 +65,8 @@ impl Before {
     }
 
     fn size(&self) -> usize {
-        let lists = self.memory.capacity() * size_of::<(u64, Vec<u8>)>();
         let blocks = self.memory.iter().map(|write| &write.1).chain(&self.vectors);
-        size_of::<Before>() + lists + blocks.map(Vec::len).sum::<usize>()
+        blocks.map(Vec::len).sum()
     }
 }
 
@@ -86,12 +87,12 @@ impl Record {
 
     pub fn push(&mut self, before: Before) {
         self.size += before.size();
-        self.steps.push_back(before);
-        while self.size > MOST_BYTES
+        while (self.size > MOST_BYTES || self.steps.len() == MOST_STEPS)
             && let Some(oldest) = self.steps.pop_front()
         {
             (self.size, self.barrier) = (self.size - oldest.size(), Some(Barrier::Full));
         }
+        self.steps.push_back(before);
     }
 
     pub fn pop(&mut self) -> Option<Before> {

@@ -66,18 +66,17 @@ pub fn bare(signal: c_int) -> Crash {
 
 pub fn examine(tracee: &Tracee, signal: c_int, is_32_bit: bool) -> Crash {
     let Some(registers) = tracee.registers() else { return bare(signal) };
-    let mut bytes = vec![0; STACK_BYTES];
-    let size = tracee.read(registers.rsp, &mut bytes);
-    let stack = bytes[..size].chunks_exact(if is_32_bit { 4 } else { 8 }).map(word).collect();
+    let stack = stack(tracee, &registers, is_32_bit);
     // A breakpoint leaves the processor after its instruction.
     let instruction = registers.rip.wrapping_sub(if signal == libc::SIGTRAP { 1 } else { 0 });
     let access = (signal == libc::SIGSEGV).then(|| bad_access(tracee, &registers)).flatten();
     Crash { instruction: Some(instruction), access, stack, ..bare(signal) }
 }
 
-/// The little-endian number in up to eight bytes.
-pub fn word(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+/// The words at the top of the stack.
+pub fn stack(tracee: &Tracee, registers: &Registers, is_32_bit: bool) -> Vec<u64> {
+    let size = if is_32_bit { 4 } else { 8 };
+    tracee.words(registers.rsp, STACK_BYTES / size, size)
 }
 
 fn bad_access(tracee: &Tracee, registers: &Registers) -> Option<BadAccess> {

@@ -214,6 +214,13 @@ impl Tracee {
         self.memory().and_then(|memory| memory.read_at(bytes, address).ok()).unwrap_or(0)
     }
 
+    /// As many of `count` words of `size` bytes as there is memory for.
+    pub fn words(&self, address: u64, count: usize, size: usize) -> Vec<u64> {
+        let mut bytes = vec![0; count * size];
+        let found = self.read(address, &mut bytes);
+        bytes[..found].chunks_exact(size).map(word).collect()
+    }
+
     /// Writes even where the program may not.
     pub fn write(&self, address: u64, bytes: &[u8]) {
         _ = self.memory().map(|memory| memory.write_at(bytes, address));
@@ -255,6 +262,11 @@ impl Drop for Tracee {
 pub fn ignore_interrupts() {
     // SAFETY: no handler is set.
     unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
+}
+
+/// The little-endian number in up to eight bytes.
+pub fn word(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 fn as_buffer(bytes: &[u8]) -> libc::iovec {

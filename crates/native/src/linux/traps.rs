@@ -56,6 +56,13 @@ impl Hardware {
     }
 }
 
+/// The addresses at which there is code, or no memory yet. No run comes to the others.
+pub fn in_code(traps: &Traps, tracee: &Tracee) -> Vec<u64> {
+    let regions = if traps.addresses.is_empty() { Vec::new() } else { tracee.regions() };
+    let is_data = |at: &u64| regions.iter().any(|it| !it.is_code && it.addresses.contains(at));
+    traps.addresses.iter().copied().filter(|address| !is_data(address)).collect()
+}
+
 fn set_debug_registers(watched: &[Range<u64>], tracee: &Tracee) -> bool {
     const ON_WRITE: u64 = 0b01;
     tracee.set_debug_register(CONTROL_REGISTER, 0);
