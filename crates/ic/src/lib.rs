@@ -1,13 +1,14 @@
 //! IC, the Java-like language of the Tel Aviv and Cornell compiler courses.
 //!
 //! ```text
-//! source ─→ tokens ─→ syntax tree ─→ symbol tables, types and flow ─→ Program
+//! source ─→ tokens ─→ syntax tree ─→ symbol tables, types and flow ─→ Program ─→ Bytecode
 //! ```
 //!
 //! What walks a tree recurses, and so does dropping a [`Program`]. The limits on nesting keep that
 //! within the stack of [`on_large_stack`], where all such work belongs.
 
 mod check;
+mod interpret;
 mod library;
 mod program;
 mod syntax;
@@ -15,6 +16,7 @@ mod syntax;
 use tenon_source::{Diagnostic, Diagnostics, SourceFile};
 
 pub use check::{Declaration, MAX_MEMBERS, NameKind, Names, Scope, Use};
+pub use interpret::{Bytecode, Ending, Process};
 pub use library::LIBRARY;
 pub use program::*;
 pub use syntax::{MAX_EXPRESSION_DEPTH, MAX_STATEMENT_DEPTH, Token, TokenKind, tokens};

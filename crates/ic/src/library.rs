@@ -9,6 +9,14 @@ const INTS: Type = INT.array();
 
 macro_rules! library {
     ($($variant:ident: $name:ident($($parameter:ident),*) -> $result:expr,)*) => {
+        #[derive(Clone, Copy, Debug)]
+        pub(crate) enum LibraryMethod {
+            $($variant),*
+        }
+
+        /// In the order of the methods of [`LIBRARY`].
+        pub(crate) const LIBRARY_METHODS: &[LibraryMethod] = &[$(LibraryMethod::$variant),*];
+
         pub static LIBRARY: BuiltInClass = BuiltInClass {
             name: "Library",
             methods: &[$(BuiltInMethod {
