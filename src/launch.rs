@@ -13,7 +13,7 @@ use tenon_source::{Diagnostic, Sources};
 use crate::console::Console;
 use crate::flags::{LoaderFlags, SourceFlags, assignment};
 use crate::inputs::Inputs;
-use crate::outputs;
+use crate::{ic, outputs};
 
 #[derive(clap::Args)]
 pub struct LaunchFlags {
@@ -65,12 +65,17 @@ pub struct Results {
 
 impl LaunchFlags {
     pub fn launch(self, console: &mut Console) -> Option<Launch> {
-        self.launch_or_run(true, console)
+        self.launch_or_run(true, &ic::RunFlags::default(), console)
     }
 
-    /// The same, except that an x86 program that nobody watches runs at once, and gives nothing.
+    /// The same, except that an x86 or IC program that nobody watches runs at once, and gives nothing.
     /// `is_watched` says whether other flags ask for what needs a machine.
-    pub fn launch_or_run(self, is_watched: bool, console: &mut Console) -> Option<Launch> {
+    pub fn launch_or_run(
+        self,
+        is_watched: bool,
+        ic: &ic::RunFlags,
+        console: &mut Console,
+    ) -> Option<Launch> {
         let LaunchFlags { files, set, show, device, screen, arguments, source, loader } = self;
         let options = Options { arguments, ..loader.add_to(source.into_options()) };
         let mut inputs = Inputs::default();
@@ -78,7 +83,19 @@ impl LaunchFlags {
         let opened = session.open_all(&files);
         let is_native = opened.as_ref().is_some_and(|opened| opened.iter().all(Input::is_native));
         let has_places = !(set.is_empty() && show.is_empty() && device.is_empty());
-        if is_native && !(is_watched || has_places || screen.is_some()) {
+        let is_plain = !(is_watched || has_places || screen.is_some());
+        match opened.as_deref() {
+            Some([input]) if input.is_ic() && is_plain => {
+                ic.run(&mut session, &input.file, console);
+                return None;
+            }
+            Some([input, ..]) if !input.is_ic() && *ic != ic::RunFlags::default() => {
+                console.wrong_call(&ic::not_for(&input.file.name));
+                return None;
+            }
+            _ => {}
+        }
+        if is_native && is_plain {
             crate::native::run(&mut session, &opened?, console);
             return None;
         }

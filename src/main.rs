@@ -5,6 +5,7 @@ mod console;
 mod drop_in;
 mod flags;
 mod heap;
+mod ic;
 mod inputs;
 mod junit;
 mod launch;

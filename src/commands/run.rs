@@ -34,12 +34,15 @@ pub struct Arguments {
 
     #[command(flatten)]
     launch: LaunchFlags,
+
+    #[command(flatten)]
+    ic: crate::ic::RunFlags,
 }
 
 pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
-    let Arguments { steps, trace, profile, launch } = arguments;
+    let Arguments { steps, trace, profile, launch, ic } = arguments;
     let Launch { program, sources, inputs, device_files, results } =
-        launch.launch_or_run(steps.is_some() || trace || profile, console)?;
+        launch.launch_or_run(steps.is_some() || trace || profile, &ic, console)?;
     let interrupted = Arc::default();
     if !results.is_empty() || profile {
         catch_interrupt(&interrupted);

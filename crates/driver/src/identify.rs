@@ -50,7 +50,13 @@ fn identify(path: &Path, text: &[u8], options: &Options) -> Result<Kind, Diagnos
         }
         return Ok((toolchain, true));
     }
-    let toolchain = named.or(by_name).or_else(|| by_text(text)).ok_or_else(|| unclear(path))?;
+    // No flag names IC, so none overrides its extension.
+    let toolchain = by_name
+        .filter(|it| it.cpus.is_empty())
+        .or(named)
+        .or(by_name)
+        .or_else(|| by_text(text))
+        .ok_or_else(|| unclear(path))?;
     Ok((toolchain, false))
 }
 
@@ -94,7 +100,8 @@ fn by_text(text: &[u8]) -> Option<&'static Toolchain> {
 }
 
 fn unclear(path: &Path) -> Diagnostic {
-    let flags: Vec<_> = TOOLCHAINS.iter().map(|t| format!("-m {}", t.cpus[0])).collect();
+    let flags: Vec<_> =
+        TOOLCHAINS.iter().filter_map(|t| Some(format!("-m {}", t.cpus.first()?))).collect();
     Diagnostic::error(format!("cannot tell which machine {} is for", path.display()))
         .help(format!("say so with {}", flags.join(" or ")))
 }

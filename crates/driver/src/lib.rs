@@ -5,6 +5,7 @@
 
 mod files;
 mod hack;
+mod ic;
 mod identify;
 mod nasm;
 mod options;
@@ -24,6 +25,7 @@ pub use options::{Cpu, Format, Loader, Options, Syntax};
 pub use session::{Input, Linked, Product, Request, Session};
 pub use tenon_core::{BitField, Encoding};
 pub use tenon_gas::{Options as GnuOptions, StabsStyle, Stack};
+pub use tenon_ic as ic_language;
 pub use tenon_machine::Program;
 pub use tenon_nasm as nasm_syntax;
 pub use tenon_native::NativeProgram;
@@ -36,6 +38,6 @@ pub use x86_text::X86View;
 
 use toolchain::Toolchain;
 
-/// Every machine that tenon knows.
+/// Every machine and language that tenon knows.
 static TOOLCHAINS: &[&Toolchain] =
-    &[&sic::TOOLCHAIN, &hack::TOOLCHAIN, &x86::TOOLCHAIN, &rules::TOOLCHAIN];
+    &[&sic::TOOLCHAIN, &hack::TOOLCHAIN, &x86::TOOLCHAIN, &rules::TOOLCHAIN, &ic::TOOLCHAIN];

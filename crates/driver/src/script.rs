@@ -6,11 +6,15 @@ use std::path::{Path, PathBuf};
 use tenon_machine::script::{self, Host, Report};
 use tenon_source::{Diagnostic, Diagnostics, Sources, Text};
 
-use crate::{Program, Session};
+use crate::{Program, Session, ic};
 
 impl Session<'_> {
     /// Runs a test script. It has passed if the session has no errors afterwards.
     pub fn test(&mut self, script: &Path, most_steps: u64) -> Report {
+        if ic::is_named_as_ic(script) {
+            self.diagnostics.push(ic::misuse(&script.to_string_lossy(), "run", ic::TEST));
+            return Report::default();
+        }
         script::run(script, most_steps, self)
     }
 

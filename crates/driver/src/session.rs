@@ -9,7 +9,7 @@ use tenon_source::{Diagnostic, Diagnostics, Origin, SourceFile, Sources, Text};
 use crate::files::unreadable;
 use crate::identify::{Kind, identify_all};
 use crate::toolchain::Toolchain;
-use crate::{Files, Format, Options, nasm, rules, sic};
+use crate::{Files, Format, Options, ic, nasm, rules, sic};
 
 /// One job: the files that it has read, and what it has to say about them.
 pub struct Session<'a> {
@@ -87,6 +87,9 @@ impl<'a> Session<'a> {
             self.request = request;
             return nasm::assemble(self, input, request);
         }
+        if input.is_ic() {
+            return (input.toolchain.assemble)(self, input, request);
+        }
         if rules::writes(input, request.format) {
             return rules::assemble(self, input, request);
         }
@@ -154,6 +157,9 @@ impl<'a> Session<'a> {
     /// Makes source that assembles to the same bytes as an object file.
     pub fn disassemble(&mut self, input: &Input) -> Option<Vec<u8>> {
         let (Toolchain { name, disassemble, .. }, file) = (input.toolchain, &input.file.name);
+        if input.is_ic() {
+            return self.fail(ic::misuse(file, "disassembled", ic::DISASSEMBLE));
+        }
         let Some(disassemble) = disassemble else {
             return self.fail(Diagnostic::error(format!("tenon has no disassembler for {name}")));
         };
