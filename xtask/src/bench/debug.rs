@@ -24,7 +24,6 @@ const PROGRAMS: &[(&str, &str, &str, &str)] = &[
 const COUNTDOWN: &str = ".globl _start\n_start: mov $TURNS, %ecx\n1: dec %ecx\njnz 1b\n\
     mov $60, %eax\nxor %edi, %edi\nsyscall\nunreached: nop\n.data\nspared: .long 0\n";
 const TURNS: u64 = 2_000_000_000;
-const SINGLE_STEPS: u64 = 50_000;
 
 pub fn races(bench: &Bench) -> Result<()> {
     for &(name, unreached, busy, spared) in PROGRAMS {
@@ -64,8 +63,8 @@ fn native(bench: &Bench) -> Result<()> {
         free("a watchpoint", &["debug", "-e", "watch spared", "-e", "continue"]),
     ];
     bench.race("debug-x86", sides)?;
-    let steps = side(bench, "single steps", &source, SINGLE_STEPS, &["debug", "-e", "continue"]);
-    bench.race("debug-x86-steps", [steps])
+    let steps = command(bench.tenon, &[&"debug", &source, &"-e", &"step 50000"]);
+    bench.race("debug-x86-steps", [Contestant::new("50,000 single steps", steps)])
 }
 
 fn side(bench: &Bench, name: &str, source: &Path, steps: u64, arguments: &[&str]) -> Contestant {
