@@ -44,6 +44,7 @@ impl SourceFlags {
             definitions,
             debug_info,
             one_pass,
+            reads_project: true,
             ..Options::default()
         }
     }

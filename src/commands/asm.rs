@@ -58,7 +58,8 @@ pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
     let mut session = Session::new(&options, &mut inputs);
     let request = Request { format, listing: listing.is_some(), at };
     let results = session.open(&file).and_then(|input| {
-        let product = session.assemble(&input, request)?;
+        let format = format.or(input.options.format);
+        let product = session.assemble(&input, Request { format, ..request })?;
         Some((product, if explain { Some(session.explain(&input)?) } else { None }))
     });
     console.report(&mut session);

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use tenon_driver::{Session, X86Mode, X86View};
+use tenon_driver::{Options, Session, X86Mode, X86View};
 
 use crate::console::Console;
 use crate::flags::{SourceFlags, number, one_of};
@@ -41,7 +41,8 @@ pub struct Arguments {
 
 pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
     let Arguments { file, output, rules, intel, bits, at, source } = arguments;
-    let (options, mut inputs) = (source.into_options(), Inputs::default());
+    let options = Options { reads_project: false, ..source.into_options() };
+    let mut inputs = Inputs::default();
     let mut session = Session::new(&options, &mut inputs);
     let view = X86View { is_intel: intel, mode: bits, origin: at };
     let text = match view == X86View::default() {

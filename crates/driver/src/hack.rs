@@ -80,7 +80,11 @@ fn program(session: &mut Session, inputs: &[Input]) -> Option<Module> {
     module(session, input, true)
 }
 
-fn module(session: &mut Session, input: &Input, keep_statements: bool) -> Option<Module> {
+pub(crate) fn module(
+    session: &mut Session,
+    input: &Input,
+    keep_statements: bool,
+) -> Option<Module> {
     if !session.options.definitions.is_empty() {
         return session.fail(Diagnostic::error("Hack has no constants for -D to define"));
     }

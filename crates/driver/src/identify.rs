@@ -14,11 +14,13 @@ pub(crate) type Kind = (&'static Toolchain, bool);
 /// The files of one program. If one has rules, they describe the other sources, whatever those
 /// look like.
 pub(crate) fn identify_all<'a>(
-    files: impl Iterator<Item = &'a SourceFile>,
-    options: &Options,
+    files: impl Iterator<Item = (&'a SourceFile, &'a Options)>,
+    flags: &Options,
 ) -> Vec<Result<Kind, Diagnostic>> {
-    let mut kinds: Vec<_> =
-        files.map(|file| identify(Path::new(&file.name), &file.text, options)).collect();
+    // What a project says of its sources does not make an object file of another machine wrong.
+    let object = |file| identify(file, flags).ok().filter(|&(_, is_object)| is_object);
+    let kind = |(file, options)| identify(file, options).or_else(|error| object(file).ok_or(error));
+    let mut kinds: Vec<_> = files.map(kind).collect();
     if kinds.iter().flatten().any(|kind| std::ptr::eq(kind.0, &rules::TOOLCHAIN)) {
         let sources = kinds.iter_mut().filter(|kind| !matches!(kind, Ok((_, true))));
         sources.for_each(|kind| *kind = Ok((&rules::TOOLCHAIN, false)));
@@ -26,7 +28,8 @@ pub(crate) fn identify_all<'a>(
     kinds
 }
 
-fn identify(path: &Path, text: &[u8], options: &Options) -> Result<Kind, Diagnostic> {
+pub(crate) fn identify(file: &SourceFile, options: &Options) -> Result<Kind, Diagnostic> {
+    let (path, text) = (Path::new(&file.name), &*file.text);
     if let Some(format) = unread_format(text) {
         let path = path.display();
         return Err(Diagnostic::error(format!(
@@ -74,7 +77,7 @@ fn find(wanted: impl Fn(&Toolchain) -> bool) -> Option<&'static Toolchain> {
 }
 
 /// The toolchain that `-m` and `--syntax` ask for, if either is given.
-fn named(options: &Options) -> Result<Option<&'static Toolchain>, Diagnostic> {
+pub(crate) fn named(options: &Options) -> Result<Option<&'static Toolchain>, Diagnostic> {
     let Options { cpu, syntax, .. } = *options;
     let flags = match (cpu, syntax) {
         (None, None) => return Ok(None),

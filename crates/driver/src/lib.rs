@@ -3,12 +3,14 @@
 //! A [`Session`] reads each file through [`Files`], tells its language, and hands it to that
 //! machine's toolchain. A method that gives `None` has left an error in the session's diagnostics.
 
+pub mod editor;
 mod files;
 mod hack;
 mod ic;
 mod identify;
 mod nasm;
 mod options;
+mod project;
 mod rules;
 mod script;
 mod session;
@@ -22,6 +24,7 @@ mod x86_text;
 
 pub use files::Files;
 pub use options::{Cpu, Format, Loader, Options, Syntax};
+pub use project::{PROJECT_FILE, normalised};
 pub use session::{Input, Linked, Product, Request, Session};
 pub use tenon_core::{BitField, Encoding};
 pub use tenon_gas::{Options as GnuOptions, StabsStyle, Stack};
@@ -32,6 +35,7 @@ pub use tenon_native::NativeProgram;
 pub use tenon_object::Architecture;
 pub use tenon_object::elf::Compression;
 pub use tenon_rules as rule_syntax;
+pub use tenon_source::survey::{Token, TokenKind};
 pub use tenon_x86_text::Mode as X86Mode;
 pub use x86::GnuRequest;
 pub use x86_text::X86View;

@@ -13,10 +13,10 @@ use crate::x86_link::Detail;
 use crate::{Cpu, Files, Format, Input, Product, Request, Session, Syntax};
 
 /// Whether an input is x86 source in NASM's syntax and not in that of GNU as.
-pub(crate) fn is_nasm(session: &Session, input: &Input) -> bool {
+pub(crate) fn is_nasm(input: &Input) -> bool {
     let (name, text) = (Path::new(&input.file.name), &input.file.text);
     let has_extension = |wanted| name.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
-    match session.options.syntax {
+    match input.options.syntax {
         _ if input.is_object || !input.is_native() => false,
         Some(syntax) => syntax == Syntax::Nasm,
         None if has_extension("s") => false,

@@ -11,6 +11,10 @@ pub struct Options {
     pub cpu: Option<Cpu>,
     /// `--syntax`
     pub syntax: Option<Syntax>,
+    /// What a project has in place of `-f`, for `asm` and `check`.
+    pub format: Option<Format>,
+    /// Whether a source's `tenon.toml` supplies what is not said here.
+    pub reads_project: bool,
     /// `-I`
     pub include_folders: Vec<PathBuf>,
     /// `-D`: names and their values.

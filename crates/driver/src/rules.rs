@@ -11,7 +11,9 @@ use tenon_source::{Diagnostic, SourceFile, Text};
 
 use crate::files::unreadable;
 use crate::toolchain::Toolchain;
-use crate::{Cpu, Files, Format, Input, Linked, Product, Program, Request, Session, Syntax};
+use crate::{
+    Cpu, Files, Format, Input, Linked, PROJECT_FILE, Product, Program, Request, Session, Syntax,
+};
 
 pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     name: "a described CPU",
@@ -128,17 +130,33 @@ pub(crate) fn assembly(
     inputs: &[Input],
     keeps_pieces: bool,
 ) -> Option<Assembly> {
-    let options = Options { keeps_pieces, ..options(session) };
+    let options = Options { keeps_pieces, ..common_options(session, inputs)? };
     session.assemble_rules(&files(inputs), &options)
 }
 
 fn object(session: &mut Session, inputs: &[Input]) -> Option<Vec<u8>> {
-    let options = options(session);
+    let options = common_options(session, inputs)?;
     session.with_rules(&options, |context| tenon_rules::assemble_object(&files(inputs), context))
 }
 
 fn files(inputs: &[Input]) -> Vec<Arc<SourceFile>> {
     inputs.iter().map(|input| input.file.clone()).collect()
+}
+
+/// The modules of a program are read as one, so a project must not set them apart.
+fn common_options(session: &mut Session, inputs: &[Input]) -> Option<Options> {
+    let differs = |Input { options, .. }: &&Input| {
+        let crate::Options { cpu, definitions, include_folders, .. } = &*session.options;
+        (cpu, definitions, include_folders)
+            != (&options.cpu, &options.definitions, &options.include_folders)
+    };
+    match inputs.iter().filter(|input| !input.is_object).find(differs) {
+        Some(other) => session.fail(Diagnostic::error(format!(
+            "{} and {} are one program, and {PROJECT_FILE} gives them different settings",
+            inputs[0].file.name, other.file.name
+        ))),
+        None => Some(options(session)),
+    }
 }
 
 pub(crate) fn options(session: &Session) -> Options {

@@ -18,6 +18,12 @@ impl Session<'_> {
         script::run(script, most_steps, self)
     }
 
+    /// Reports what is wrong with the text of a test script, and runs nothing.
+    pub(crate) fn check_script(&mut self, script: &Path) {
+        let mistake = self.open_source(script).and_then(|file| script::mistake_in(&file));
+        self.diagnostics.report(mistake.map_or(Ok(()), Err));
+    }
+
     /// The file that a script means by `path`. The course's scripts were made for systems that
     /// ignore letter case, and some load a `.hack` file where students keep only its source.
     fn meant_by(&mut self, path: &Path) -> PathBuf {

@@ -8,12 +8,18 @@ use tenon_source::{Diagnostic, Diagnostics, Origin, SourceFile, Sources, Text};
 
 use crate::files::unreadable;
 use crate::identify::{Kind, identify_all};
+use crate::project::Project;
 use crate::toolchain::Toolchain;
 use crate::{Files, Format, Options, ic, nasm, rules, sic};
 
+pub(crate) const STANDARD_INPUT: &str = "<stdin>";
+
 /// One job: the files that it has read, and what it has to say about them.
 pub struct Session<'a> {
-    pub options: &'a Options,
+    /// What the caller said.
+    pub(crate) flags: &'a Options,
+    /// Those of the input that is being worked on.
+    pub options: Arc<Options>,
     pub files: &'a mut dyn Files,
     pub sources: Sources,
     pub diagnostics: Diagnostics,
@@ -21,12 +27,15 @@ pub struct Session<'a> {
     pub printed: Vec<u8>,
     /// What was last assembled for, and so what an explanation is to be of.
     pub(crate) request: Request,
+    pub(crate) projects: Vec<Arc<Project>>,
 }
 
 /// A file that the user named, read and identified.
 pub struct Input {
     pub file: Arc<SourceFile>,
     pub is_object: bool,
+    /// The session's flags, and what the file's project adds to them.
+    pub options: Arc<Options>,
     pub(crate) toolchain: &'static Toolchain,
 }
 
@@ -53,9 +62,10 @@ pub struct Linked {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(options: &'a Options, files: &'a mut dyn Files) -> Session<'a> {
-        let (sources, diagnostics, printed, request) = Default::default();
-        Session { options, files, sources, diagnostics, printed, request }
+    pub fn new(flags: &'a Options, files: &'a mut dyn Files) -> Session<'a> {
+        let (sources, diagnostics, printed, request, projects) = Default::default();
+        let options = Arc::new(flags.clone());
+        Session { flags, options, files, sources, diagnostics, printed, request, projects }
     }
 
     pub fn open(&mut self, path: &Path) -> Option<Input> {
@@ -70,11 +80,15 @@ impl<'a> Session<'a> {
 
     /// Opens every file of a program, so that each one's error is reported.
     pub fn open_all(&mut self, paths: &[impl AsRef<Path>]) -> Option<Vec<Input>> {
-        let files: Vec<_> = paths.iter().map(|path| self.open_source(path.as_ref())).collect();
-        let kinds = identify_all(files.iter().flatten().map(|file| &**file), self.options);
-        let inputs: Vec<_> = (files.into_iter().flatten().zip(kinds))
-            .filter_map(|(file, kind)| {
-                let input = kind.and_then(|kind| self.input(file, kind));
+        let open = |path: &Path| {
+            self.open_source(path).and_then(|file| Some((self.settled(&file)?, file)))
+        };
+        let files: Vec<_> = paths.iter().map(AsRef::as_ref).filter_map(open).collect();
+        let kinds =
+            identify_all(files.iter().map(|(options, file)| (&**file, &**options)), self.flags);
+        let inputs: Vec<_> = (files.into_iter().zip(kinds))
+            .filter_map(|((options, file), kind)| {
+                let input = kind.and_then(|kind| self.input(file, kind, options));
                 self.diagnostics.report(input)
             })
             .collect();
@@ -82,8 +96,9 @@ impl<'a> Session<'a> {
     }
 
     pub fn assemble(&mut self, input: &Input, mut request: Request) -> Option<Product> {
+        self.adopt(input);
         // NASM's sources say for themselves how an image is laid out.
-        if nasm::is_nasm(self, input) {
+        if nasm::is_nasm(input) {
             self.request = request;
             return nasm::assemble(self, input, request);
         }
@@ -130,6 +145,7 @@ impl<'a> Session<'a> {
             let kind = if input.is_object { "object code" } else { "source" };
             return self.fail(Diagnostic::error(format!("tenon cannot explain {name} {kind}")));
         };
+        self.adopt(input);
         self.again(|session| explain(session, input)).map(|it| it.text.into_bytes())
     }
 
@@ -142,6 +158,7 @@ impl<'a> Session<'a> {
             }
             let mut encodings = Vec::new();
             for input in inputs.iter().filter(|input| !input.is_object) {
+                session.adopt(input);
                 encodings.extend(toolchain.explain?(session, input)?.encodings);
             }
             Some(encodings)
@@ -172,6 +189,7 @@ impl<'a> Session<'a> {
 
     /// Reports what is wrong with a file, and makes nothing.
     pub fn check(&mut self, input: &Input) {
+        self.adopt(input);
         (input.toolchain.check)(self, input);
     }
 
@@ -223,27 +241,45 @@ impl<'a> Session<'a> {
                 first.file.name, other.file.name, other.toolchain.name
             )));
         }
+        self.adopt(first);
         Some(first.toolchain)
+    }
+
+    pub(crate) fn adopt(&mut self, input: &Input) {
+        self.options = input.options.clone();
+    }
+
+    /// Works on one input of several under its own options.
+    pub(crate) fn for_input<T>(&mut self, input: &Input, job: impl FnOnce(&mut Self) -> T) -> T {
+        let whole = std::mem::replace(&mut self.options, input.options.clone());
+        let result = job(self);
+        self.options = whole;
+        result
     }
 
     pub(crate) fn fail<T>(&mut self, error: Diagnostic) -> Option<T> {
         self.diagnostics.report(Err(error))
     }
 
-    fn input(&self, file: Arc<SourceFile>, kind: Kind) -> Result<Input, Diagnostic> {
+    pub(crate) fn input(
+        &self,
+        file: Arc<SourceFile>,
+        kind: Kind,
+        options: Arc<Options>,
+    ) -> Result<Input, Diagnostic> {
         let (toolchain, is_object) = kind;
-        if let Some(flag) = sic::own_flag(self.options)
+        if let Some(flag) = sic::own_flag(self.flags)
             && toolchain.name != sic::TOOLCHAIN.name
         {
             let (file, name) = (&file.name, toolchain.name);
             return Err(Diagnostic::error(format!("{flag} is for SIC, and {file} is for {name}")));
         }
-        Ok(Input { file, is_object, toolchain })
+        Ok(Input { file, is_object, options, toolchain })
     }
 
     fn read_source(&mut self, path: &Path) -> Result<Arc<SourceFile>, Diagnostic> {
         let text = Text::decode(self.files.read(path).map_err(|error| unreadable(path, &error))?);
-        let path = if path == "-" { Path::new("<stdin>") } else { path };
+        let path = if path == "-" { Path::new(STANDARD_INPUT) } else { path };
         self.sources.add(path.to_string_lossy(), text, Origin::Input)
     }
 }

@@ -102,7 +102,7 @@ fn link(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Link
         }
         None => {
             let (modules, _) = modules(session, inputs)?;
-            let (memory, is_partial) = (model(session.options).memory(), session.options.partial);
+            let (memory, is_partial) = (model(&session.options).memory(), session.options.partial);
             tenon_link::edit(&modules, memory, is_partial, &mut session.diagnostics)?
         }
     };
@@ -111,14 +111,14 @@ fn link(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Link
 
 fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Image> {
     let (modules, _) = modules(session, inputs)?;
-    let options = tenon_link::Options { at, memory: model(session.options).memory() };
+    let options = tenon_link::Options { at, memory: model(&session.options).memory() };
     tenon_link::link(&modules, options, &mut session.diagnostics)
 }
 
 fn load(session: &mut Session, inputs: &[Input]) -> Option<Program> {
     let (modules, library_objects) = modules(session, inputs)?;
     let Loader { at, is_absolute, is_dynamic } = session.options.loader;
-    let options = tenon_link::Options { at, memory: model(session.options).memory() };
+    let options = tenon_link::Options { at, memory: model(&session.options).memory() };
     let diagnostics = &mut session.diagnostics;
     let image = if is_absolute {
         tenon_link::load_absolute(&modules, options.memory, diagnostics)?
@@ -128,7 +128,7 @@ fn load(session: &mut Session, inputs: &[Input]) -> Option<Program> {
     } else {
         tenon_link::link(&modules, options, diagnostics)?
     };
-    let machine = Box::new(Simulator::new(&image, model(session.options)));
+    let machine = Box::new(Simulator::new(&image, model(&session.options)));
     let mut map = SourceMap::default();
     // An export hides a local label of another section.
     for exported in [true, false] {
@@ -168,13 +168,16 @@ fn add_labels(map: &mut SourceMap, section: &LoadedSection, exported: bool) {
 /// A module for each input, and then those from libraries. With them, the libraries' object files.
 fn modules(session: &mut Session, inputs: &[Input]) -> Option<(Vec<Module>, Vec<Span>)> {
     // Every input is read, so that each one's errors are reported.
-    let modules: Vec<_> = inputs.iter().map(|input| module(session, input)).collect();
+    let modules: Vec<_> = inputs
+        .iter()
+        .map(|input| session.for_input(input, |session| module(session, input)))
+        .collect();
     let mut modules = modules.into_iter().collect::<Option<_>>()?;
     let objects = library::search(session, &mut modules)?;
     Some((modules, objects))
 }
 
-fn module(session: &mut Session, input: &Input) -> Option<Module> {
+pub(crate) fn module(session: &mut Session, input: &Input) -> Option<Module> {
     if input.is_object {
         return records::read(&input.file, &mut session.diagnostics);
     }
@@ -188,13 +191,13 @@ fn assemble_source(
     input: &Input,
     wanted: tenon_sic::Options,
 ) -> Option<Assembled> {
-    let definitions = session.diagnostics.report(definitions(session.options))?;
+    let definitions = session.diagnostics.report(definitions(&session.options))?;
     let dialect = match session.options.syntax {
         Some(Syntax::Beck) => Some(Dialect::Beck),
         Some(Syntax::SicTools) => Some(Dialect::SicTools),
         _ => None,
     };
-    let model = model(session.options);
+    let model = model(&session.options);
     let (definitions, one_pass) = (&definitions, session.options.one_pass);
     let options = tenon_sic::Options { model, dialect, definitions, one_pass, ..wanted };
     tenon_sic::assemble(&input.file, options, &mut session.sources, &mut session.diagnostics)

@@ -50,13 +50,13 @@ fn check(session: &mut Session, input: &Input) {
     if input.is_object {
         session.diagnostics.report(read_object(&input.file.name, &input.file.text));
     } else {
-        session.assemble(input, Request::default());
+        session.assemble(input, Request { format: input.options.format, ..Request::default() });
     }
 }
 
 fn explain(session: &mut Session, input: &Input) -> Option<Explanation> {
     let (request, printed) = (Request { listing: true, ..session.request }, session.printed.len());
-    let (module, modes) = if nasm::is_nasm(session, input) {
+    let (module, modes) = if nasm::is_nasm(input) {
         let options = nasm::options(session, input, request)?;
         let output = session.assemble_nasm(&input.file, &options)?.product;
         (output.module, Some(output.modes))
@@ -73,19 +73,19 @@ fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Ima
         let error = Diagnostic::error(format!("{} is an ELF file", file.name));
         return session.fail(error.help("a flat image of x86 code is made from its sources"));
     }
-    if let Some(input) = inputs.iter().find(|input| nasm::is_nasm(session, input)) {
+    if let Some(input) = inputs.iter().find(|input| nasm::is_nasm(input)) {
         if inputs.len() > 1 {
             let error = Diagnostic::error("a flat image in NASM's syntax is made from one source");
             return session.fail(error.help("bring the others in with %include"));
         }
         return nasm::image(session, input, at);
     }
-    // Statements are kept, so that an error in a relocation can name its line.
-    let options = tenon_gas::Options {
-        keep_statements: true,
-        ..source_options(session, Request::default())?
+    let module = |input: &Input| {
+        session.adopt(input);
+        // Statements are kept, so that an error in a relocation can name its line.
+        let options = source_options(session, Request { listing: true, ..Request::default() })?;
+        session.gnu_module(std::slice::from_ref(&input.file), &options)
     };
-    let module = |input: &Input| session.gnu_module(std::slice::from_ref(&input.file), &options);
     let modules: Vec<_> = inputs.iter().map(module).collect();
     let modules: Vec<_> = modules.into_iter().collect::<Option<_>>()?;
     tenon_link::flatten(&modules, at.unwrap_or(0), &mut session.diagnostics)

@@ -93,7 +93,10 @@ impl Session<'_> {
         at: Option<u64>,
         detail: Detail,
     ) -> Option<Built> {
-        let objects: Vec<_> = inputs.iter().map(|input| self.x86_object(input, detail)).collect();
+        let objects: Vec<_> = inputs
+            .iter()
+            .map(|input| self.for_input(input, |session| session.x86_object(input, detail)))
+            .collect();
         let (objects, modules): (Vec<_>, _) = objects.into_iter().collect::<Option<_>>()?;
         let arch = objects.iter().find_map(|object| Arch::of(object)).unwrap_or(Arch::X86_64);
         let mut options = tenon_elf_link::Options {
@@ -133,7 +136,7 @@ impl Session<'_> {
         if input.is_object {
             return Some((input.file.text.to_vec(), None));
         }
-        if nasm::is_nasm(self, input) {
+        if nasm::is_nasm(input) {
             return nasm::object(self, input, detail)
                 .map(|output| (output.bytes, Some(output.module)));
         }
@@ -157,7 +160,7 @@ impl Session<'_> {
     /// The objects and archives in the folders of `-L`.
     fn x86_libraries(&mut self) -> Option<Vec<tenon_elf_link::Input>> {
         let mut inputs = Vec::new();
-        for folder in &self.options.library_folders {
+        for folder in &self.flags.library_folders {
             let listed =
                 self.files.list(folder).map_err(|error| crate::files::unreadable(folder, &error));
             let is_member = |path: &&std::path::PathBuf| {

@@ -31,7 +31,7 @@ pub(crate) fn load(session: &mut Session, inputs: &[Input]) -> Option<Program> {
     let mut layout = Layout::default();
     for (input, module) in inputs.iter().zip(built.modules) {
         let Some(mut module) = module else { continue };
-        if !nasm::is_nasm(session, input) {
+        if !nasm::is_nasm(input) {
             for piece in module.sections.iter_mut().flat_map(|section| &mut section.pieces) {
                 piece.span = tenon_gas::whole_statement(piece.span, &session.sources);
             }
@@ -57,7 +57,7 @@ fn syntax(session: &Session, inputs: &[Input]) -> Syntax {
         tenon_source::lines(text).any(|line| text[line].trim_ascii().starts_with(b".intel_syntax"))
     };
     match inputs.iter().find(|input| !input.is_object) {
-        Some(input) if nasm::is_nasm(session, input) => Syntax::Nasm,
+        Some(input) if nasm::is_nasm(input) => Syntax::Nasm,
         Some(input) if is_intel(&input.file.text) => Syntax::Intel,
         None if session.options.syntax == Some(crate::Syntax::Nasm) => Syntax::Nasm,
         _ => Syntax::Att,

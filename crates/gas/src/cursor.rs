@@ -113,7 +113,7 @@ impl<'t> Cursor<'t> {
         }
     }
 
-    fn comment_end(&self) -> usize {
+    pub fn comment_end(&self) -> usize {
         let close = memchr::memmem::find(&self.text[self.at + 2..], b"*/");
         close.map_or(self.text.len(), |close| self.at + 2 + close + 2)
     }

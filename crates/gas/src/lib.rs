@@ -14,12 +14,14 @@ mod macros;
 mod options;
 mod processor;
 mod sections;
+mod survey;
 mod symbols;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use options::{Options, StabsStyle, Stack};
+pub use survey::{survey, vocabulary};
 use tenon_object::Module;
 use tenon_source::{Diagnostic, Diagnostics, SourceFile, Sources, Span, Text};
 

@@ -15,6 +15,9 @@ const ALU_BITS: [&str; 6] =
     ["zero x", "invert x", "zero y", "invert y", "add", "invert the result"];
 const ADD_BIT: usize = 4;
 
+/// What each jump field asks of the result.
+pub(crate) const OUTCOMES: [&str; 8] = ["", "> 0", "= 0", ">= 0", "< 0", "!= 0", "<= 0", ""];
+
 /// Explains the module that `file` was assembled to.
 pub fn explain(file: &SourceFile, module: &Module, sources: &Sources) -> Explanation {
     let mut explainer = Explainer::new(module);
@@ -139,8 +142,7 @@ fn fields(word: Word, Parts { destination, computation, jump }: &Parts) -> Vec<B
     let stores: Vec<_> =
         ["A", "D", "M"].into_iter().filter(|to| destination.contains(to)).collect();
     let stores = if stores.is_empty() { "nothing".to_owned() } else { stores.join(" and ") };
-    let outcomes = ["", "> 0", "= 0", ">= 0", "< 0", "!= 0", "<= 0", ""];
-    let when = match (*jump, outcomes[usize::from(word.condition())]) {
+    let when = match (*jump, OUTCOMES[usize::from(word.condition())]) {
         ("", _) => "no jump".to_owned(),
         (_, "") => format!("{jump}: always jump"),
         (_, outcome) => format!("{jump}: jump if the result {outcome}"),

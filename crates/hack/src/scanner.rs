@@ -25,7 +25,7 @@ pub struct Item {
     /// Its words, end to end.
     pub text: Vec<u8>,
     /// Where each word lies in the source.
-    words: Vec<Range<usize>>,
+    pub words: Vec<Range<usize>>,
 }
 
 impl Item {
@@ -88,6 +88,21 @@ impl<'a> Scanner<'a> {
                 return true;
             }
         }
+    }
+
+    /// The comments in a stretch of the source that has no words.
+    pub fn comments(source: &[u8], gap: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let mut scanner =
+            Scanner { source: &source[..gap.end], at: gap.start, ..Scanner::new(&[]) };
+        std::iter::from_fn(move || {
+            scanner.at += memchr::memchr(b'/', &scanner.source[scanner.at..])?;
+            let (start, rest) = (scanner.at, &scanner.source[scanner.at..]);
+            scanner.at += match rest {
+                [_, b'*', ..] => scanner.block_comment().0,
+                _ => memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
+            };
+            Some(start..scanner.at)
+        })
     }
 
     /// Adds a byte or more to the item, and says how many.

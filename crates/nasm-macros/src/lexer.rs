@@ -3,6 +3,8 @@
 //! NASM has two scanners, and so this one has two dialects. To the preprocessor `%` starts many
 //! things, and `1.nolist` is a number and a name. To the assembler `%` is an operator and `1.` a float.
 
+use std::ops::Range;
+
 use crate::{Kind, Names, Token};
 
 /// Appends the tokens of one line as the assembler reads it: no macros, and `;` ends it.
@@ -15,6 +17,28 @@ pub(crate) fn lex_macros(text: &[u8], names: &mut Names, tokens: &mut Vec<Token>
     let mut lexer = Lexer::<true> { text, names, flaw: None };
     lexer.run(tokens);
     lexer.flaw
+}
+
+/// Appends the tokens of one line as the preprocessor reads it, each with its place. Gives the
+/// start of the comment, or else the end of the line.
+pub fn lex_placed(
+    text: &[u8],
+    names: &mut Names,
+    tokens: &mut Vec<(Token, Range<usize>)>,
+) -> usize {
+    let (mut lexer, mut at) = (Lexer::<true> { text, names, flaw: None }, 0);
+    while let Some(&first) = text.get(at) {
+        match FIRSTS[first as usize] {
+            First::Space => at += 1,
+            First::Comment => break,
+            _ => {
+                let (token, end) = lexer.token(at);
+                tokens.push((token, at..end));
+                at = end;
+            }
+        }
+    }
+    at
 }
 
 /// The token that the text is to the preprocessor, if it is just one and starts as a name or a number.

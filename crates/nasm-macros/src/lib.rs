@@ -16,9 +16,10 @@ mod origin;
 mod preprocessor;
 mod token;
 
+pub use engine::{Case, Directive, directive_names, standard_macros};
 pub use expression::{Binary, Domain, FloatFormat, Unary, evaluate};
 pub use host::{Host, Options, Prelude, WARNING_CLASSES, WarningClass};
-pub use lexer::lex;
+pub use lexer::{lex, lex_placed};
 pub use literals::{Encoding, Number, parse_number, quote, unquote};
 pub use names::{Name, Names};
 pub use origin::{Origin, Origins};

@@ -356,7 +356,7 @@ impl Assembler<'_> {
 }
 
 #[inline]
-fn is_local(name: &[u8]) -> bool {
+pub(crate) fn is_local(name: &[u8]) -> bool {
     name.starts_with(b".") && !name.starts_with(b"..")
 }
 

@@ -25,6 +25,7 @@ mod repeats;
 mod reports;
 mod statement;
 mod subsections;
+mod survey;
 mod words;
 
 use std::io;
@@ -34,6 +35,7 @@ pub use evidence::{evidence, likely_format};
 pub use formats::{FORMATS, Format, Output};
 pub use reading::{assemble, preprocess};
 pub use reports::Warnings;
+pub use survey::{survey, vocabulary};
 pub use tenon_nasm_macros::{Options as MacroOptions, Prelude};
 use tenon_source::{Diagnostic, Text, shown};
 

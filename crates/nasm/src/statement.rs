@@ -12,7 +12,7 @@ use crate::layout::Doubt;
 use crate::words::{Keyword, Word};
 
 /// What the standard macros make directives of, for a guess at a mistyped one.
-const DIRECTIVES: &str = "section segment global extern common bits default align alignb org struc \
+pub(crate) const DIRECTIVES: &str = "section segment global extern common bits default align alignb org struc \
     endstruc istruc iend absolute times incbin resb resw resd resq db dw dd dq equ";
 
 /// How other assemblers say things, and what to write here.

@@ -74,6 +74,11 @@ impl Assembly {
         Explanation { text, encodings }
     }
 
+    /// The addresses and words of one piece, as a listing has them.
+    pub fn rows_of(&self, piece: &Piece) -> impl Iterator<Item = String> {
+        self.rows(piece, 4)
+    }
+
     fn address_digits(&self) -> usize {
         let bits = self.pieces.iter().map(|piece| piece.address.least_size()).max().unwrap_or(0);
         bits.div_ceil(4).clamp(4, 16) as usize
@@ -172,7 +177,7 @@ impl Explainer<'_> {
 }
 
 /// In decimal and hexadecimal where they differ. Decimal is slow and of no use for a long number.
-fn number(int: &Int) -> String {
+pub fn number(int: &Int) -> String {
     match int.small() {
         Some(small @ ..10) => small.to_string(),
         Some(small) => format!("{small} ({small:#x})"),

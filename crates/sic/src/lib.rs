@@ -4,11 +4,13 @@
 mod asm;
 mod dis;
 mod float;
+mod meaning;
 mod sim;
 pub mod table;
 
-pub use asm::{Assembled, Dialect, Options, assemble, evidence, expand};
+pub use asm::{Assembled, Dialect, Options, assemble, evidence, expand, survey, vocabulary};
 pub use dis::disassemble;
+pub use meaning::meaning;
 pub use sim::Simulator;
 
 /// Which of the two machines a program is for.

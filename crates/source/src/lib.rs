@@ -6,6 +6,7 @@ mod diagnostic;
 mod render;
 mod sources;
 mod span;
+pub mod survey;
 mod text;
 mod wording;
 

@@ -5,10 +5,12 @@
 
 mod dis;
 mod explain;
+mod meaning;
 mod relocations;
 
 pub use dis::{Style, Syntax, disassemble, flat_module, formatter};
 pub use explain::explain;
+pub use meaning::meaning;
 pub use tenon_x86::Mode;
 
 use iced_x86::{ConstantOffsets, Decoder, DecoderOptions, Instruction};

@@ -52,6 +52,18 @@ impl Register {
         Register { class, number }
     }
 
+    /// The names of the registers that programs commonly use.
+    pub fn usual_names() -> impl Iterator<Item = String> {
+        let stems = ["ax", "bx", "cx", "dx", "si", "di", "bp", "sp"].into_iter();
+        let general = stems.flat_map(|stem| ["r", "e", ""].map(|size| format!("{size}{stem}")));
+        let added = (8..16).flat_map(|n| ["", "d", "w", "b"].map(|size| format!("r{n}{size}")));
+        let others = "al bl cl dl ah bh ch dh sil dil bpl spl cs ds es fs gs ss rip".split(' ');
+        let numbered = NUMBERED[..5].iter().flat_map(|&(word, _, count)| {
+            (0..count).map(move |number| format!("{}{number}", word.escape_ascii()))
+        });
+        general.chain(added).chain(others.map(String::from)).chain(numbered)
+    }
+
     /// The register with this name, which is in lower case. `st` is the top of the x87 stack.
     #[inline]
     pub fn named(name: &[u8]) -> Option<Register> {

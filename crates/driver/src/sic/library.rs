@@ -12,7 +12,7 @@ use crate::{Input, Session};
 /// Adds to `modules` the members that they need. Gives the whole of each object file among them.
 pub(super) fn search(session: &mut Session, modules: &mut Vec<Module>) -> Option<Vec<Span>> {
     let mut paths = Vec::new();
-    for folder in &session.options.library_folders {
+    for folder in &session.flags.library_folders {
         let listed = session.files.list(folder).map_err(|error| unreadable(folder, &error));
         paths.extend(session.diagnostics.report(listed)?);
     }
@@ -24,8 +24,12 @@ pub(super) fn search(session: &mut Session, modules: &mut Vec<Module>) -> Option
         let Some(is_object) = is_object(&path) else { continue };
         // What is wrong with a member matters only if it is taken.
         let said = std::mem::take(&mut session.diagnostics);
-        let input =
-            session.open_source(&path).map(|file| Input { file, is_object, toolchain: &TOOLCHAIN });
+        let input = session.open_source(&path).map(|file| Input {
+            file,
+            is_object,
+            options: session.options.clone(),
+            toolchain: &TOOLCHAIN,
+        });
         let member = input.as_ref().and_then(|input| module(session, input));
         let own = std::mem::replace(&mut session.diagnostics, said);
         let (Some(Input { file, .. }), Some(member)) = (input, member) else {

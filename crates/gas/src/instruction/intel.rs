@@ -19,6 +19,12 @@ const SIZES: &[(&[u8], u8)] = &[
     (b"zmmword", 64), (b"tbyte", 10), (b"fword", 6), (b"mmword", 8), (b"oword", 16),
 ];
 
+/// The words of an operand that are no symbols.
+pub(crate) fn intel_keywords() -> impl Iterator<Item = &'static [u8]> {
+    let others = ["ptr", "bcst", "offset", "flat", "short", "near", "far", "not"];
+    SIZES.iter().map(|row| row.0).chain(others.map(str::as_bytes))
+}
+
 /// What stands before `PTR`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pointee {

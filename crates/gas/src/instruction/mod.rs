@@ -7,7 +7,8 @@ mod prefixes;
 mod registers;
 mod repeats;
 
-pub(crate) use intel::Gathered;
+pub(crate) use intel::{Gathered, intel_keywords};
+pub(crate) use prefixes::is_prefix;
 pub(crate) use repeats::Repeats;
 use tenon_source::{Diagnostic, Span, nearest, shown};
 use tenon_x86::form::MAX_OPERANDS;

@@ -54,6 +54,10 @@ pub(super) enum Prefix {
     Wish(Wish),
 }
 
+pub(crate) fn is_prefix(word: &[u8]) -> bool {
+    find(word).is_some()
+}
+
 pub(super) fn find(word: &[u8]) -> Option<Prefix> {
     let has_word = |names: &str| names.split(' ').any(|name| name.as_bytes() == word);
     if word.starts_with(b"{") {

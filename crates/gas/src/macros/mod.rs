@@ -29,7 +29,7 @@ pub(crate) const TABLE: Table = &[
     (".noaltmacro", |a, _| set_alternate(a, false)),
 ];
 
-const REPETITIONS: &[&str] = &[".rept", ".rep", ".irp", ".irep", ".irpc", ".irepc"];
+pub(crate) const REPETITIONS: &[&str] = &[".rept", ".rep", ".irp", ".irep", ".irpc", ".irepc"];
 
 pub(crate) struct Macro {
     name: String,

@@ -55,6 +55,12 @@ pub fn run(path: &Path, most_steps: u64, host: &mut dyn Host) -> Report {
     }
 }
 
+/// The first mistake in a script's text. One that is for another simulator has none that we know of.
+pub fn mistake_in(file: &SourceFile) -> Option<Diagnostic> {
+    let refusal = parser::parse(file).err().filter(|refusal| !refusal.is_for_others)?;
+    refusal.error.span().map(|_| refusal.error)
+}
+
 /// Reads a text that diagnostics can point into.
 fn open(path: &Path, host: &mut dyn Host) -> Result<Arc<SourceFile>, Diagnostic> {
     let text = Text::decode(read(path, host)?);

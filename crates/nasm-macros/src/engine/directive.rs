@@ -183,6 +183,14 @@ directives! {
     b"null" Null,
 }
 
+/// The name of each directive, with its `%`.
+pub fn directive_names() -> impl Iterator<Item = String> {
+    let asked = QUESTIONS.iter().flat_map(|(question, _)| {
+        ["if", "ifn", "elif", "elifn"].map(|start| format!("%{start}{question}"))
+    });
+    NAMES.iter().map(|name| format!("%{}", name.escape_ascii())).chain(asked)
+}
+
 impl Directive {
     /// The directive that a line is, if it is one.
     #[inline]

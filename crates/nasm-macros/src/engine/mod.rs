@@ -37,7 +37,9 @@ use std::sync::Arc;
 
 use tenon_source::{Diagnostic, MAX_REPORTED, SourceFile, Span, grouped, shown};
 
+pub use directive::{Case, Directive, directive_names};
 pub(crate) use list::List;
+pub use standard::standard_macros;
 
 use crate::{Host, Names, Options, Origins, Token};
 

@@ -16,6 +16,11 @@ use crate::{Host, Kind, Prelude, Token, quote, unquote};
 
 const STANDARD: &str = include_str!("../../macros/standard.mac");
 
+/// The names of the standard macros that users know as directives, such as `section`.
+pub fn standard_macros() -> impl Iterator<Item = &'static str> {
+    STANDARD.lines().filter_map(|line| line.strip_prefix("%imacro ")?.split(' ').next())
+}
+
 /// A package's name, and its text.
 type Package = (&'static str, &'static str);
 

@@ -10,7 +10,7 @@ mod tree;
 pub(crate) use literals::{number, unescape};
 pub(crate) use statement::{Action, BankFields, Definition, Statement};
 use tenon_source::{Diagnostic, Span, shown};
-pub(crate) use token::{Token, is_blank, lex, semantic_comments, skip_ignorable};
+pub(crate) use token::{Token, comment_end, is_blank, lex, semantic_comments, skip_ignorable};
 pub(crate) use tree::{Binary, Inner, LineId, List, Name, Node, NodeId, Tree, Unary};
 
 /// How deep expressions and calls may nest, as in customasm.

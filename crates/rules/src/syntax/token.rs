@@ -48,7 +48,7 @@ pub(crate) fn skip_ignorable(text: &[u8], mut at: usize) -> (usize, bool) {
     }
 }
 
-fn comment_end(text: &[u8], mut at: usize) -> usize {
+pub(crate) fn comment_end(text: &[u8], mut at: usize) -> usize {
     if text.get(at + 1) != Some(&b'*') {
         return memchr::memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |length| at + length);
     }

@@ -186,7 +186,7 @@ fn escape(cursor: &mut Cursor) -> Result<char, Diagnostic> {
 }
 
 /// Takes the text up to the closing quote, and that quote.
-fn until_quote<'a>(
+pub(super) fn until_quote<'a>(
     cursor: &mut Cursor<'a>,
     start: u32,
     is_straight: bool,

@@ -24,6 +24,7 @@ mod pieces;
 mod reader;
 mod resolve;
 mod rows;
+mod survey;
 mod trace;
 
 use std::sync::Arc;
@@ -40,6 +41,7 @@ pub(crate) use listing::hexadecimal;
 use macros::Expanded;
 use reader::Reader;
 use resolve::Resolver;
+pub use survey::{survey, vocabulary};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options<'a> {

@@ -10,7 +10,7 @@ use crate::asm::keyword::Keyword;
 
 /// A statement that steers the macro processor.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Control {
+pub(in crate::asm) enum Control {
     Macro,
     Mend,
     Set,
@@ -22,22 +22,24 @@ pub(super) enum Control {
 }
 
 impl Control {
+    pub const NAMED: [(&str, Control); 8] = [
+        ("MACRO", Control::Macro),
+        ("MEND", Control::Mend),
+        ("SET", Control::Set),
+        ("IF", Control::If),
+        ("ELSE", Control::Else),
+        ("ENDIF", Control::EndIf),
+        ("WHILE", Control::While),
+        ("ENDW", Control::EndWhile),
+    ];
+
     pub fn find(word: &[u8]) -> Option<Control> {
-        const NAMED: [(&str, Control); 8] = [
-            ("MACRO", Control::Macro),
-            ("MEND", Control::Mend),
-            ("SET", Control::Set),
-            ("IF", Control::If),
-            ("ELSE", Control::Else),
-            ("ENDIF", Control::EndIf),
-            ("WHILE", Control::While),
-            ("ENDW", Control::EndWhile),
-        ];
-        NAMED.iter().find(|(name, _)| word.eq_ignore_ascii_case(name.as_bytes())).map(|row| row.1)
+        let is_it = |(name, _): &&(&str, Control)| word.eq_ignore_ascii_case(name.as_bytes());
+        Control::NAMED.iter().find(is_it).map(|row| row.1)
     }
 }
 
-pub(super) struct Line<'a> {
+pub(in crate::asm) struct Line<'a> {
     /// In a body it may hold `&` names.
     pub label: Option<Word<'a>>,
     /// Whether nothing but the word after it says that the label is one.

@@ -25,7 +25,7 @@ use super::keyword::Keyword;
 pub(super) use definition::unnamed;
 use definition::{Action, Macro, Step};
 use frame::{Budget, Frame};
-use line::{Control, Line};
+pub(super) use line::{Control, Line};
 
 /// How many calls may be open at once.
 const MAX_DEPTH: usize = 200;
