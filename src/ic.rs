@@ -1,25 +1,44 @@
-//! `tenon run` for IC: compiled in memory and run as a process, or interpreted.
+//! IC's flags, and `tenon run` for it: compiled in memory and run as a process, or interpreted.
 
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 
-use tenon_driver::Session;
 use tenon_driver::ic_language::{Bytecode, Ending, Process};
+use tenon_driver::{IcOptions, Session};
 use tenon_source::{Diagnostic, Severity, SourceFile};
 
 use crate::console::Console;
+use crate::flags::one_of;
 
 const OUTPUT_BYTES: usize = 64 << 10;
+
+// What `compile` and `run` share.
+#[derive(clap::Args, Default, PartialEq)]
+pub struct CodeFlags {
+    /// -O0 turns the optimiser off, and -O1 on [default: on, unless -g is given]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = one_of(&[("0", false), ("1", true)]))]
+    optimises: Option<bool>,
+
+    /// Collect garbage at every allocation, to test the collector
+    #[arg(long)]
+    collect_always: bool,
+}
 
 #[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "IC options")]
 pub struct RunFlags {
     /// Interpret the program, which works on any host
-    #[arg(long)]
+    #[arg(long, conflicts_with = "optimises")]
     interpret: bool,
 
-    /// Collect garbage at every allocation, to test the collector
-    #[arg(long)]
-    collect_always: bool,
+    #[command(flatten)]
+    code: CodeFlags,
+}
+
+impl CodeFlags {
+    pub fn options(&self, debug_info: bool) -> IcOptions {
+        let optimises = self.optimises.unwrap_or(!debug_info);
+        IcOptions { optimises, debug_info, collects_always: self.collect_always }
+    }
 }
 
 impl RunFlags {
@@ -29,17 +48,23 @@ impl RunFlags {
         file: &SourceFile,
         console: &mut Console,
     ) -> Option<()> {
-        if !self.interpret {
-            return console
-                .check(Err(Diagnostic::error("an IC program runs only with --interpret")));
+        if self.interpret {
+            let bytecode = session.ic_bytecode(file);
+            report_errors(session, console);
+            let (arguments, collects_always) =
+                (&session.options.arguments, self.code.collect_always);
+            let status =
+                console.check(interpret(&bytecode?, &file.name, arguments, collects_always))?;
+            console.pass_on(status);
+            return Some(());
         }
-        let bytecode = session.ic_bytecode(file);
+        if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
+            let error = Diagnostic::error("a compiled IC program runs only on Linux for x86-64");
+            return console.check(Err(error.help("`tenon run --interpret` runs it here")));
+        }
+        let program = session.link_ic(file, self.code.options(session.options.debug_info));
         report_errors(session, console);
-        let status =
-            interpret(&bytecode?, &file.name, &session.options.arguments, self.collect_always);
-        let status = console.check(status)?;
-        console.pass_on(status);
-        Some(())
+        crate::native::execute(session, &program?, console)
     }
 }
 

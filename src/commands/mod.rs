@@ -2,6 +2,7 @@
 
 mod asm;
 mod check;
+mod compile;
 mod debug;
 mod dis;
 mod link;
@@ -34,6 +35,8 @@ struct Arguments {
 enum Command {
     /// Assemble a source file
     Asm(asm::Arguments),
+    /// Compile an IC program for Linux on x86-64
+    Compile(compile::Arguments),
     /// Link object files and sources into one program
     Link(link::Arguments),
     /// Assemble, link, load and run a program, leaving no files behind
@@ -53,6 +56,7 @@ pub fn main() -> ExitCode {
     let mut console = Console::new(message_format);
     match command {
         Command::Asm(arguments) => asm::main(arguments, &mut console),
+        Command::Compile(arguments) => compile::main(arguments, &mut console),
         Command::Link(arguments) => link::main(arguments, &mut console),
         Command::Run(arguments) => run::main(arguments, &mut console),
         Command::Debug(arguments) => debug::main(arguments, &mut console),

@@ -32,7 +32,7 @@ pub struct Options {
     /// `--partial`
     pub partial: bool,
     pub loader: Loader,
-    /// What follows `--`: the arguments of an x86 program.
+    /// What follows `--`: the arguments of an x86 or IC program.
     pub arguments: Vec<String>,
 }
 
@@ -45,6 +45,17 @@ pub struct Loader {
     pub is_absolute: bool,
     /// `--dynamic`
     pub is_dynamic: bool,
+}
+
+/// How an IC program is compiled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IcOptions {
+    /// `-O1`
+    pub optimises: bool,
+    /// `-g`
+    pub debug_info: bool,
+    /// `--collect-always`
+    pub collects_always: bool,
 }
 
 macro_rules! choices {
@@ -92,6 +103,22 @@ choices! {
         Gas = "gas",
         Nasm = "nasm",
         Rules = "rules",
+    }
+}
+
+choices! {
+    /// A stage of the IC compiler that can be shown as text.
+    IcStage {
+        Tokens = "tokens",
+        Ast = "ast",
+        Symbols = "symbols",
+        Ir = "ir",
+        Passes = "passes",
+        Cfg = "cfg",
+        Liveness = "liveness",
+        Interference = "interference",
+        Frames = "frames",
+        Asm = "asm",
     }
 }
 

@@ -7,7 +7,7 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use tenon_elf_link::{Arch, Kind, Mode, Placement, Source, Store};
+use tenon_elf_link::{Arch, Kind, Mode, Placement, Report, Source, Store};
 use tenon_native::NativeProgram;
 use tenon_object::elf::{self, Compression};
 use tenon_object::{Architecture, Module};
@@ -115,9 +115,17 @@ impl Session<'_> {
         if !self.options.partial {
             options.inputs.extend(self.runtime(arch)?);
         }
+        let (bytes, Report { map, placements, .. }) = self.link_in_memory(&options)?;
+        Some(Built { bytes, map, placements, modules })
+    }
+
+    pub(crate) fn link_in_memory(
+        &mut self,
+        options: &tenon_elf_link::Options,
+    ) -> Option<(Vec<u8>, Report)> {
         let store = Store::default();
         let (linked, mut diagnostics) = tenon_elf_link::link(
-            &options,
+            options,
             &store,
             |_| Mutex::default(),
             &mut self.sources,
@@ -128,8 +136,7 @@ impl Session<'_> {
             .into_iter()
             .for_each(|diagnostic| self.diagnostics.push(with_advice(diagnostic)));
         let (bytes, report) = linked?;
-        let (bytes, map, placements) = (bytes.into_inner().ok()?, report.map, report.placements);
-        Some(Built { bytes, map, placements, modules })
+        Some((bytes.into_inner().ok()?, report))
     }
 
     fn x86_object(&mut self, input: &Input, detail: Detail) -> Option<(Vec<u8>, Option<Module>)> {
@@ -148,7 +155,7 @@ impl Session<'_> {
         self.assemble_object(&input.file, source).map(|(bytes, module)| (bytes, Some(module)))
     }
 
-    fn assemble_object(
+    pub(crate) fn assemble_object(
         &mut self,
         file: &Arc<SourceFile>,
         source: tenon_gas::Options,
@@ -209,7 +216,7 @@ impl Session<'_> {
     }
 }
 
-fn in_memory(name: &str, bytes: Vec<u8>, is_lazy: bool) -> tenon_elf_link::Input {
+pub(crate) fn in_memory(name: &str, bytes: Vec<u8>, is_lazy: bool) -> tenon_elf_link::Input {
     let source = Source::Memory(name.into(), Text::exact(bytes).into());
     tenon_elf_link::Input { source, mode: Mode { is_lazy, ..Mode::default() } }
 }

@@ -53,6 +53,12 @@ pub fn show_tree(file: &SourceFile, diagnostics: &mut Diagnostics) -> Option<Str
     tree.is_whole.then(|| syntax::show_tree(file, &tree))
 }
 
+/// The symbol tables as text. There is none after any error.
+pub fn show_symbols(file: &SourceFile, diagnostics: &mut Diagnostics) -> Option<String> {
+    let names = names(file, diagnostics);
+    (!diagnostics.has_errors()).then(|| names.show(file))
+}
+
 /// Does `work` on a stack that holds the deepest program that the parser lets through.
 pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Diagnostic> {
     std::thread::scope(|scope| {

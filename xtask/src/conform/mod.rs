@@ -4,6 +4,7 @@ mod customasm;
 mod gas;
 mod gdb;
 mod hack;
+mod ic;
 mod images;
 mod link;
 mod nasm;
@@ -54,6 +55,11 @@ const SUITES: &[(&str, Suite)] = &[
     ("nasm-dis", nasm::round_trip),
     ("nasm-build-systems", nasm::build_systems),
     ("rules-customasm", customasm::own_suite),
+    ("ic-valid", ic::valid),
+    ("ic-invalid", ic::invalid),
+    ("ic-random", ic::random),
+    ("ic-through-gnu", ic::through_gnu),
+    ("ic-gdb", ic::under_gdb),
     ("ld-programs", link::programs),
     ("ld-models", link::models),
     ("ld-scripts", link::scripts),

@@ -2,6 +2,7 @@
 
 pub mod crates;
 pub mod hack;
+pub mod ic;
 pub mod link;
 pub mod nasm;
 pub mod rules;
