@@ -94,8 +94,15 @@ impl Session<'_> {
     ) -> Option<T> {
         let folder = self.files.working_folder();
         let folder = &folder.to_string_lossy();
-        let options =
-            tenon_ic_compiler::Options { file, folder, optimises, debug_info, collects_always };
+        let runtime = tenon_ic_runtime::ASSEMBLY;
+        let options = tenon_ic_compiler::Options {
+            file,
+            folder,
+            optimises,
+            debug_info,
+            collects_always,
+            runtime,
+        };
         self.with_ic_program(file, |program| work(program, &options))
     }
 }

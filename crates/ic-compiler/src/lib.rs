@@ -1,4 +1,4 @@
-//! Compiles a checked IC program, with its run time, to x86-64 assembly language.
+//! Compiles a checked IC program to x86-64 assembly language.
 //!
 //! ```text
 //! checked tree ─ lower ─→ IR ─ optimise ─→ IR ─ allocate ─→ places ─ emit, peephole ─→ text
@@ -14,8 +14,6 @@ mod lower;
 mod optimise;
 mod x86;
 
-use std::sync::LazyLock;
-
 use tenon_ic::Program;
 use tenon_source::{Diagnostics, Origin, SourceFile, Sources, Text};
 
@@ -29,6 +27,8 @@ pub struct Options<'a> {
     pub debug_info: bool,
     /// Whether every allocation starts a collection, to test the collector and the stack maps.
     pub collects_always: bool,
+    /// What [`compile_runtime`] gave, with its start. It ends the program's assembly language.
+    pub runtime: &'a str,
 }
 
 impl Options<'_> {
@@ -75,7 +75,7 @@ pub fn show(program: &Program, options: &Options, stage: Stage) -> String {
     let mut passes = String::new();
     let unit = &optimised(program, options, (stage == Stage::Passes).then_some(&mut passes));
     let each = |show: &dyn Fn(&Function, &str) -> String| {
-        let methods = unit.own_functions().map(|id| id.index());
+        let methods = unit.methods().map(|id| id.index());
         methods
             .map(|id| show(&unit.functions[id], &unit.symbols[id]))
             .collect::<Vec<_>>()
@@ -99,23 +99,42 @@ pub fn show(program: &Program, options: &Options, stage: Stage) -> String {
 
 pub fn graphs(program: &Program, options: &Options) -> Vec<Graph> {
     let unit = &optimised(program, options, None);
-    let methods = unit.own_functions().map(|id| id.index());
+    let methods = unit.methods().map(|id| id.index());
     methods.map(|id| graph(unit, &unit.functions[id], &unit.symbols[id])).collect()
 }
 
-fn optimised<'a>(program: &'a Program, options: &Options, trace: Option<&mut String>) -> Unit<'a> {
-    let mut unit = lower::lower(program, &RUNTIME, options);
-    optimise::optimise(&mut unit, options.optimises, trace);
-    unit
+/// Compiles a run time: one class, which calls `Machine` in place of `Library`.
+pub fn compile_runtime(source: &'static str) -> Result<String, String> {
+    let mut diagnostics = Diagnostics::default();
+    let file = diagnostics.report(Sources::default().add(
+        "runtime.ic",
+        Text::exact(source),
+        Origin::Input,
+    ));
+    let program =
+        file.as_ref().and_then(|file| tenon_ic::check(file, &lower::MACHINE, &mut diagnostics));
+    let (file, program) = file.zip(program).ok_or_else(|| format!("{diagnostics:?}"))?;
+    // A debugger has to unwind it, to step over a call of the Library.
+    let options = Options {
+        file: &file,
+        folder: "",
+        optimises: true,
+        debug_info: true,
+        collects_always: false,
+        runtime: "",
+    };
+    let mut unit = lower::lower(&program, &options, true);
+    optimise::optimise(&mut unit, None);
+    Ok(x86::assembly(&unit, &options, false))
 }
 
-static RUNTIME: LazyLock<Program> = LazyLock::new(|| {
-    let (text, mut diagnostics) =
-        (Text::exact(include_str!("runtime/runtime.ic")), Diagnostics::default());
-    let file = Sources::default().add("runtime.ic", text, Origin::Input).ok();
-    let program = file.and_then(|file| tenon_ic::check(&file, &lower::MACHINE, &mut diagnostics));
-    program.unwrap_or_else(|| panic!("the run time is no IC program: {diagnostics:?}"))
-});
+fn optimised<'a>(program: &'a Program, options: &Options, trace: Option<&mut String>) -> Unit<'a> {
+    let mut unit = lower::lower(program, options, false);
+    if options.optimises {
+        optimise::optimise(&mut unit, trace);
+    }
+    unit
+}
 
 fn graph(unit: &Unit, function: &Function, name: &str) -> Graph {
     let printer = Printer::new(unit, function);

@@ -5,6 +5,7 @@
 mod debug;
 mod gas;
 mod hack;
+mod ic;
 mod link;
 mod machines;
 mod measure;
@@ -33,6 +34,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("link", link::races),
     ("machines", machines::races),
     ("rules", rules::races),
+    ("ic", ic::races),
 ];
 
 const FEWEST_ROUNDS: usize = 5;
@@ -131,8 +133,17 @@ impl Bench<'_> {
 
     /// Runs a race, if it is wanted, and prints each median time as a ratio to the first.
     pub fn race(&self, name: &str, contestants: impl Into<Vec<Contestant>>) -> Result<()> {
+        self.medians(name, contestants).map(drop)
+    }
+
+    /// The same, and gives those times, in seconds.
+    pub fn medians(
+        &self,
+        name: &str,
+        contestants: impl Into<Vec<Contestant>>,
+    ) -> Result<Option<Vec<f64>>> {
         if !self.wants(name) {
-            return Ok(());
+            return Ok(None);
         }
         let mut contestants = contestants.into();
         let mut round =
@@ -143,13 +154,14 @@ impl Bench<'_> {
             rounds.push(round()?);
         }
         println!("{name} ({} rounds)", rounds.len());
-        let mut first = None;
+        let mut medians = Vec::new();
         for (index, contestant) in contestants.iter().enumerate() {
             let mut samples: Vec<Sample> = rounds.iter().map(|round| round[index]).collect();
             samples.sort_by_key(|sample| sample.wall);
-            print_row(contestant, &samples, *first.get_or_insert(median(&samples)));
+            medians.push(median(&samples));
+            print_row(contestant, &samples, medians[0]);
         }
-        Ok(())
+        Ok(Some(medians))
     }
 }
 

@@ -25,14 +25,19 @@ impl Dominators {
     pub fn new(predecessors: &Lists<BlockId>) -> Dominators {
         let count = predecessors.count();
         let mut parents = vec![0; count];
+        // A climb stops where one for the same block has been, so many predecessors take one walk.
+        let mut climbed_for = vec![0; count];
         for block in 1..count {
-            // From the last, so that the arms of a long `else if` climb its chain once in all.
-            let forward = predecessors[block].iter().rev().copied().filter(|&from| from < block);
-            let common = forward.reduce(|mut one, mut other| {
-                while one != other {
-                    if one > other { one = parents[one] } else { other = parents[other] }
+            let forward = predecessors[block].iter().copied().filter(|&from| from < block);
+            let common = forward.reduce(|mut common, mut other| {
+                while common != other && climbed_for[other] != block {
+                    if common > other {
+                        common = parents[common];
+                    } else {
+                        (climbed_for[other], other) = (block, parents[other]);
+                    }
                 }
-                one
+                common
             });
             parents[block] = common.unwrap_or(0);
         }

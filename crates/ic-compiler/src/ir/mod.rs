@@ -17,10 +17,10 @@ mod verify;
 use smallvec::SmallVec;
 
 pub use graph::{Dominators, Loops, predecessors};
-pub use operation::{Binary, Condition, Element, Op, Place, Regions, Routine};
+pub use operation::{Binary, Condition, Element, Op, Place, Regions};
 pub use print::{Printer, quoted};
 pub use renames::Renames;
-pub use unit::{Datum, Dispatch, FunctionId, Label, Runtime, Unit};
+pub use unit::{Datum, Dispatch, FunctionId, Label, Unit};
 pub use verify::verify;
 
 /// An index into a function's `blocks`.
@@ -87,7 +87,7 @@ pub struct Instruction {
     pub op: Op,
     pub result: Option<Value>,
     pub operands: Operands,
-    /// In the source. The run time's code has line 0.
+    /// In the source. Code that is in no user's source has line 0.
     pub line: u32,
 }
 

@@ -2,7 +2,7 @@
 
 use tenon_ic::{ClassId, Fault, FieldId};
 
-use super::FunctionId;
+use super::{FunctionId, Label};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -26,7 +26,8 @@ pub enum Op {
     Call(FunctionId),
     /// A virtual call, by an index into the unit's `dispatches`.
     Dispatch(u32),
-    Routine(Routine),
+    /// A call of something that is compiled or written apart.
+    External(Label),
     /// A reference as a number, or the reverse. The collector may change either, so it stays put.
     Reinterpret,
 }
@@ -40,7 +41,7 @@ impl Op {
 
     /// Whether it overwrites the registers that the caller saves.
     pub fn is_call(self) -> bool {
-        matches!(self, Op::Call(_) | Op::Dispatch(_) | Op::Routine(_) | Op::NewArray(_))
+        matches!(self, Op::Call(_) | Op::Dispatch(_) | Op::External(_) | Op::NewArray(_))
     }
 
     /// Whether it depends on its operands alone, and is harmless for any of their values.
@@ -200,30 +201,6 @@ impl Place {
             Place::Element(element) => 1 << element as u32,
             Place::Field(field) => 1 << (ELEMENTS + field.0 % (Regions::BITS - ELEMENTS)),
             Place::Length | Place::Word(_) | Place::Byte => 0,
-        }
-    }
-}
-
-/// The parts of the run time that are written in assembly language, in `start.s`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Routine {
-    Argument,
-    Clear,
-    Copy,
-    MakeRoom,
-    Map,
-    System,
-}
-
-impl Routine {
-    pub fn name(self) -> &'static str {
-        match self {
-            Routine::Argument => "machine.argument",
-            Routine::Clear => "machine.clear",
-            Routine::Copy => "machine.copy",
-            Routine::MakeRoom => "machine.makeRoom",
-            Routine::Map => "machine.map",
-            Routine::System => "machine.system",
         }
     }
 }

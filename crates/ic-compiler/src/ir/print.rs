@@ -99,7 +99,7 @@ impl<'a> Printer<'a> {
                 let method = &program.methods[class.dispatch[dispatch.slot as usize].index()];
                 call(&format!("virtual {}.{}", class.name, method.name))
             }
-            Op::Routine(routine) => call(routine.name()),
+            Op::External(label) => call(&self.operand(Operand::Address(label))),
             Op::Reinterpret => format!("reinterpret {}", nth(0)),
         };
         match *result {
@@ -140,9 +140,9 @@ impl<'a> Printer<'a> {
         match operand {
             Operand::Value(value) => self.value(value),
             Operand::Constant(constant) => constant.to_string(),
-            Operand::Address(label) => match self.unit.data[label.0 as usize] {
+            Operand::Address(label) => match &self.unit.data[label.0 as usize] {
                 Datum::String(text) => quoted(text),
-                Datum::Named(name) => name.to_owned(),
+                Datum::Named(name) => name.clone(),
             },
         }
     }

@@ -1,13 +1,11 @@
-//! A whole program in the intermediate form, with its run time.
-
-use std::ops::Range;
+//! A whole program, or the run time, in the intermediate form.
 
 use tenon_ic::{ClassId, Program};
 
 use super::{Function, Op, Regions};
 
 /// An index into the unit's `functions`. A method of the program keeps its own number.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FunctionId(pub u32);
 
 impl FunctionId {
@@ -20,11 +18,11 @@ impl FunctionId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Label(pub u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Datum<'a> {
     String(&'a [u8]),
-    /// What the back end or `start.s` defines under this name.
-    Named(&'a str),
+    /// What is defined elsewhere in the assembly under this name.
+    Named(String),
 }
 
 /// What the virtual calls of one method on one class have in common.
@@ -34,21 +32,6 @@ pub struct Dispatch {
     /// The methods that can run, given the classes that the program makes objects of.
     pub targets: Vec<FunctionId>,
     pub writes: Regions,
-}
-
-/// What compiled code has to know of the run time.
-#[derive(Default)]
-pub struct Runtime {
-    /// The numbers of its functions.
-    pub functions: Range<usize>,
-    /// The functions that `start.s` calls.
-    pub roots: Vec<FunctionId>,
-    pub new_array: FunctionId,
-    /// The offsets of the next free address and of the end of the free memory, in its object.
-    pub top: i32,
-    pub limit: i32,
-    /// Of its object, in bytes.
-    pub size: i32,
 }
 
 pub struct Unit<'a> {
@@ -62,17 +45,17 @@ pub struct Unit<'a> {
     pub data: Vec<Datum<'a>>,
     /// Of locals.
     pub names: Vec<&'a str>,
-    pub runtime: Runtime,
+    /// The functions that are called from outside.
+    pub roots: Vec<FunctionId>,
+    /// The run time has no checks and no lines.
+    pub is_runtime: bool,
 }
 
 impl Unit<'_> {
-    pub fn is_runtime(&self, function: FunctionId) -> bool {
-        self.runtime.functions.contains(&function.index())
-    }
-
-    /// The functions that are not the run time's.
-    pub fn own_functions(&self) -> impl Iterator<Item = FunctionId> {
-        (0..self.functions.len() as u32).map(FunctionId).filter(|&id| !self.is_runtime(id))
+    /// The program's methods and their specialised copies, without the entry that calls `main`.
+    pub fn methods(&self) -> impl Iterator<Item = FunctionId> {
+        let entry = self.program.methods.len() as u32;
+        (0..self.functions.len() as u32).filter(move |&id| id != entry).map(FunctionId)
     }
 
     pub fn written_by(&self, op: Op) -> Regions {
@@ -105,7 +88,7 @@ impl Unit<'_> {
                 for instruction in self.functions[function.index()].instructions() {
                     let callees = match &instruction.op {
                         Op::Call(callee) => std::slice::from_ref(callee),
-                        Op::NewArray(_) => std::slice::from_ref(&self.runtime.new_array),
+
                         &Op::Dispatch(id) if !is_dispatched[id as usize] => {
                             is_dispatched[id as usize] = true;
                             &self.dispatches[id as usize].targets

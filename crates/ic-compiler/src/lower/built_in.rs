@@ -1,22 +1,19 @@
 //! The two built-in classes: `Library` for programs, and `Machine` for the run time.
 
-use tenon_ic::{
-    Base, BuiltInClass, BuiltInMethod, Expression, ExpressionKind, Fault, LIBRARY, Type,
-};
+use tenon_ic::{BuiltInClass, BuiltInMethod, Expression, ExpressionKind, Fault, LIBRARY, Type};
 
-use super::{Builder, runtime_function};
-use crate::ir::{Binary, Condition, FunctionId, Op, Operand, Operands, Place, Routine};
+use super::Builder;
+use crate::ir::{Binary, Condition, Op, Operand, Operands, Place};
 
 const INT: Type = Type::INT;
 
 #[derive(Clone, Copy)]
 enum Intrinsic {
     Op(Op),
+    /// A routine of `start.s`, or the program.
+    External(&'static str),
     /// The address of a name in the assembly, which is given as a literal.
     Address,
-    CollectsAlways,
-    /// Runs the program.
-    Main,
 }
 
 macro_rules! intrinsics {
@@ -40,15 +37,14 @@ intrinsics! {
     "shiftRight"(INT, INT) -> Some(INT) => Intrinsic::Op(Op::Binary(Binary::ShiftRight));
     "addressOf"(Type::STRING) -> Some(INT) => Intrinsic::Op(Op::Reinterpret);
     "stringAt"(INT) -> Some(Type::STRING) => Intrinsic::Op(Op::Reinterpret);
-    "argument"(INT, INT) -> Some(INT) => Intrinsic::Op(Op::Routine(Routine::Argument));
-    "clear"(INT, INT) -> None => Intrinsic::Op(Op::Routine(Routine::Clear));
-    "copy"(INT, INT, INT) -> None => Intrinsic::Op(Op::Routine(Routine::Copy));
-    "makeRoom"(INT) -> None => Intrinsic::Op(Op::Routine(Routine::MakeRoom));
-    "map"(INT, INT) -> Some(INT) => Intrinsic::Op(Op::Routine(Routine::Map));
-    "system"(INT, INT, INT, INT) -> Some(INT) => Intrinsic::Op(Op::Routine(Routine::System));
+    "argument"(INT, INT) -> Some(INT) => Intrinsic::External("machine.argument");
+    "clear"(INT, INT) -> None => Intrinsic::External("machine.clear");
+    "copy"(INT, INT, INT) -> None => Intrinsic::External("machine.copy");
+    "makeRoom"(INT) -> None => Intrinsic::External("machine.makeRoom");
+    "map"(INT, INT) -> Some(INT) => Intrinsic::External("machine.map");
+    "system"(INT, INT, INT, INT) -> Some(INT) => Intrinsic::External("machine.system");
     "address"(Type::STRING) -> Some(INT) => Intrinsic::Address;
-    "collectsAlways"() -> Some(Type::BOOLEAN) => Intrinsic::CollectsAlways;
-    "main"(Type::STRING.array()) -> None => Intrinsic::Main;
+    "main"(Type::STRING.array()) -> None => Intrinsic::External("program.main");
 }
 
 impl<'a> Builder<'a, '_> {
@@ -66,8 +62,11 @@ impl<'a> Builder<'a, '_> {
 
     /// Calls a method on the run time's one object.
     pub(super) fn runtime_call(&mut self, name: &str, arguments: &[Operand]) -> (Op, Operands) {
-        let operands = [self.named("runtime")].into_iter().chain(arguments.iter().copied());
-        (Op::Call(runtime_function(self.unit.program, self.runtime, name)), operands.collect())
+        let object = Operand::Address(self.named("runtime"));
+        (
+            Op::External(self.named(format!("runtime.{name}"))),
+            [object].iter().chain(arguments).copied().collect(),
+        )
     }
 
     pub(super) fn intrinsic(
@@ -76,26 +75,16 @@ impl<'a> Builder<'a, '_> {
         arguments: &'a [Expression],
         ty: Type,
     ) -> Operand {
-        let mut operands: Operands = arguments.iter().map(|it| self.expression(it)).collect();
-        match MEANINGS[index] {
-            Intrinsic::Op(op) => self.compute(op, ty, &operands),
-            Intrinsic::Address => {
-                let ExpressionKind::String(name) = arguments[0].kind else {
-                    unreachable!("the run time gives a literal")
-                };
-                let name = str::from_utf8(&self.runtime.strings[name.index()]);
-                self.named(name.expect("a literal is ASCII"))
+        let op = match (MEANINGS[index], &arguments[0].kind) {
+            (Intrinsic::Op(op), _) => op,
+            (Intrinsic::External(name), _) => Op::External(self.named(name)),
+            (Intrinsic::Address, ExpressionKind::String(name)) => {
+                let name = String::from_utf8_lossy(&self.unit.program.strings[name.index()]);
+                return Operand::Address(self.named(name));
             }
-            Intrinsic::CollectsAlways => i32::from(self.options.collects_always).into(),
-            Intrinsic::Main => {
-                let program = self.unit.program;
-                let main = &program.methods[program.main.index()];
-                if main.slot.is_some() {
-                    let class = Type::of(Base::Class(main.class));
-                    operands.insert(0, self.compute(Op::New(main.class), class, &[]));
-                }
-                self.compute(Op::Call(FunctionId(program.main.0)), ty, &operands)
-            }
-        }
+            (Intrinsic::Address, _) => unreachable!("the run time gives a literal"),
+        };
+        let operands: Operands = arguments.iter().map(|it| self.expression(it)).collect();
+        self.compute(op, ty, &operands)
     }
 }

@@ -47,10 +47,7 @@ impl<'a> Builder<'a, '_> {
         let &Expression { ref kind, ty, line } = expression;
         let (op, operands): (Op, Operands) = match kind {
             &ExpressionKind::Constant(constant) => return constant.into(),
-            ExpressionKind::String(string) => {
-                let before = if self.is_runtime { self.unit.program.strings.len() } else { 0 };
-                return Operand::Address(Label(before as u32 + string.0));
-            }
+            ExpressionKind::String(string) => return Operand::Address(Label(string.0)),
             &ExpressionKind::Local(local) => return self.read(local),
             ExpressionKind::Field(..) | ExpressionKind::Element(_) | ExpressionKind::Length(_) => {
                 let operands = self.parts_of_place(expression);
@@ -78,7 +75,9 @@ impl<'a> Builder<'a, '_> {
                 self.at(line);
                 self.operation(operator, operands)
             }
-            &ExpressionKind::Call(Callee::BuiltIn(index), ref arguments) if self.is_runtime => {
+            &ExpressionKind::Call(Callee::BuiltIn(index), ref arguments)
+                if self.unit.is_runtime =>
+            {
                 return self.intrinsic(index, arguments, ty);
             }
             &ExpressionKind::Call(callee, ref arguments) => {
@@ -137,10 +136,8 @@ impl<'a> Builder<'a, '_> {
     ) -> (Op, Operands) {
         let op = match callee {
             Callee::BuiltIn(index) => return self.library_call(index, &operands),
-            // The run time has one class.
-            Callee::Static(method) | Callee::Virtual(method) if self.is_runtime => {
-                Op::Call(FunctionId(self.unit.runtime.functions.start as u32 + method.0))
-            }
+            // The run time's object has no dispatch table.
+            Callee::Virtual(method) if self.unit.is_runtime => Op::Call(FunctionId(method.0)),
             Callee::Static(method) => Op::Call(FunctionId(method.0)),
             Callee::Virtual(method) => {
                 let receiver = first.expect("a virtual call has a receiver");
@@ -177,8 +174,8 @@ impl<'a> Builder<'a, '_> {
         self.at(place.line);
         match &place.kind {
             // Allocation and the collector change these behind the optimiser's back.
-            ExpressionKind::Field(_, field) if self.is_runtime => {
-                Place::Word(field_offset(&self.runtime.fields[field.index()]))
+            ExpressionKind::Field(_, field) if self.unit.is_runtime => {
+                Place::Word(field_offset(&self.unit.program.fields[field.index()]))
             }
             &ExpressionKind::Field(ref object, field) => {
                 self.check_object(object, parts[0]);
@@ -211,7 +208,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     pub(super) fn check(&mut self, condition: Condition, compared: [Operand; 2], fault: Fault) {
-        if !self.is_runtime {
+        if !self.unit.is_runtime {
             self.add(Op::Check(condition, fault), None, &compared);
         }
     }

@@ -1,4 +1,4 @@
-//! From the checked trees of a program and of the run time to the intermediate form.
+//! From the checked tree of a program, or of the run time, to the intermediate form.
 
 mod built_in;
 mod expressions;
@@ -7,7 +7,7 @@ mod statements;
 mod variables;
 
 use foldhash::HashMap;
-use tenon_ic::{ClassId, Method, Program, Type};
+use tenon_ic::{Base, ClassId, LIBRARY, Method, Program, Type};
 
 pub use self::built_in::MACHINE;
 use self::order::Needs;
@@ -15,79 +15,56 @@ use self::variables::{Bindings, Storage};
 use crate::Options;
 use crate::ir::{
     Block, BlockId, Datum, Dispatch, End, Function, FunctionId, Instruction, Label, Op, Operand,
-    Operands, Runtime, Unit, Value, Variable,
+    Operands, Unit, Value, Variable,
 };
-use crate::x86::{field_offset, object_size};
 
-/// The methods of the run time that `start.s` calls.
-const ROOTS: [&str; 4] = ["main", "fail", "makeRoom", "overflow"];
+/// The methods of the run time that compiled code or `start.s` calls, besides the Library's.
+const RUNTIME_ROOTS: [&str; 6] =
+    ["concatenate", "fail", "main", "makeRoom", "newArray", "overflow"];
 
-pub fn lower<'a>(program: &'a Program, runtime: &'a Program, options: &Options) -> Unit<'a> {
-    let mut unit = declare(program, runtime);
+pub fn lower<'a>(program: &'a Program, options: &Options, is_runtime: bool) -> Unit<'a> {
+    let symbol = |method: &Method| {
+        // No class has a name with a small letter.
+        let class =
+            if is_runtime { "runtime" } else { &program.classes[method.class.index()].name };
+        format!("{class}.{}", method.name)
+    };
+    let mut unit = Unit {
+        program,
+        functions: Vec::new(),
+        symbols: program.methods.iter().map(symbol).collect(),
+        writes: Vec::new(),
+        dispatches: Vec::new(),
+        data: program.strings.iter().map(|text| Datum::String(text)).collect(),
+        names: Vec::new(),
+        roots: Vec::new(),
+        is_runtime,
+    };
     let mut dispatches = HashMap::default();
-    for (source, is_runtime) in [(program, false), (runtime, true)] {
-        for method in &source.methods {
-            let first_name = unit.names.len() as u32;
-            unit.names.extend(method.locals.iter().map(|local| local.name.as_str()));
-            let builder = Builder {
-                unit: &mut unit,
-                dispatches: &mut dispatches,
-                options,
-                runtime,
-                is_runtime,
-                method,
-                first_name,
-                function: Function::default(),
-                order: Vec::new(),
-                is_placed: Vec::new(),
-                current: None,
-                line: 0,
-                storage: Vec::new(),
-                bindings: Bindings::new(),
-                exits: Vec::new(),
-                needs: Needs::default(),
-            };
-            let function = builder.method();
-            unit.functions.push(function);
-        }
+    for method in &program.methods {
+        let function = Builder::new(&mut unit, &mut dispatches, options, method).method();
+        unit.functions.push(function);
+    }
+    if is_runtime {
+        let is_root = |name: &str| {
+            RUNTIME_ROOTS.contains(&name) || LIBRARY.methods.iter().any(|it| it.name == name)
+        };
+        let roots = (0..).zip(&program.methods).filter(|(_, method)| is_root(&method.name));
+        unit.roots.extend(roots.map(|(id, _)| FunctionId(id)));
+    } else {
+        let entry = Builder::new(
+            &mut unit,
+            &mut dispatches,
+            options,
+            &program.methods[program.main.index()],
+        )
+        .entry();
+        unit.roots.push(FunctionId(unit.functions.len() as u32));
+        unit.functions.push(entry);
+        unit.symbols.push("program.main".into());
     }
     find_targets(&mut unit);
     unit
-}
-
-/// A unit with names for all that the two programs declare, and no code yet.
-fn declare<'a>(program: &'a Program, runtime: &'a Program) -> Unit<'a> {
-    let own = program.methods.iter().map(|it| (&program.classes[it.class.index()].name[..], it));
-    // No class has a name with a small letter.
-    let methods = own.chain(runtime.methods.iter().map(|method| ("runtime", method)));
-    let symbols: Vec<_> = methods.map(|(class, it)| format!("{class}.{}", it.name)).collect();
-    let offset = |name: &str| {
-        let field = runtime.fields.iter().find(|field| field.name == name);
-        field_offset(field.expect("the run time has this field"))
-    };
-    let strings = program.strings.iter().chain(&runtime.strings);
-    Unit {
-        program,
-        functions: Vec::with_capacity(symbols.len()),
-        writes: vec![0; symbols.len()],
-        dispatches: Vec::new(),
-        data: strings.map(|text| Datum::String(text)).collect(),
-        names: Vec::new(),
-        runtime: Runtime {
-            functions: program.methods.len()..symbols.len(),
-            roots: ROOTS.map(|name| runtime_function(program, runtime, name)).into(),
-            new_array: runtime_function(program, runtime, "newArray"),
-            top: offset("top"),
-            limit: offset("limit"),
-            size: object_size(&runtime.classes[0]),
-        },
-        symbols,
-    }
-}
-
-fn runtime_function(program: &Program, runtime: &Program, name: &str) -> FunctionId {
-    let index = runtime.methods.iter().position(|method| method.name == name);
-    FunctionId((program.methods.len() + index.expect("the run time has this method")) as u32)
 }
 
 /// Finds the methods that each virtual call can reach.
@@ -116,9 +93,7 @@ struct Builder<'a, 'b> {
     unit: &'b mut Unit<'a>,
     dispatches: &'b mut HashMap<(ClassId, u32), u32>,
     options: &'b Options<'b>,
-    runtime: &'a Program,
-    /// The run time has no checks and no lines.
-    is_runtime: bool,
+
     method: &'a Method,
     /// Where the method's locals start among the unit's names.
     first_name: u32,
@@ -143,12 +118,51 @@ struct Path {
     bindings: Bindings,
 }
 
-impl<'a> Builder<'a, '_> {
+impl<'a, 'b> Builder<'a, 'b> {
+    fn new(
+        unit: &'b mut Unit<'a>,
+        dispatches: &'b mut HashMap<(ClassId, u32), u32>,
+        options: &'b Options<'b>,
+        method: &'a Method,
+    ) -> Builder<'a, 'b> {
+        let first_name = unit.names.len() as u32;
+        unit.names.extend(method.locals.iter().map(|local| local.name.as_str()));
+        Builder {
+            unit,
+            dispatches,
+            options,
+            method,
+            first_name,
+            function: Function { blocks: vec![Block::default()], ..Function::default() },
+            order: vec![0],
+            is_placed: vec![true],
+            current: Some(0),
+            line: 0,
+            storage: Vec::new(),
+            bindings: Bindings::new(),
+            exits: Vec::new(),
+            needs: Needs::default(),
+        }
+    }
+
+    /// What the run time calls with the arguments. An instance `main` gets a new object.
+    fn entry(mut self) -> Function {
+        let (class, arguments) = (self.method.class, self.temporary(Type::STRING.array()));
+        self.function.blocks[0].parameters.push(arguments);
+        let receiver = self
+            .method
+            .slot
+            .map(|_| self.compute(Op::New(class), Type::of(Base::Class(class)), &[]));
+        let operands: Operands = receiver.into_iter().chain([arguments.into()]).collect();
+        self.add(Op::Call(FunctionId(self.unit.program.main.0)), None, &operands);
+        self.end(End::Return(None));
+        self.function
+    }
+
     fn method(mut self) -> Function {
         self.at(self.method.line);
         (self.function.line, self.function.has_receiver) = (self.line, self.method.slot.is_some());
-        let entry = self.new_block();
-        self.enter(entry);
+
         self.receive_parameters();
         self.statements(&self.method.body);
         self.at(self.method.last_line);
@@ -158,7 +172,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn at(&mut self, line: u32) {
-        self.line = if self.is_runtime { 0 } else { line };
+        self.line = if self.unit.is_runtime { 0 } else { line };
     }
 
     fn new_block(&mut self) -> BlockId {
@@ -211,14 +225,12 @@ impl<'a> Builder<'a, '_> {
         self.function.add_value(Variable { is_reference: ty.is_reference(), name: None })
     }
 
-    fn named(&mut self, name: &'a str) -> Operand {
-        let (data, datum) = (&mut self.unit.data, Datum::Named(name));
-        let strings = self.unit.program.strings.len() + self.runtime.strings.len();
-        let index =
-            (strings..data.len()).find(|&index| data[index] == datum).unwrap_or_else(|| {
-                data.push(datum);
-                data.len() - 1
-            });
-        Operand::Address(Label(index as u32))
+    fn named(&mut self, name: impl Into<String>) -> Label {
+        let (data, datum) = (&mut self.unit.data, Datum::Named(name.into()));
+        let known = (self.unit.program.strings.len()..data.len()).find(|&at| data[at] == datum);
+        Label(known.unwrap_or_else(|| {
+            data.push(datum);
+            data.len() - 1
+        }) as u32)
     }
 }

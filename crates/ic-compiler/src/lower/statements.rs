@@ -65,7 +65,7 @@ impl<'a> Builder<'a, '_> {
     /// When optimising, the condition is tested once before the loop and then at its foot. That
     /// saves a jump each time round, and gives invariant code a place that runs only if the body does.
     fn repeat(&mut self, condition: &'a Expression, body: &'a [Statement]) {
-        let is_rotated = self.options.optimises || self.is_runtime;
+        let is_rotated = self.options.optimises;
         let mut exits = if is_rotated { self.go_on_if(condition) } else { Vec::new() };
         if let Some((header, varying)) = self.open_loop(body) {
             if !is_rotated {

@@ -61,7 +61,7 @@ impl Builder<'_, '_> {
         let mut assignments = vec![0; method.locals.len()];
         assignments[..method.parameters as usize].fill(1);
         for_each_assigned(&method.body, &mut |local| assignments[local.index()] += 1);
-        let is_all_in_frame = self.options.shows_variables() && !self.is_runtime;
+        let is_all_in_frame = self.options.shows_variables();
         let mut scope_ends: Vec<u32> = Vec::new();
         for (index, local) in method.locals.iter().enumerate() {
             while scope_ends.pop_if(|&mut end| end < local.lines.0).is_some() {}

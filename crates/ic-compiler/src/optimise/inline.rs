@@ -13,9 +13,9 @@ const LARGE: usize = 2000;
 const UNROLLED: usize = 130;
 const UNROLLED_LEVELS: usize = 3;
 
-pub fn small_calls(function: &mut Function, caller: FunctionId, optimiser: &Optimiser) -> bool {
+pub fn small_calls(function: &mut Function, optimiser: &Optimiser) -> bool {
     let (unit, mut size) = (&*optimiser.unit, function.size());
-    let is_runtime = unit.is_runtime(caller);
+
     inline(function, |id, is_in_loop| {
         let (callee, callee_size) = (&unit.functions[id.index()], optimiser.sizes[id.index()]?);
         // A callee's own loop outweighs the call, and gets better registers by itself.
@@ -24,8 +24,7 @@ pub fn small_calls(function: &mut Function, caller: FunctionId, optimiser: &Opti
             true => SMALL_IN_A_LOOP,
             false => SMALL,
         };
-        let is_fit =
-            callee_size <= most && callee.frame.is_empty() && unit.is_runtime(id) == is_runtime;
+        let is_fit = callee_size <= most && callee.frame.is_empty();
         (is_fit && !calls(callee, id).any(|_| true)).then(|| {
             size += callee_size;
             callee
@@ -34,13 +33,14 @@ pub fn small_calls(function: &mut Function, caller: FunctionId, optimiser: &Opti
 }
 
 /// A small recursive method spends its time on calls, and most of them reach the base case.
+/// One with a loop would only run short of registers.
 pub fn own_calls(function: &mut Function, id: FunctionId) -> bool {
     let fits = |function: &Function, body: usize| {
         let calls = calls(function, id).count();
         calls > 0 && function.size() + calls * body <= UNROLLED
     };
     let body = function.size();
-    if !fits(function, body) || !function.frame.is_empty() {
+    if !fits(function, body) || !function.frame.is_empty() || function.has_loop() {
         return false;
     }
     let original = function.clone();

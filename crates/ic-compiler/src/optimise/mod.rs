@@ -30,7 +30,7 @@ const CONSTANTS: Pass = ("constant propagation", |it, _, _| constants::propagate
 const COPIES: Pass = ("copy propagation", |it, _, _| copies::propagate(it));
 const DEAD: Pass = ("dead code", |it, _, _| dead::eliminate(it));
 const DIRECT: Pass = ("direct calls", |it, _, all| calls::make_direct(it, all.unit));
-const INLINE: Pass = ("inlining", |it, id, all| inline::small_calls(it, id, all));
+const INLINE: Pass = ("inlining", |it, _, all| inline::small_calls(it, all));
 const INVARIANTS: Pass = ("loop-invariant code", |it, _, all| invariants::hoist(it, all.unit));
 const SPECIALISE: Pass = ("partial evaluation", |it, _, all| specialise::calls(it, all));
 const TAIL: Pass = ("tail recursion", |it, id, _| tail::make_loop(it, id));
@@ -44,21 +44,19 @@ pub struct Optimiser<'a, 'b> {
     /// The size of each function that is finished.
     sizes: Vec<Option<usize>>,
     specialisations: Specialisations,
-    /// The program's functions after each pass that changes them.
+    /// Each function after each pass that changes them.
     trace: Option<&'b mut String>,
 }
 
-/// Optimises as much of the run time as is used, and if `is_wanted` the program too.
-pub fn optimise(unit: &mut Unit, is_wanted: bool, trace: Option<&mut String>) {
+/// The entry is left alone, so that `main` keeps its name and its frame.
+pub fn optimise(unit: &mut Unit, trace: Option<&mut String>) {
     calls::find_effects(unit);
-    let roots: Vec<_> = unit.own_functions().chain(unit.runtime.roots.iter().copied()).collect();
+    let methods: Vec<_> = unit.methods().collect();
     let (sizes, specialisations) = (vec![None; unit.functions.len()], Specialisations::new(unit));
     let mut optimiser = Optimiser { unit, sizes, specialisations, trace };
     for steps in [Optimiser::improve, Optimiser::finish] {
-        for id in optimiser.unit.callees_first(roots.iter().copied()) {
-            if is_wanted || optimiser.unit.is_runtime(id) {
-                optimiser.change(id, steps);
-            }
+        for id in optimiser.unit.callees_first(methods.iter().copied()) {
+            optimiser.change(id, steps);
         }
     }
 }
@@ -137,7 +135,7 @@ impl Optimiser<'_, '_> {
     }
 
     fn record(&mut self, when: impl std::fmt::Display, function: &Function, id: FunctionId) {
-        if let Some(trace) = self.trace.as_mut().filter(|_| !self.unit.is_runtime(id)) {
+        if let Some(trace) = &mut self.trace {
             let heading = format!("{}, {when}", self.unit.symbols[id.index()]);
             trace.extend([&Printer::new(self.unit, function).function(&heading), "\n"]);
         }

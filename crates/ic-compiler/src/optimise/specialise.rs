@@ -50,7 +50,7 @@ fn worth_knowing(id: FunctionId, arguments: &[Operand], optimiser: &Optimiser) -
     let callee = &optimiser.unit.functions[id.index()];
     let size = optimiser.sizes[id.index()]?;
     let has_constant = arguments.iter().any(|argument| argument.constant().is_some());
-    if !has_constant || size > LARGEST_METHOD || optimiser.unit.is_runtime(id) {
+    if !has_constant || size > LARGEST_METHOD {
         return None;
     }
     let position = |value: Value| callee.parameters().iter().position(|&it| it == value);

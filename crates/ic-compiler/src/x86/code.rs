@@ -123,13 +123,13 @@ impl Code {
     pub fn write(&self, unit: &Unit, out: &mut String) {
         let mut text = Text { unit, out };
         match self {
-            &(Code::Label(label) | Code::Mark(label)) => text.put(".L").number(label).put(":"),
+            &(Code::Label(label) | Code::Mark(label)) => text.local("", label).put(":"),
             Code::Plain(mnemonic, arguments) => text.put("\t").put(mnemonic).arguments(arguments),
             Code::Conditional(stem, condition, arguments) => {
                 text.put("\t").put(stem).put(suffix(*condition)).arguments(arguments)
             }
             &Code::Jump(condition, label) => {
-                text.put("\tj").put(condition.map_or("mp", suffix)).put("\t.L").number(label)
+                text.put("\tj").put(condition.map_or("mp", suffix)).put("\t").local("", label)
             }
             &Code::Call(symbol) => text.put("\tcall\t").symbol(symbol),
             &Code::CallThrough(memory) => text.put("\tcall\t*").memory(memory),
@@ -154,11 +154,16 @@ impl Text<'_> {
         self.put(itoa::Buffer::new().format(number))
     }
 
+    /// A label that stays out of the symbol table. The run time's share a file with the program's.
+    pub fn local(&mut self, kind: &str, number: u32) -> &mut Self {
+        self.put(if self.unit.is_runtime { ".Lrt" } else { ".L" }).put(kind).number(number)
+    }
+
     pub fn symbol(&mut self, symbol: Symbol) -> &mut Self {
         let unit = self.unit;
         match symbol {
-            Symbol::Datum(label) => match unit.data[label.0 as usize] {
-                Datum::String(_) => self.put(".Lstring").number(label.0),
+            Symbol::Datum(label) => match &unit.data[label.0 as usize] {
+                Datum::String(_) => self.local("string", label.0),
                 Datum::Named(name) => self.put(name),
             },
             Symbol::Function(function) => self.put(&unit.symbols[function.index()]),

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use super::colour::Colour;
 use super::liveness::Liveness;
-use super::registers::{ARGUMENTS, CALLER_SAVED, Register, RegisterSet};
-use crate::ir::{BlockId, Function, Op, Routine, Value};
+use super::registers::{ARGUMENTS, CALLEE_SAVED, Register, RegisterSet};
+use crate::ir::{BlockId, Function, Op, Value};
 
 const SLOT: i32 = 4;
 
@@ -39,11 +39,8 @@ pub struct StackMap {
 }
 
 /// Whether the collector may run during it.
-pub fn is_safepoint(op: Op) -> bool {
-    match op {
-        Op::Routine(routine) => routine == Routine::MakeRoom,
-        _ => op.is_call() || matches!(op, Op::New(_)),
-    }
+fn is_safepoint(op: Op) -> bool {
+    op.is_call() || matches!(op, Op::New(_))
 }
 
 /// Where a caller puts its argument of this number.
@@ -73,7 +70,7 @@ impl Frame {
             match *colour {
                 Some(Colour::Register(register)) => {
                     *location = Some(Location::Register(register));
-                    if !CALLER_SAVED.contains(register) {
+                    if CALLEE_SAVED.contains(register) {
                         frame.saved.insert(register);
                     }
                 }

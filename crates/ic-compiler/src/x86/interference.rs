@@ -42,7 +42,19 @@ impl Interference {
         for (id, block) in function.blocks.iter().enumerate() {
             let frequency = loops.frequency(id);
             let mut live = liveness.walk_back(function, id, |instruction, live| {
-                instruction.result.inspect(|&result| define(result, live));
+                if let Some(result) = instruction.result {
+                    define(result, live);
+                    // `sub` overwrites its left operand before it reads its right.
+                    if let (
+                        Op::Binary(Binary::Subtract),
+                        &[Operand::Value(_), Operand::Value(right)],
+                    ) = (instruction.op, &instruction.operands[..])
+                        && is_node[right.index()]
+                        && !live.contains(&right)
+                    {
+                        define(result, &[right]);
+                    }
+                }
                 graph.constrain(instruction, live, frequency);
             });
             for &parameter in &block.parameters {
@@ -80,6 +92,10 @@ impl Interference {
                     .extend((binary == Binary::Remainder).then_some((frequency, result, RDX)));
             }
             (Op::Copy, Some(result)) => self.copy(frequency, result, operands[0]),
+            (Op::Binary(binary), Some(result)) if binary.commutes() => {
+                self.affinities
+                    .extend(operands.iter().filter_map(|it| Some((result, it.value()?))));
+            }
             (Op::Binary(_) | Op::Reinterpret, Some(result)) => {
                 self.affinities.extend(operands[0].value().map(|operand| (result, operand)));
             }

@@ -20,7 +20,7 @@ mod writer;
 use self::frame::Frame;
 use self::interference::Interference;
 use self::liveness::Liveness;
-pub use self::objects::{field_offset, object_size};
+pub use self::objects::field_offset;
 pub use self::writer::assembly;
 use crate::ir::{Function, Loops};
 

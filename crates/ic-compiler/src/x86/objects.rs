@@ -13,6 +13,10 @@ use crate::ir::Element;
 pub const LENGTH: i32 = 4;
 pub const ELEMENTS: i32 = 8;
 
+/// The first two fields of the run time's own object.
+pub const HEAP_TOP: i32 = 4;
+pub const HEAP_LIMIT: i32 = 8;
+
 pub fn field_offset(field: &Field) -> i32 {
     4 + 4 * field.position as i32
 }

@@ -4,7 +4,7 @@
 
 use crate::ir::{Function, Loops, Value};
 
-const MOST_LIVE: usize = 64;
+const MOST_LIVE: usize = 48;
 
 /// What it would cost to keep each value in memory: its definition and its uses, by their frequency.
 pub fn weights(function: &Function, loops: &Loops) -> Vec<f32> {

@@ -15,6 +15,7 @@ pub const ARGUMENTS: [Register; 6] = registers([7, 6, 2, 1, 8, 9]);
 /// In the order of choice: those that cost no saving first, and the least wanted of them foremost.
 pub const ALLOCATED: [Register; 13] = registers([10, 9, 8, 1, 2, 6, 7, 3, 5, 12, 13, 14, 15]);
 pub const CALLER_SAVED: RegisterSet = RegisterSet(0b0000_0111_1100_0110);
+pub const CALLEE_SAVED: RegisterSet = RegisterSet(0b1111_0000_0010_1000);
 
 const fn registers<const N: usize>(numbers: [u8; N]) -> [Register; N] {
     let (mut registers, mut index) = ([RAX; N], 0);

@@ -60,7 +60,7 @@ impl Code<'_> {
                     }
                     _ => self.remainder(left, right),
                 };
-                return self.give(result, outcome);
+                return self.give(result, outcome, outcome != left);
             }
             (Op::Choose(_), Some(result), [_, _, choices @ ..]) => {
                 for choice in choices.iter_mut().filter(|choice| choice.value().is_none()) {
@@ -148,7 +148,16 @@ impl Code<'_> {
         result.into()
     }
 
-    fn give(&mut self, result: Value, outcome: Operand) {
-        self.instructions.push(Instruction::new(Op::Copy, Some(result), &[outcome], self.line));
+    /// Gives `result` to the instruction that has just made `outcome`, or else to a copy.
+    fn give(&mut self, result: Value, outcome: Operand, is_new: bool) {
+        match self.instructions.last_mut() {
+            Some(last) if is_new => last.result = Some(result),
+            _ => self.instructions.push(Instruction::new(
+                Op::Copy,
+                Some(result),
+                &[outcome],
+                self.line,
+            )),
+        }
     }
 }

@@ -6,7 +6,8 @@ use tenon_ic::{ClassId, Fault};
 use super::code::{Local, Symbol, Text};
 use super::frame::{Frame, StackMap};
 use super::objects::{array_descriptor, field_offset, object_size};
-use crate::ir::{Datum, Element, FunctionId, Instruction, Label, Op, Operand, quoted};
+use crate::Options;
+use crate::ir::{Datum, Element, FunctionId, Instruction, Label, Op, Operand, Unit, quoted};
 
 /// Each fault, and the routine that reports it. Its message is at `.message` more.
 const FAULTS: [(Fault, &str); 7] = [
@@ -30,57 +31,85 @@ pub struct CallTable {
     sites: String,
     /// Lists of numbers, which the sites share.
     lists: String,
-    numbers: HashMap<Vec<i32>, usize>,
+    numbers: HashMap<Vec<i32>, u32>,
 }
 
 impl CallTable {
-    pub fn add(&mut self, text: &Text, frame: &Frame, sites: Vec<(Local, StackMap)>) {
+    pub fn add(&mut self, unit: &Unit, frame: &Frame, sites: Vec<(Local, StackMap)>) {
         if sites.is_empty() {
             return;
         }
         let residents = &frame.resident_references;
-        let frame =
-            self.list(vec![frame.top(), frame.saved.0.into(), residents.start, residents.end]);
+        let frame = self
+            .list(unit, vec![frame.top(), frame.saved.0.into(), residents.start, residents.end]);
         for (mark, StackMap { line, registers, mut offsets }) in sites {
             offsets.push(-1);
-            let offsets = self.list(offsets);
-            let mut site = Text { unit: text.unit, out: &mut self.sites };
-            site.put("\t.long\t.L")
-                .number(mark)
+            let offsets = self.list(unit, offsets);
+            let mut site = Text { unit, out: &mut self.sites };
+            site.put("\t.long\t")
+                .local("", mark)
                 .put(", ")
                 .number(line)
-                .put(", .Llist")
-                .number(frame);
-            site.put(", ").number(registers.0).put(", .Llist").number(offsets).put("\n");
+                .put(", ")
+                .local("list", frame);
+            site.put(", ").number(registers.0).put(", ").local("list", offsets).put("\n");
         }
     }
 
-    fn list(&mut self, numbers: Vec<i32>) -> usize {
-        let next = self.numbers.len();
+    fn list(&mut self, unit: &Unit, numbers: Vec<i32>) -> u32 {
+        let next = self.numbers.len() as u32;
         *self.numbers.entry(numbers).or_insert_with_key(|numbers| {
             let numbers: Vec<_> = numbers.iter().map(i32::to_string).collect();
-            self.lists += &format!(".Llist{next}:\t.long\t{}\n", numbers.join(", "));
+            let mut text = Text { unit, out: &mut self.lists };
+            text.local("list", next).put(":\t.long\t").put(&numbers.join(", ")).put("\n");
             next
         })
     }
 }
 
 impl Text<'_> {
-    /// Writes all that these functions, which have been written, refer to.
-    pub fn tables(&mut self, functions: &[FunctionId], calls: &CallTable, file: &str) {
-        let unit = self.unit;
+    /// Writes all that these functions of a program refer to, and what the run time asks of it.
+    pub fn program_tables(
+        &mut self,
+        functions: &[FunctionId],
+        calls: &CallTable,
+        options: &Options,
+    ) {
+        self.put("\n# Each call: its return address, line and frame, and the registers and slots with references.\n");
+        self.put("\t.section .rodata.calls\n\t.balign\t4\ncalls:\n").put(&calls.sites);
+        self.put("\n\t.section .rodata\n\t.balign\t4\n").put(&calls.lists);
+        self.descriptors(functions);
+        self.literals(functions);
+        self.put("program.name").string(options.file.name.as_bytes());
+        self.put("program.collectsAlways:\n\t.long\t")
+            .number(u8::from(options.collects_always))
+            .put("\n");
+    }
+
+    /// The same for the run time, whose calls go on from the program's.
+    pub fn runtime_tables(&mut self, functions: &[FunctionId], calls: &CallTable) {
         for (_, name) in FAULTS {
             self.put(name)
                 .put(":\n\tmovl\t$")
                 .put(name)
                 .put(".message, %esi\n\tjmp\tmachine.fail\n");
         }
-        self.put("\n\t.bss\n\t.balign\t64\nruntime:\t.skip\t").number(unit.runtime.size);
-        self.put("\n\n\t.section .rodata\n\t.balign\t4\n");
-        self.put("# Each call: where it returns to, its line, its frame, and the registers and slots with references.\n");
-        self.put("calls:\n").put(&calls.sites).put("calls.end:\n").put(&calls.lists);
-        self.descriptors(functions);
+        let size = object_size(&self.unit.program.classes[0]);
+        self.put("\n\t.lcomm\truntime, ").number(size);
+        self.put("\n\t.section .rodata.calls\n").put(&calls.sites).put("calls.end:\n");
+        self.put("\n\t.section .rodata\n").put(&calls.lists);
+        for element in Element::ALL {
+            self.put(array_descriptor(element)).put(":\t.long\t").number(-element.size());
+            self.put(if element == Element::Reference { ", 1\n" } else { ", 0\n" });
+        }
+        self.literals(functions);
+        for (fault, name) in FAULTS {
+            self.put(name).put(".message").string(fault.message().as_bytes());
+        }
+    }
 
+    fn literals(&mut self, functions: &[FunctionId]) {
+        let unit = self.unit;
         let mut is_used = vec![false; unit.data.len()];
         for block in functions.iter().flat_map(|id| &unit.functions[id.index()].blocks) {
             for operand in
@@ -96,10 +125,6 @@ impl Text<'_> {
                 self.symbol(Symbol::Datum(Label(label))).string(bytes);
             }
         }
-        for (fault, name) in FAULTS {
-            self.put(name).put(".message").string(fault.message().as_bytes());
-        }
-        self.put("source.name").string(file.as_bytes());
     }
 
     fn string(&mut self, bytes: &[u8]) {
@@ -112,10 +137,6 @@ impl Text<'_> {
         self.put(
             "\n# Each descriptor: the size, where the references are, and the dispatch table.\n",
         );
-        for element in Element::ALL {
-            self.put(array_descriptor(element)).put(":\t.long\t").number(-element.size());
-            self.put(if element == Element::Reference { ", 1\n" } else { ", 0\n" });
-        }
         let (mut is_written, mut is_made) =
             (vec![false; unit.functions.len()], vec![false; unit.program.classes.len()]);
         for &function in functions {

@@ -1,4 +1,4 @@
-//! The whole program as text: its methods, the run time's that it needs, and their data.
+//! A whole program, or the run time, as text: the methods that can be reached, and their data.
 
 use std::ops::Range;
 
@@ -12,7 +12,6 @@ use super::{allocate, peephole};
 use crate::Options;
 use crate::ir::{FunctionId, Unit, quoted};
 
-const START: &str = include_str!("../runtime/start.s");
 /// How much of a line of the source a comment shows.
 const LONGEST_QUOTE: usize = 120;
 
@@ -27,34 +26,46 @@ struct Writer<'a> {
 }
 
 pub fn assembly(unit: &Unit, options: &Options, comments: bool) -> String {
-    let mut functions = unit.callees_first(unit.runtime.roots.iter().copied());
-    functions.sort_unstable_by_key(|&id| (unit.is_runtime(id), id.0));
-    let (own, runtime) = functions.split_at(functions.partition_point(|&id| !unit.is_runtime(id)));
+    let mut functions = unit.callees_first(unit.roots.iter().copied());
+    // The entry has no lines, so it comes before the code that has.
+    functions.sort_unstable_by_key(|&id| (unit.functions[id.index()].line > 0, id.0));
     let mut out = String::with_capacity(1 << 16);
-    let mut writer = Writer {
+    let writer = Writer {
         text: Text { unit, out: &mut out },
         options,
         source: comments.then(|| options.file.text.split(|&byte| byte == b'\n').collect()),
         next_label: 0,
         calls: CallTable::default(),
-        debug_info: options.debug_info.then(|| DebugInfo::new(unit.program)),
+        debug_info: (options.debug_info && !unit.is_runtime).then(|| DebugInfo::new(unit.program)),
     };
-    if options.debug_info {
-        writer.text.put("\t.file\t1 ").put(&quoted(options.file.name.as_bytes())).put("\n");
+    if unit.is_runtime {
+        writer.runtime(&functions);
+    } else {
+        writer.program(&functions);
     }
-    // In a section of its own, the program has a line table that ends where it does. Sections of code
-    // are linked in this order, which keeps the table of calls in the order of addresses.
-    writer.text.put("\t.text\n.Lprogram:\n");
-    own.iter().for_each(|&id| writer.function(id));
-    writer.text.put(".Lprogram.end:\n\n# The run time.\n\t.section .text.runtime, \"ax\"\n");
-    runtime.iter().for_each(|&id| writer.function(id));
-    writer.text.put("\n").put(START).tables(&functions, &writer.calls, &options.file.name);
-    writer.text.put(&writer.debug_info.map_or(String::new(), |info| info.finish(options)));
-    writer.text.put("\t.section .note.GNU-stack, \"\", @progbits\n");
     out
 }
 
 impl Writer<'_> {
+    fn program(mut self, functions: &[FunctionId]) {
+        if self.options.debug_info {
+            self.text.put("\t.file\t1 ").put(&quoted(self.options.file.name.as_bytes())).put("\n");
+        }
+        self.text.put("\t.text\n.Lprogram:\n");
+        functions.iter().for_each(|&id| self.function(id));
+        self.text.put(".Lprogram.end:\n").program_tables(functions, &self.calls, self.options);
+        self.text.put(&self.debug_info.map_or(String::new(), |info| info.finish(self.options)));
+        self.text.put(self.options.runtime);
+    }
+
+    /// It has a section of its own, so that the program's line table ends where the program does. That
+    /// is linked second, which keeps the table of calls in the order of addresses.
+    fn runtime(mut self, functions: &[FunctionId]) {
+        self.text.put("\n# The run time.\n\t.section .text.runtime, \"ax\"\n");
+        functions.iter().for_each(|&id| self.function(id));
+        self.text.runtime_tables(functions, &self.calls);
+    }
+
     fn function(&mut self, id: FunctionId) {
         let (unit, options) = (self.text.unit, self.options);
         let (name, method) =
@@ -62,7 +73,7 @@ impl Writer<'_> {
         let first_label = self.next_label;
         let mut code = emit(unit, &method, options, self.source.is_some(), &mut self.next_label);
         peephole::improve(&mut code.lines, Range { start: first_label, end: self.next_label });
-        self.calls.add(&self.text, &method.frame, code.sites);
+        self.calls.add(unit, &method.frame, code.sites);
 
         self.text
             .put("\n\t.p2align 4\n\t.type\t")
@@ -75,7 +86,7 @@ impl Writer<'_> {
         self.text.put(if options.debug_info { "\t.cfi_endproc\n" } else { "" });
         self.text.put("\t.size\t").put(name).put(", . - ").put(name).put("\n");
 
-        if let Some(debug_info) = self.debug_info.as_mut().filter(|_| !unit.is_runtime(id)) {
+        if let Some(debug_info) = self.debug_info.as_mut().filter(|_| method.function.line > 0) {
             let declared =
                 unit.program.methods.get(id.index()).filter(|_| options.shows_variables());
             debug_info.method(

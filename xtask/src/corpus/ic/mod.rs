@@ -8,6 +8,7 @@
 //!   also keeps them alive across every call and allocation before it.
 
 mod expressions;
+pub mod large;
 mod loops;
 mod statements;
 mod support;

@@ -4,7 +4,7 @@ use super::Emitter;
 use crate::ir::{BlockId, End, Op, Operand};
 use crate::x86::Allocated;
 use crate::x86::code::{Argument, Code, Memory, Symbol};
-use crate::x86::frame::{argument, is_safepoint};
+use crate::x86::frame::argument;
 use crate::x86::objects::{array_descriptor, slot_offset};
 use crate::x86::registers::{ARGUMENTS, RAX, RSP, Width};
 
@@ -31,14 +31,12 @@ impl Emitter<'_> {
                     slot_offset(self.unit.dispatches[dispatch as usize].slot),
                 ))
             }
-            Op::Routine(routine) => Code::Call(Symbol::Named(routine.name())),
+            Op::External(label) => Code::Call(Symbol::Datum(label)),
             Op::Call(callee) => Code::Call(Symbol::Function(callee)),
-            _ => Code::Call(Symbol::Function(self.unit.runtime.new_array)),
+            _ => Code::Call(Symbol::Named("runtime.newArray")),
         };
         self.push(call);
-        if is_safepoint(op) {
-            self.mark_site();
-        }
+        self.mark_site();
     }
 
     /// Ties the next stack map to this return address.

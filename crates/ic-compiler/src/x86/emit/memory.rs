@@ -6,7 +6,7 @@ use tenon_ic::ClassId;
 use super::Emitter;
 use crate::ir::{Binary, Condition, Element, End, Instruction, Op, Operand, Place};
 use crate::x86::code::{Argument, Code, Memory, Symbol};
-use crate::x86::objects::{ELEMENTS, LENGTH, field_offset, object_size};
+use crate::x86::objects::{ELEMENTS, HEAP_LIMIT, HEAP_TOP, LENGTH, field_offset, object_size};
 use crate::x86::registers::{RAX, Register, SPARE, Width};
 
 fn is_byte(place: Place) -> bool {
@@ -102,9 +102,9 @@ impl Emitter<'_> {
     /// Takes the next bytes of the heap, which are zero already. Making room keeps every register.
     pub(super) fn allocate(&mut self, class: ClassId, to: Argument) {
         let size = object_size(&self.unit.program.classes[class.index()]);
-        let runtime = &self.unit.runtime;
+
         let [top, limit] =
-            [runtime.top, runtime.limit].map(|at| Memory::of(Symbol::Named("runtime"), at).into());
+            [HEAP_TOP, HEAP_LIMIT].map(|at| Memory::of(Symbol::Named("runtime"), at).into());
         let (again, no_room) = (self.new_label(), self.new_label());
         let object = to.register().filter(|&register| register != RAX).unwrap_or(SPARE);
         self.push(Code::Label(again));

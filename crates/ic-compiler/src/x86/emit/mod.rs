@@ -47,6 +47,8 @@ struct Emitter<'a> {
     maps: Vec<StackMap>,
     /// A load that was left for the next instruction to do.
     folded: Option<(Value, Memory)>,
+    /// The result of the block's last instruction, if the block returns it. It goes straight to `%eax`.
+    returned: Option<Value>,
 }
 
 pub fn emit(
@@ -73,6 +75,7 @@ pub fn emit(
         uses: function.use_counts(),
         maps: Vec::new(),
         folded: None,
+        returned: None,
     };
     match emitter.return_early() {
         Some(next) => {
@@ -97,6 +100,8 @@ impl Emitter<'_> {
         }
         self.push(Code::Label(self.label(id)));
         self.maps = frame.stack_maps(function, liveness, id);
+        let last = block.instructions.last().and_then(|last| last.result);
+        self.returned = last.filter(|&last| block.end == End::Return(Some(last.into())));
         for (index, instruction) in block.instructions.iter().enumerate() {
             self.at(instruction.line, |printer| printer.instruction(instruction));
             if !self.fold(instruction, block.instructions.get(index + 1), &block.end) {
@@ -109,8 +114,8 @@ impl Emitter<'_> {
     }
 
     fn instruction(&mut self, &Instruction { op, result, ref operands, .. }: &Instruction) {
-        let locations = &self.method.frame.locations;
-        let location = result.and_then(|result| locations[result.index()]);
+        let kept = result.filter(|&result| Some(result) != self.returned);
+        let location = kept.and_then(|result| self.method.frame.locations[result.index()]);
         let to = location.map_or(RAX.into(), Argument::from);
         let variable =
             |index: u32| Location::Stack(self.method.frame.variables[index as usize]).into();
@@ -131,7 +136,7 @@ impl Emitter<'_> {
             Op::Get(index) => self.copy(variable(index), to),
             Op::Set(index) => self.copy(self.argument(operands[0]), variable(index)),
             Op::New(class) => self.allocate(class, to),
-            Op::NewArray(_) | Op::Call(_) | Op::Dispatch(_) | Op::Routine(_) => {
+            Op::NewArray(_) | Op::Call(_) | Op::Dispatch(_) | Op::External(_) => {
                 self.call(op, operands);
                 self.copy(RAX.into(), to);
             }
@@ -199,6 +204,7 @@ impl Emitter<'_> {
         match operand {
             Operand::Value(value) => match self.folded {
                 Some((loaded, memory)) if loaded == value => memory.into(),
+                _ if self.returned == Some(value) => RAX.into(),
                 _ => self.method.frame.locations[value.index()]
                     .expect("a used value has a place")
                     .into(),

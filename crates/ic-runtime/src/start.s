@@ -1,6 +1,7 @@
 # What IC cannot say for itself: the start, signals, system calls, and saving the registers.
 # The stack is the 256 MiB from 0x10000000, so that its addresses fit an int. Nothing lies just below.
 
+	.section .text.runtime, "ax"
 	.globl	_start
 _start:
 	movq	%rsp, machine.startingStack
@@ -161,4 +162,4 @@ machine.copy:
 	.lcomm	buffer.input, 65536
 	.lcomm	buffer.scratch, 64
 	.lcomm	buffer.registers, 64
-
+	.section .note.GNU-stack, "", @progbits
