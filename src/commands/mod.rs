@@ -6,6 +6,7 @@ mod compile;
 mod debug;
 mod dis;
 mod link;
+mod open;
 mod run;
 mod test;
 
@@ -43,6 +44,8 @@ enum Command {
     Run(run::Arguments),
     /// Run a program under a debugger that can step backwards
     Debug(debug::Arguments),
+    /// Show a program at work, in the browser
+    Open(open::Arguments),
     /// Run test scripts, in the language of nand2tetris
     Test(test::Arguments),
     /// Print source that assembles to the same bytes as an object file
@@ -60,6 +63,7 @@ pub fn main() -> ExitCode {
         Command::Link(arguments) => link::main(arguments, &mut console),
         Command::Run(arguments) => run::main(arguments, &mut console),
         Command::Debug(arguments) => debug::main(arguments, &mut console),
+        Command::Open(arguments) => open::main(arguments, &mut console),
         Command::Test(arguments) => test::main(arguments, &mut console),
         Command::Dis(arguments) => dis::main(arguments, &mut console),
         Command::Check(arguments) => check::main(arguments, &mut console),

@@ -15,6 +15,7 @@ mod images;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod linker;
 mod nasm;
+mod open;
 mod other_systems;
 mod outputs;
 mod rule_machines;

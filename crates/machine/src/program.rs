@@ -41,7 +41,8 @@ impl Program {
         format!("{name}[{number}]{}", self.label(space, address))
     }
 
-    fn label(&self, space: usize, address: u64) -> String {
+    /// ` <LOOP+3>`, or nothing.
+    pub fn label(&self, space: usize, address: u64) -> String {
         match self.map.name_before(space, address) {
             Some((name, 0)) => format!(" <{}>", shown(name)),
             Some((name, offset @ ..FARTHEST_LABEL)) if space == 0 => {

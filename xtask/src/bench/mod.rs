@@ -12,6 +12,7 @@ mod measure;
 mod nasm;
 mod rules;
 mod sic;
+mod workbench;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -35,6 +36,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("machines", machines::races),
     ("rules", rules::races),
     ("ic", ic::races),
+    ("workbench", workbench::races),
 ];
 
 const FEWEST_ROUNDS: usize = 5;

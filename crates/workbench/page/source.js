@@ -1,0 +1,133 @@
+// One file as the page has it: its lines, what the last build said of each, and the way to undo.
+
+import { send } from "./connection.js";
+
+/** @import { Change, Marks, Splice, Standing } from "./protocol.js" */
+/** @typedef {{ line: number, column: number }} Point */
+/** @typedef {{ anchor: Point, head: Point }} Selection */
+/** @typedef {{ tokens: number[], address: string, contents: string }} Note Each token is a start, an end and a kind. */
+/** @typedef {{ splice: Splice, selection: Selection, time: number }} Undo */
+
+/** Typing on one line is undone together until it pauses for this many milliseconds. */
+const TYPING_PAUSE = 800;
+const MOST_UNDOS = 1000;
+
+let editsSent = 0;
+
+/** Whether a reply knows of every edit, so that its lines are the page's. @param {{ edits: number }} reply */
+export function isCurrent({ edits }) {
+  return edits === editsSent;
+}
+
+/** @param {Point} point @returns {Selection} */
+export function caretAt(point) {
+  return { anchor: point, head: point };
+}
+
+export class Source {
+  lines = [""];
+  /** @type {(Note | undefined)[]} */
+  notes = [];
+  /** @type {string[]} */
+  kinds = [];
+  /** @type {Set<number>} */
+  breakpoints = new Set();
+  /** In characters. */
+  widths = { address: 0, contents: 0, columns: 0 };
+  selection = caretAt({ line: 0, column: 0 });
+  scrollTop = 0;
+  /** @type {Undo[]} */
+  undos = [];
+  /** @type {Undo[]} */
+  redos = [];
+
+  /** @param {Standing} standing */
+  constructor(standing) {
+    this.standing = standing;
+  }
+
+  get name() {
+    return this.standing.name;
+  }
+
+  /** @param {Standing} standing @param {boolean} knowsEdits */
+  update(standing, knowsEdits) {
+    this.standing = standing;
+    if (knowsEdits) this.breakpoints = new Set(standing.breakpoints);
+    if (standing.text === null) return;
+    this.lines = standing.text.split(/\r\n|\r|\n/);
+    [this.notes, this.undos, this.redos, this.widths.columns] = [[], [], [], 0];
+    this.selection = caretAt(this.within(this.selection.head));
+    this.widen(this.lines);
+  }
+
+  /** @param {Marks} marks */
+  annotate({ kinds, tokens, listing }) {
+    /** @type {(Note | undefined)[]} */
+    const notes = new Array(this.lines.length);
+    const note = (/** @type {number} */ line) => (notes[line] ??= { tokens: [], address: "", contents: "" });
+    for (let at = 0; at < tokens.length; at += 4) note(tokens[at]).tokens.push(tokens[at + 1], tokens[at + 2], tokens[at + 3]);
+    // The margin never narrows, or the text would jump at each mistake.
+    for (const [line, address, contents] of listing) {
+      Object.assign(note(line), { address, contents });
+      this.widths.address = Math.max(this.widths.address, address.length);
+      this.widths.contents = Math.max(this.widths.contents, contents.length);
+    }
+    [this.notes, this.kinds] = [notes, kinds];
+  }
+
+  /** @param {Point} point @returns {Point} */
+  within(point) {
+    const line = Math.max(0, Math.min(point.line, this.lines.length - 1));
+    return { line, column: Math.min(point.column, this.lines[line].length) };
+  }
+
+  /** @param {Change} change */
+  tell(change) {
+    send({ type: "file", file: this.name, change });
+  }
+
+  /** Makes a change that the user has typed. The selection is still that from before. @param {Splice} splice */
+  edit(splice) {
+    const [last, time] = [this.undos.at(-1), performance.now()];
+    const undo = this.apply(splice);
+    const isSameLine = (/** @type {Splice} */ it) => it.first === splice.first && it.removed + it.lines.length === 2;
+    if (last && time - last.time < TYPING_PAUSE && isSameLine(splice) && isSameLine(last.splice)) last.time = time;
+    else this.undos.push({ ...undo, time });
+    if (this.undos.length > MOST_UNDOS) this.undos.shift();
+    this.redos = [];
+  }
+
+  /** @param {boolean} isRedo */
+  undo(isRedo) {
+    const [from, to] = isRedo ? [this.redos, this.undos] : [this.undos, this.redos];
+    const undo = from.pop();
+    if (!undo) return;
+    to.push(this.apply(undo.splice));
+    this.selection = undo.selection;
+  }
+
+  /** @param {Splice} splice @returns {Undo} */
+  apply(splice) {
+    const { first, removed, lines } = splice;
+    const [gone, notes] = [this.lines, this.notes].map((all) => all.slice(first, first + removed));
+    /** @template Item @param {Item[]} all @param {Item[]} items */
+    const spliced = (all, items) => all.slice(0, first).concat(items, all.slice(first + removed));
+    this.lines = spliced(this.lines, lines);
+    // The old colours stand in until the build is back.
+    this.notes = spliced(this.notes, lines.map((_, index) => /** @type {Note | undefined} */ (notes[index])));
+    this.widen(lines);
+    editsSent += 1;
+    this.tell({ edit: { ...splice, epoch: this.standing.epoch } });
+    const inverse = { first, removed: lines.length, lines: /** @type {string[]} */ (gone) };
+    return { splice: inverse, selection: this.selection, time: -Infinity };
+  }
+
+  /** It is enough not to count too few columns. @param {string[]} lines */
+  widen(lines) {
+    for (const line of lines) {
+      const extra = 7 * (line.match(/\t/g)?.length ?? 0) + (line.match(/[^\t -~]/g)?.length ?? 0);
+      this.widths.columns = Math.max(this.widths.columns, line.length + extra);
+    }
+  }
+}

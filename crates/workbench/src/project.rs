@@ -1,0 +1,162 @@
+//! The files of the program that was opened: those that were named, and those that they include.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use tenon_driver::{Files, Options};
+use tenon_source::{Diagnostic, Origin, Sources, Text};
+
+use crate::document::{Document, Home};
+use crate::examples::Example;
+
+const MOST_BYTES: u64 = 16 << 20;
+
+pub struct Project {
+    pub named: Vec<PathBuf>,
+    pub options: Options,
+    /// The files that are text, the named ones first.
+    pub documents: Vec<Document>,
+    /// Each path that the last build tried, found or not, and how it looked then.
+    watched: BTreeMap<PathBuf, Stamp>,
+    /// What the build in hand has read that is no document yet.
+    fresh: BTreeMap<PathBuf, Vec<u8>>,
+}
+
+type Stamp = Option<(SystemTime, u64)>;
+
+impl Project {
+    pub fn on_disk(named: Vec<PathBuf>, options: Options) -> Result<Project, Diagnostic> {
+        let mut project = Project::new(named.clone(), options);
+        for path in named {
+            project.watched.insert(path.clone(), stamp(&path));
+            let bytes = read(&path).map_err(|error| {
+                Diagnostic::error(format!("cannot read {}: {error}", path.display()))
+            })?;
+            project.add(&path.to_string_lossy(), bytes, Home::Disk);
+        }
+        Ok(project)
+    }
+
+    pub fn example(Example { files, .. }: &Example) -> Project {
+        let named = files.iter().map(|file| file.0.into()).collect();
+        let mut project = Project::new(named, Options::default());
+        files.iter().for_each(|&(name, text)| project.add(name, text.into(), Home::Example));
+        project
+    }
+
+    fn new(named: Vec<PathBuf>, options: Options) -> Project {
+        let (documents, watched, fresh) = Default::default();
+        Project { named, options, documents, watched, fresh }
+    }
+
+    pub fn document(&mut self, name: &str) -> Option<&mut Document> {
+        self.documents.iter_mut().find(|document| document.name == name)
+    }
+
+    /// Looks at the disk. Says whether anything that the program is made of has changed.
+    pub fn refresh(&mut self) -> bool {
+        let mut has_changed = false;
+        for (path, known) in &mut self.watched {
+            let now = stamp(path);
+            if std::mem::replace(known, now) == now {
+                continue;
+            }
+            match self.documents.iter_mut().find(|document| *path == *document.name) {
+                // A file that is missing may be in the middle of an editor's save.
+                Some(document) => has_changed |= read(path).is_ok_and(|it| document.notice(it)),
+                None => has_changed = true,
+            }
+        }
+        has_changed
+    }
+
+    pub fn begin_build(&mut self) {
+        let documents = &self.documents;
+        self.watched.retain(|path, _| documents.iter().any(|document| *path == *document.name));
+    }
+
+    /// Makes documents of the sources that a build has read. One that went to its end also shows
+    /// which documents are no longer part of the program.
+    pub fn end_build(&mut self, sources: &Sources, is_complete: bool) {
+        let files =
+            sources.files().iter().filter(|it| !matches!(it.origin, Origin::Expansion { .. }));
+        for file in files.clone() {
+            match self.fresh.remove(Path::new(&file.name)) {
+                Some(bytes) => self.add(&file.name, bytes, self.home_of(Path::new(&file.name))),
+                None if file.name.starts_with("<std>") => {
+                    self.add(&file.name, file.text.to_vec(), Home::Library);
+                }
+                None => {}
+            }
+        }
+        self.fresh.clear();
+        let is_used = |it: &Document| files.clone().any(|file| file.name == it.name);
+        self.documents.retain(|it| !is_complete || is_used(it) || it.is_changed());
+    }
+
+    fn add(&mut self, name: &str, bytes: Vec<u8>, home: Home) {
+        if self.document(name).is_none() {
+            let document = Document::new(name.into(), bytes, home);
+            self.documents.extend(Some(document).filter(|it| !it.text.contains(&0)));
+        }
+    }
+
+    /// An included file can be written only if it lies under the folder of a named one, or of `-I`.
+    fn home_of(&self, path: &Path) -> Home {
+        let on_disk = self.named.iter().filter(|named| self.watched.contains_key(*named));
+        let named = on_disk.filter_map(|it| Some(it.canonicalize().ok()?.parent()?.to_owned()));
+        let given = self.options.include_folders.iter().filter_map(|it| it.canonicalize().ok());
+        let is_inside = |path: PathBuf| named.chain(given).any(|folder| path.starts_with(folder));
+        if path.canonicalize().is_ok_and(is_inside) { Home::Disk } else { Home::Library }
+    }
+}
+
+impl Files for Project {
+    fn read(&mut self, path: &Path) -> io::Result<Text> {
+        if let Some(document) = self.document(&path.to_string_lossy()) {
+            return Ok(Text::exact(document.text.clone()));
+        }
+        self.watched.insert(path.into(), stamp(path));
+        let bytes = read(path)?;
+        self.fresh.insert(path.into(), bytes.clone());
+        Ok(Text::exact(bytes))
+    }
+
+    fn working_folder(&self) -> PathBuf {
+        std::env::current_dir().unwrap_or_else(|_| ".".into())
+    }
+
+    fn list(&mut self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        self.watched.insert(folder.into(), stamp(folder));
+        let named: Vec<_> = self.named.iter().filter_map(|it| it.canonicalize().ok()).collect();
+        let mut paths: Vec<_> =
+            fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
+        paths.retain(|it| it.canonicalize().is_ok_and(|it| it.is_file() && !named.contains(&it)));
+        paths.sort();
+        Ok(paths)
+    }
+}
+
+/// Reads only a plain file, since a pipe or a device would hold the page up for ever.
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a plain file"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > MOST_BYTES {
+        return Err(io::Error::other(format!(
+            "the workbench takes {} MiB at most",
+            MOST_BYTES >> 20
+        )));
+    }
+    Ok(bytes)
+}
+
+fn stamp(path: &Path) -> Stamp {
+    let metadata = fs::metadata(path).ok()?;
+    Some((metadata.modified().ok()?, metadata.len()))
+}
