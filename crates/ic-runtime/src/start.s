@@ -4,6 +4,8 @@
 	.section .text.runtime, "ax"
 	.globl	_start
 _start:
+	.cfi_startproc
+	.cfi_undefined rip
 	movq	%rsp, machine.startingStack
 	movl	$0x10000000, %edi
 	movl	%edi, %esi
@@ -27,6 +29,7 @@ _start:
 .Lno.stack:
 	movl	$1, %edx
 	jmp	fault.memory
+	.cfi_endproc
 
 # A fault under the stack is an overflow. Any other comes again once this returns, and is fatal.
 machine.signal:

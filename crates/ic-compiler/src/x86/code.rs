@@ -106,6 +106,8 @@ pub enum Code {
     Call(Symbol),
     CallThrough(Memory),
     Directive(String),
+    /// The parameters are in their places, so a debugger that enters the method stops here.
+    Body,
 }
 
 pub struct Line {
@@ -117,7 +119,7 @@ pub struct Line {
 
 impl Code {
     pub fn is_instruction(&self) -> bool {
-        !matches!(self, Code::Label(_) | Code::Mark(_) | Code::Directive(_))
+        !matches!(self, Code::Label(_) | Code::Mark(_) | Code::Directive(_) | Code::Body)
     }
 
     pub fn write(&self, unit: &Unit, out: &mut String) {
@@ -134,6 +136,7 @@ impl Code {
             &Code::Call(symbol) => text.put("\tcall\t").symbol(symbol),
             &Code::CallThrough(memory) => text.put("\tcall\t*").memory(memory),
             Code::Directive(directive) => text.put("\t").put(directive),
+            Code::Body => &mut text,
         };
     }
 }

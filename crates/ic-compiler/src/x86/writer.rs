@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tenon_source::shown;
 
-use super::code::{Line, Local, Text};
+use super::code::{Code, Line, Local, Text};
 use super::debug_info::DebugInfo;
 use super::emit::emit;
 use super::tables::CallTable;
@@ -102,8 +102,13 @@ impl Writer<'_> {
     fn lines(&mut self, lines: &[Line]) {
         let mut current = 0;
         for Line { code, line, comment } in lines {
-            if code.is_instruction() && std::mem::replace(&mut current, *line) != *line {
-                self.source_line(*line);
+            let is_body = *code == Code::Body;
+            if is_body || code.is_instruction() && current != *line {
+                self.source_line(*line, is_body);
+                current = *line;
+            }
+            if is_body {
+                continue;
             }
             let start = self.text.out.len();
             code.write(self.text.unit, self.text.out);
@@ -117,7 +122,7 @@ impl Writer<'_> {
         }
     }
 
-    fn source_line(&mut self, line: u32) {
+    fn source_line(&mut self, line: u32, starts_body: bool) {
         if let Some(text) = self.source.as_ref().and_then(|lines| lines.get(line as usize - 1)) {
             let text = text.trim_ascii();
             let quote =
@@ -125,7 +130,11 @@ impl Writer<'_> {
             self.text.put("# line ").number(line).put(": ").put(&quote).put("\n");
         }
         if self.options.debug_info {
-            self.text.put("\t.loc\t1 ").number(line).put("\n");
+            self.text.put("\t.loc\t1 ").number(line).put(if starts_body {
+                " prologue_end\n"
+            } else {
+                "\n"
+            });
         }
     }
 }

@@ -104,13 +104,26 @@ impl Emitter<'_> {
         self.returned = last.filter(|&last| block.end == End::Return(Some(last.into())));
         for (index, instruction) in block.instructions.iter().enumerate() {
             self.at(instruction.line, |printer| printer.instruction(instruction));
+            self.mark_body((id, index));
             if !self.fold(instruction, block.instructions.get(index + 1), &block.end) {
                 self.instruction(instruction);
             }
         }
         self.at(block.line, |printer| printer.end(&block.end));
+        self.mark_body((id, block.instructions.len()));
         self.end(&block.end);
         self.comment = None;
+    }
+
+    /// Where variables live in the frame, the first instructions put the parameters there.
+    fn mark_body(&mut self, point: (BlockId, usize)) {
+        let function = &self.method.function;
+        if self.options.shows_variables()
+            && function.line > 0
+            && point == (0, function.parameters().len())
+        {
+            self.push(Code::Body);
+        }
     }
 
     fn instruction(&mut self, &Instruction { op, result, ref operands, .. }: &Instruction) {
