@@ -81,7 +81,7 @@ pub fn show(program: &Program, options: &Options, stage: Stage) -> String {
             .collect::<Vec<_>>()
             .join("\n")
     };
-    let allocated = |function: &Function| x86::allocate(function.clone());
+    let allocated = |function: &Function| x86::allocate(function.clone(), options);
     match stage {
         Stage::Passes if options.optimises => passes,
         Stage::Ir | Stage::Passes => each(&|it, name| Printer::new(unit, it).function(name)),

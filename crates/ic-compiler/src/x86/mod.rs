@@ -21,7 +21,9 @@ use self::frame::Frame;
 use self::interference::Interference;
 use self::liveness::Liveness;
 pub use self::objects::field_offset;
+use self::registers::{RBP, RBX};
 pub use self::writer::assembly;
+use crate::Options;
 use crate::ir::{Function, Loops};
 
 /// A method whose values all have their places, with the analyses that chose them.
@@ -33,13 +35,24 @@ pub struct Allocated {
     frame: Frame,
 }
 
-pub fn allocate(mut function: Function) -> Allocated {
+pub fn allocate(mut function: Function, options: &Options) -> Allocated {
     select::select(&mut function);
     let loops = Loops::new(&function);
     let weights = pressure::weights(&function, &loops);
     let liveness = Liveness::new(&function, pressure::residents(&function, &loops, &weights));
-    let interference = Interference::new(&function, &loops, &liveness);
+    let mut interference = Interference::new(&function, &loops, &liveness);
+    // gdb steps over a prologue only if it starts by saving and setting `%rbp`, and `%rbx` would be
+    // saved before that.
+    if options.shows_variables() {
+        interference
+            .forbidden
+            .iter_mut()
+            .for_each(|set| [RBX, RBP].into_iter().for_each(|it| set.insert(it)));
+    }
     let colours = colour::colour(&interference, &weights);
-    let frame = Frame::new(&function, &colours, &liveness.is_resident);
+    let mut frame = Frame::new(&function, &colours, &liveness.is_resident);
+    if options.shows_variables() {
+        frame.saved.insert(RBP);
+    }
     Allocated { function, loops, liveness, interference, frame }
 }

@@ -9,7 +9,9 @@ pub struct Register(u8);
 pub const RAX: Register = Register(0);
 pub const SPARE: Register = Register(11);
 pub const RDX: Register = Register(2);
+pub const RBX: Register = Register(3);
 pub const RSP: Register = Register(4);
+pub const RBP: Register = Register(5);
 
 pub const ARGUMENTS: [Register; 6] = registers([7, 6, 2, 1, 8, 9]);
 /// In the order of choice: those that cost no saving first, and the least wanted of them foremost.

@@ -69,7 +69,7 @@ impl Writer<'_> {
     fn function(&mut self, id: FunctionId) {
         let (unit, options) = (self.text.unit, self.options);
         let (name, method) =
-            (&unit.symbols[id.index()], allocate(unit.functions[id.index()].clone()));
+            (&unit.symbols[id.index()], allocate(unit.functions[id.index()].clone(), options));
         let first_label = self.next_label;
         let mut code = emit(unit, &method, options, self.source.is_some(), &mut self.next_label);
         peephole::improve(&mut code.lines, Range { start: first_label, end: self.next_label });

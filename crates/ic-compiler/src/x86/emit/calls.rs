@@ -6,7 +6,7 @@ use crate::x86::Allocated;
 use crate::x86::code::{Argument, Code, Memory, Symbol};
 use crate::x86::frame::argument;
 use crate::x86::objects::{array_descriptor, slot_offset};
-use crate::x86::registers::{ARGUMENTS, RAX, RSP, Width};
+use crate::x86::registers::{ARGUMENTS, RAX, RBP, RSP, Width};
 
 const STACK_POINTER: Argument = Argument::Register(RSP, Width::Quad);
 
@@ -89,6 +89,9 @@ impl Emitter<'_> {
             self.plain("pushq", &[Argument::Register(register, Width::Quad)]);
             self.unwinding(format_args!("adjust_cfa_offset 8"));
             self.unwinding(format_args!("rel_offset {}, 0", register.name(Width::Quad)));
+            if register == RBP && self.options.shows_variables() {
+                self.plain("movq", &[STACK_POINTER, Argument::Register(RBP, Width::Quad)]);
+            }
         }
         if frame.size > 0 {
             self.plain("subq", &[Argument::Number(frame.size), STACK_POINTER]);
