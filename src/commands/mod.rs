@@ -8,15 +8,17 @@ mod dis;
 mod link;
 mod open;
 mod run;
+mod setup;
 mod test;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::console::{Console, MessageFormat};
 
-/// Assembles, links and runs programs for SIC/XE, Hack and x86-64
+/// Compiles, assembles, links, runs and debugs programs for SIC/XE, Hack, x86 and any described CPU
 #[derive(Parser)]
 #[command(
     name = "tenon",
@@ -52,6 +54,20 @@ enum Command {
     Dis(dis::Arguments),
     /// Report errors and write nothing
     Check(check::Arguments),
+    /// Make links named as, ld, nasm and customasm, under which tenon stands in for those tools
+    DropIn {
+        /// Where the links go
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Print a script that completes tenon's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages
+    Man {
+        /// Where they go, such as ~/.local/share/man/man1
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
 }
 
 pub fn main() -> ExitCode {
@@ -67,6 +83,11 @@ pub fn main() -> ExitCode {
         Command::Test(arguments) => test::main(arguments, &mut console),
         Command::Dis(arguments) => dis::main(arguments, &mut console),
         Command::Check(arguments) => check::main(arguments, &mut console),
+        Command::DropIn { folder } => console.check(setup::links(&folder)),
+        Command::Completions { shell } => {
+            console.check(setup::completions(shell, Arguments::command()))
+        }
+        Command::Man { folder } => console.check(setup::manual(&folder, Arguments::command())),
     };
     console.status()
 }

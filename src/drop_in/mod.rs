@@ -27,6 +27,10 @@ const TOOLS: &[(&str, Tool)] = &[
     ("customasm", customasm::main),
 ];
 
+pub fn names() -> impl Iterator<Item = &'static str> {
+    TOOLS.iter().map(|tool| tool.0)
+}
+
 /// Runs the tool that the program's name or its first argument asks for, if either does.
 pub fn main() -> Option<ExitCode> {
     let mut arguments = std::env::args_os();

@@ -22,6 +22,7 @@ mod rule_machines;
 mod rules_output;
 mod sandbox;
 mod scripts;
+mod setup;
 mod sic;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod x86_debug;

@@ -34,6 +34,15 @@ pub trait Files {
     }
 }
 
+/// A table of names and contents.
+impl<Contents: AsRef<[u8]>, const N: usize> Files for [(&str, Contents); N] {
+    fn read(&mut self, path: &Path) -> io::Result<Text> {
+        let (_, contents) =
+            self.iter().find(|(name, _)| path == *name).ok_or(ErrorKind::NotFound)?;
+        Ok(Text::exact(contents.as_ref().to_vec()))
+    }
+}
+
 pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
     Diagnostic::error(format!("cannot read {}: {error}", path.display()))
 }

@@ -1,19 +1,9 @@
 //! The tokens of each language, in whole and in broken text.
 
 use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 
-use tenon_driver::{Cpu, Files, Options, Session, Syntax, Token};
-use tenon_source::Text;
-
-struct OneFile(Vec<u8>);
-
-impl Files for OneFile {
-    fn read(&mut self, _: &Path) -> io::Result<Text> {
-        Ok(Text::exact(self.0.clone()))
-    }
-}
+use tenon_driver::{Cpu, Options, Session, Syntax, Token};
 
 const LANGUAGES: [(Option<Cpu>, Option<Syntax>); 5] = [
     (Some(Cpu::SicXe), None),
@@ -25,8 +15,7 @@ const LANGUAGES: [(Option<Cpu>, Option<Syntax>); 5] = [
 
 fn tokens(language: usize, text: &[u8]) -> Vec<Token> {
     let (cpu, syntax) = LANGUAGES[language];
-    let (options, mut files) =
-        (Options { cpu, syntax, ..Options::default() }, OneFile(text.into()));
+    let (options, mut files) = (Options { cpu, syntax, ..Options::default() }, [("a.asm", text)]);
     let mut session = Session::new(&options, &mut files);
     let input = session.open(Path::new("a.asm")).unwrap();
     session.highlight(&input)
