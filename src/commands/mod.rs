@@ -6,6 +6,7 @@ mod compile;
 mod debug;
 mod dis;
 mod link;
+mod lsp;
 mod open;
 mod run;
 mod setup;
@@ -54,6 +55,8 @@ enum Command {
     Dis(dis::Arguments),
     /// Report errors and write nothing
     Check(check::Arguments),
+    /// Serve an editor as a language server, on standard input and output
+    Lsp(lsp::Arguments),
     /// Make links named as, ld, nasm and customasm, under which tenon stands in for those tools
     DropIn {
         /// Where the links go
@@ -82,6 +85,7 @@ pub fn main() -> ExitCode {
         Command::Open(arguments) => open::main(arguments, &mut console),
         Command::Test(arguments) => test::main(arguments, &mut console),
         Command::Dis(arguments) => dis::main(arguments, &mut console),
+        Command::Lsp(arguments) => lsp::main(arguments, &mut console),
         Command::Check(arguments) => check::main(arguments, &mut console),
         Command::DropIn { folder } => console.check(setup::links(&folder)),
         Command::Completions { shell } => {

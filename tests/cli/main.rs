@@ -14,10 +14,12 @@ mod hack_text;
 mod images;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod linker;
+mod lsp;
 mod nasm;
 mod open;
 mod other_systems;
 mod outputs;
+mod project;
 mod rule_machines;
 mod rules_output;
 mod sandbox;

@@ -23,6 +23,7 @@ impl Sandbox {
     pub fn with(files: &[(&str, impl AsRef<[u8]>)]) -> Sandbox {
         let sandbox = Sandbox(TempDir::new().unwrap());
         for (name, contents) in files {
+            fs::create_dir_all(sandbox.path(name).parent().unwrap()).unwrap();
             fs::write(sandbox.path(name), contents).unwrap();
         }
         sandbox

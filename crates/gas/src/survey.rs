@@ -60,6 +60,7 @@ pub fn survey(file: &Arc<SourceFile>) -> Survey {
         operands: operands.collect(),
         expect: Expect::Head,
         is_intel: false,
+        is_alternate: memchr::memmem::find(&file.text, b".altmacro").is_some(),
         braces: 0,
         bodies: Vec::new(),
         numerics: HashMap::default(),
@@ -97,6 +98,8 @@ struct Surveyor<'t> {
     operands: HashMap<&'static [u8], Expect>,
     expect: Expect,
     is_intel: bool,
+    /// Whether the file has an `.altmacro` anywhere.
+    is_alternate: bool,
     /// How many `{` are open in this statement.
     braces: usize,
     bodies: Vec<Body<'t>>,
@@ -239,7 +242,8 @@ impl<'t> Surveyor<'t> {
         };
         let is_linked = matches!(self.expect, Expect::Exported | Expect::Imported | Expect::Common);
         // Under .altmacro a parameter needs no backslash.
-        let is_doubtful = self.bodies.iter().any(|body| body.parameters.contains(&word));
+        let is_doubtful =
+            self.is_alternate && self.bodies.iter().any(|body| body.parameters.contains(&word));
         let mention = self.name(start, kind, role, Scope::Program);
         (mention.is_linked, mention.is_doubtful) = (is_linked, is_doubtful);
         self.expect = next;

@@ -11,6 +11,7 @@ mod check;
 mod interpret;
 mod library;
 mod program;
+mod survey;
 mod syntax;
 
 use tenon_source::{Diagnostic, Diagnostics, SourceFile};
@@ -19,6 +20,7 @@ pub use check::{Declaration, MAX_MEMBERS, NameKind, Names, Scope, Use};
 pub use interpret::{Bytecode, Ending, Process};
 pub use library::LIBRARY;
 pub use program::*;
+pub use survey::{Reading, vocabulary};
 pub use syntax::{MAX_EXPRESSION_DEPTH, MAX_STATEMENT_DEPTH, Token, TokenKind, tokens};
 
 /// Only the pages that are touched cost anything.

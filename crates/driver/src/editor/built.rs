@@ -101,6 +101,7 @@ fn product(session: &mut Session, input: &Input) -> Option<Product> {
             let output = session.assemble_nasm(&input.file, &options)?.product;
             return Some(Product::Module(output.module, output.image.map(|_| output.bytes)));
         }
+        Language::Ic => return None,
         Language::Rules => {
             let usual = rules::options(session);
             let options = tenon_rules::Options { keeps_pieces: true, keeps_choices: true, ..usual };
@@ -117,7 +118,7 @@ impl Built {
             Product::Module(module, _) => Box::new(
                 (self.pieces(module, line).into_iter())
                     .filter(|(_, piece)| !piece.data.is_empty())
-                    .map(|(section, piece)| row(module.architecture, section, piece)),
+                    .map(|(section, piece)| self.row(module.architecture, section, piece)),
             ),
             Product::Rules(assembly) => Box::new(
                 (assembly.pieces.iter())
@@ -157,13 +158,46 @@ impl Built {
             [Symbol { home: Home::Absolute, value, .. }] => {
                 Some(number(module.architecture, *value))
             }
-            [Symbol { home: Home::Section(section), value, .. }] => {
-                Some(address(module.architecture, module.sections.get(*section as usize)?, *value))
-            }
+            [Symbol { home: Home::Section(section), value, .. }] => Some(self.address(
+                module.architecture,
+                module.sections.get(*section as usize)?,
+                *value,
+            )),
             _ => {
                 let (section, piece) = *self.pieces(module, line).first().filter(|_| is_label)?;
-                Some(address(module.architecture, section, piece.address))
+                Some(self.address(module.architecture, section, piece.address))
             }
+        }
+    }
+
+    fn row(&self, architecture: Architecture, section: &Section, piece: &Piece) -> String {
+        let bytes = &section.data[piece.data.clone()];
+        let shown = bytes.iter().take(BYTES_PER_ROW).map(|byte| match architecture {
+            Architecture::Hack => format!("{byte:08b}"),
+            Architecture::Sic => format!("{byte:02X}"),
+            _ => format!("{byte:02x} "),
+        });
+        let mut row = format!(
+            "{}  {}",
+            self.address(architecture, section, piece.address),
+            String::from_iter(shown).trim_end()
+        );
+        if bytes.len() > BYTES_PER_ROW {
+            row += &format!(" ... ({} bytes)", bytes.len());
+        }
+        let addresses = piece.address..piece.address + bytes.len() as u64;
+        if section.relocations.iter().any(|relocation| addresses.contains(&relocation.address)) {
+            row += "  (before relocation)";
+        }
+        row
+    }
+
+    fn address(&self, architecture: Architecture, section: &Section, address: u64) -> String {
+        match architecture {
+            Architecture::Hack => format!("ROM[{address}]"),
+            Architecture::Sic => format!("{address:06X}"),
+            _ if matches!(self.product, Product::Module(_, Some(_))) => format!("{address:#x}"),
+            _ => format!("{}+{address:#x}", shown(&section.name)),
         }
     }
 
@@ -212,36 +246,6 @@ fn essence(module: &Module) -> impl PartialEq {
     let mut shared: Vec<_> = module.symbols.iter().filter(|symbol| is_shared(symbol)).collect();
     shared.sort_by_key(|symbol| &symbol.name);
     (Vec::from_iter(sections), shared)
-}
-
-fn row(architecture: Architecture, section: &Section, piece: &Piece) -> String {
-    let bytes = &section.data[piece.data.clone()];
-    let shown = bytes.iter().take(BYTES_PER_ROW).map(|byte| match architecture {
-        Architecture::Hack => format!("{byte:08b}"),
-        Architecture::Sic => format!("{byte:02X}"),
-        _ => format!("{byte:02x} "),
-    });
-    let mut row = format!(
-        "{}  {}",
-        address(architecture, section, piece.address),
-        String::from_iter(shown).trim_end()
-    );
-    if bytes.len() > BYTES_PER_ROW {
-        row += &format!(" ... ({} bytes)", bytes.len());
-    }
-    let addresses = piece.address..piece.address + bytes.len() as u64;
-    if section.relocations.iter().any(|relocation| addresses.contains(&relocation.address)) {
-        row += "  (before relocation)";
-    }
-    row
-}
-
-fn address(architecture: Architecture, section: &Section, address: u64) -> String {
-    match architecture {
-        Architecture::Hack => format!("ROM[{address}]"),
-        Architecture::Sic => format!("{address:06X}"),
-        _ => format!("{}+{address:#x}", shown(&section.name)),
-    }
 }
 
 fn number(architecture: Architecture, value: u64) -> String {

@@ -34,29 +34,33 @@ impl Index {
         let Some(is_wanted) = self.expected(file, range.start, offset) else {
             return Completions { range, items: Vec::new() };
         };
-        let own = self.visible(number, range.start);
+        let (own, is_member) = match language {
+            Language::Ic => of_ic(file, range.start),
+            _ => (self.visible(number, range.start).map(plain).collect(), false),
+        };
         let is_lower_case = typed.first().is_some_and(u8::is_ascii_lowercase);
         let words = language.vocabulary().into_iter().map(|(word, kind)| match language {
-            Language::Sic if is_lower_case => (word.to_ascii_lowercase(), kind),
-            _ => (word, kind),
+            Language::Sic if is_lower_case => plain((word.to_ascii_lowercase(), kind)),
+            _ => plain((word, kind)),
         });
         let mut seen = HashSet::default();
-        let mut found: Vec<_> = (own.chain(words))
-            .filter(|(word, kind)| is_wanted(*kind) && has_in_order(word.as_bytes(), typed))
-            .filter(|(word, _)| seen.insert(word.clone()))
+        let mut items: Vec<_> = (own.into_iter().chain(words.filter(|_| !is_member)))
+            .filter(|it| is_wanted(it.kind) && has_in_order(it.text.as_bytes(), typed))
+            .filter(|it| seen.insert(it.text.clone()))
             .collect();
         let starts_so = |word: &str| {
             word.as_bytes().get(..typed.len()).is_some_and(|it| it.eq_ignore_ascii_case(typed))
         };
-        found.sort_by_key(|(word, _)| {
-            (!starts_so(word), if typed.is_empty() { 0 } else { word.len() })
+        items.sort_by_key(|it| {
+            (!starts_so(&it.text), if typed.is_empty() { 0 } else { it.text.len() })
         });
-        let item = |(text, kind): (String, TokenKind)| {
-            let is_operation = matches!(kind, TokenKind::Instruction | TokenKind::Directive);
-            let meaning = is_operation.then(|| language.meaning(text.as_bytes(), b"")).flatten();
-            Completion { text, kind, meaning }
-        };
-        Completions { range, items: found.into_iter().take(most).map(item).collect() }
+        items.truncate(most);
+        for item in &mut items {
+            if matches!(item.kind, TokenKind::Instruction | TokenKind::Directive) {
+                item.meaning = language.meaning(item.text.as_bytes(), b"");
+            }
+        }
+        Completions { range, items }
     }
 
     /// Which kinds of word may start at `start`. In a comment or a string, none may.
@@ -84,11 +88,12 @@ impl Index {
             _ => matches!(&text[it.range.clone()], b":" | b"+"),
         });
         Some(match (self.language, mark) {
+            (Language::Ic, _) => |_| true,
             (Language::Hack, b"@") => |kind| matches!(kind, Label | Variable | Constant),
             (Language::Hack, b"(") => |kind| kind == Variable,
             (Language::Hack, b";") => |kind| kind == Instruction,
             (Language::Hack, _) => |kind| kind == Keyword,
-            (Language::Gnu, b"%") => |kind| kind == Register,
+            (Language::Gnu, _) if text[..start].ends_with(b"%") => |kind| kind == Register,
             _ if is_head => |kind| matches!(kind, Instruction | Directive | Macro),
             (Language::Gnu, _) if !is_intel(file, start) => {
                 |kind| !matches!(kind, Instruction | Directive | Macro | Register)
@@ -131,6 +136,22 @@ impl Index {
         };
         std::iter::successors(before.iter().rfind(is_telling).map(|it| it.symbol), parent).collect()
     }
+}
+
+fn plain((text, kind): (String, TokenKind)) -> Completion {
+    Completion { text, kind, meaning: None }
+}
+
+/// With whether they follow a dot.
+fn of_ic(file: &Surveyed, offset: usize) -> (Vec<Completion>, bool) {
+    let reading = tenon_ic::Reading::new(&file.file);
+    let (found, is_member) = reading.candidates(offset);
+    let item = |it: &tenon_ic::Declaration| Completion {
+        text: it.name.clone(),
+        kind: it.kind.for_editors(),
+        meaning: Some(it.description.clone()),
+    };
+    (found.into_iter().map(item).collect(), is_member)
 }
 
 fn is_intel(file: &Surveyed, offset: usize) -> bool {

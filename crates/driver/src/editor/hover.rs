@@ -33,6 +33,15 @@ impl Analysis {
             .occurrence_at(offset)
             .filter(|it| it.range.end > offset && index.kind(it).is_some());
         let token = file.tokens_in(line.range.start..offset + 1).last()?;
+        if index.language == Language::Ic && offset < token.range.end {
+            let reading = tenon_ic::Reading::new(&file.file);
+            let it = reading.declaration_at(token.range.start)?;
+            let kind = Paragraph::Prose(format!("A {}.", it.kind.in_words()));
+            return Some(Hover {
+                range: token.range.clone(),
+                paragraphs: vec![Paragraph::Code(it.description.clone()), kind],
+            });
+        }
         let mut paragraphs = Vec::new();
         let is_statement = match token.kind {
             _ if token.range.end <= offset => return None,

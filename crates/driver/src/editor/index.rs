@@ -74,6 +74,10 @@ impl Index {
         self.files.iter().map(|it| &it.file)
     }
 
+    pub fn file(&self, number: usize) -> &Arc<SourceFile> {
+        &self.files[number].file
+    }
+
     /// The tokens of a file, each with whether it is a definition.
     pub fn tokens(&self, file: usize) -> impl Iterator<Item = (&Token, bool)> {
         let Surveyed { survey, occurrences, .. } = &self.files[file];

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tenon_source::SourceFile;
 use tenon_source::survey::{Survey, Vocabulary};
 
-use crate::{Cpu, Input, Options, Session, Syntax, hack, nasm, rules, sic, x86};
+use crate::{Cpu, Input, Options, Session, Syntax, hack, ic, nasm, rules, sic, x86};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -14,6 +14,7 @@ pub enum Language {
     Gnu,
     Nasm,
     Rules,
+    Ic,
 }
 
 impl Language {
@@ -24,6 +25,7 @@ impl Language {
             Language::Gnu => tenon_gas::survey(file),
             Language::Nasm => tenon_nasm::survey(&file.text),
             Language::Rules => tenon_rules::survey(&file.text),
+            Language::Ic => tenon_ic::Reading::new(file).survey(),
         }
     }
 
@@ -36,6 +38,7 @@ impl Language {
             Language::Gnu => syntax = Some(Syntax::Gas),
             Language::Nasm => syntax = Some(Syntax::Nasm),
             Language::Rules => syntax = Some(Syntax::Rules),
+            Language::Ic => {}
         }
         Options { cpu, syntax, ..options.clone() }
     }
@@ -46,13 +49,13 @@ impl Language {
             Language::Sic => tenon_sic::meaning(word),
             Language::Hack => tenon_hack::meaning(line),
             Language::Gnu | Language::Nasm => tenon_x86_text::meaning(word),
-            Language::Rules => None,
+            Language::Rules | Language::Ic => None,
         }
     }
 
     /// Whether a variable in a region is a function's own, and not data of the program's.
     pub(super) fn has_local_variables(self) -> bool {
-        self == Language::Rules
+        matches!(self, Language::Rules | Language::Ic)
     }
 
     /// What its words may hold beside letters, digits and `_`.
@@ -63,6 +66,7 @@ impl Language {
             Language::Gnu => b".\\",
             Language::Nasm => b".$#@~?%",
             Language::Rules => b".$#",
+            Language::Ic => b"",
         }
     }
 
@@ -74,6 +78,7 @@ impl Language {
             Language::Gnu => tenon_gas::vocabulary(),
             Language::Nasm => tenon_nasm::vocabulary(),
             Language::Rules => tenon_rules::vocabulary(),
+            Language::Ic => tenon_ic::vocabulary(),
         }
     }
 }
@@ -87,6 +92,7 @@ impl Session<'_> {
             (&hack::TOOLCHAIN, Language::Hack),
             (&x86::TOOLCHAIN, x86),
             (&rules::TOOLCHAIN, Language::Rules),
+            (&ic::TOOLCHAIN, Language::Ic),
         ];
         let row = languages.into_iter().find(|row| row.0.name == input.toolchain.name);
         row.filter(|_| !input.is_object).map(|row| row.1)

@@ -13,7 +13,7 @@ use tenon_source::survey::{Scope, TokenKind};
 use super::analysis::Overlay;
 use super::built::build;
 use super::index::{Home, Occurrence, Surveyed};
-use super::{Analysis, Index, Place};
+use super::{Analysis, Index, Language, Place};
 use crate::Files;
 
 /// The reason, as a sentence.
@@ -128,6 +128,12 @@ impl Analysis {
             || index.occurrences().count() != renamed.occurrences().count()
         {
             return Err(format!("{new} is in use already in {}", self.name()));
+        }
+        // IC's names were resolved by its compiler, and it has no macros.
+        if index.language == Language::Ic {
+            return (!after.has_errors())
+                .then_some(())
+                .ok_or_else(|| format!("{new} is in use already"));
         }
         let built = self.with_texts(&texts, files, |session, input| build(session, &input).ok());
         match (self.built(files), built) {

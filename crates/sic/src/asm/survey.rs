@@ -185,9 +185,15 @@ impl<'a> Surveyor<'a> {
         self.is_lower_case =
             if keyword.is_some() { word.has_lower_case() } else { self.is_lower_case };
         self.survey.token(range, kind);
+        // The entry point is a label of the first section.
+        let section = self.section;
+        if directive == Some(End) {
+            self.section = Scope::Program;
+        }
         if let Some(operand) = operand {
             self.operand(cursor, operand);
         }
+        self.section = section;
     }
 
     fn begin_section(&mut self, start: usize) {

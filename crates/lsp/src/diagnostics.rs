@@ -1,0 +1,94 @@
+//! A program's diagnostics, sorted into the files that an editor shows them in.
+//!
+//! One from a macro stands at the outermost call, and points to the macro's line. The first error in
+//! an included file also stands at the line that includes it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde_json::{Value, json};
+use tenon_driver::editor::Place;
+use tenon_source::{Diagnostic, Origin, Severity, Span, lines};
+
+use crate::workspace::{Program, Workspace};
+
+/// How many of the macros that led to a diagnostic are shown.
+const MOST_CALLS: usize = 8;
+
+/// By URI.
+pub type Found = BTreeMap<String, Vec<Value>>;
+
+pub fn of(program: &Program, workspace: &Workspace) -> Found {
+    let (sources, mut found) = (&program.analysis.sources, Found::new());
+    let Some(main) = sources.files().first() else { return found };
+    let top = Place { file: main.clone(), range: 0..0 }.line();
+    let mut add = |place: &Place, severity: u8, message: String, related: Vec<(Place, String)>| {
+        let note = |(place, message): &(Place, String)| {
+            Some(json!({"location": workspace.location(program, place)?, "message": message}))
+        };
+        let diagnostic = json!({
+            "range": workspace.range(program, place),
+            "severity": severity,
+            "source": "tenon",
+            "message": message,
+            "relatedInformation": Vec::from_iter(related.iter().filter_map(note)),
+        });
+        let uri = workspace.uri(program, &place.file);
+        uri.into_iter().for_each(|uri| found.entry(uri).or_default().push(diagnostic.clone()));
+    };
+    if needs_preprocessor(&top) {
+        let message = "this file needs the C preprocessor, so tenon does not check it";
+        add(&top, 3, message.into(), Vec::new());
+        return found;
+    }
+    let mut marked = HashSet::new();
+    for diagnostic in &program.analysis.diagnostics {
+        let span = diagnostic.span().unwrap_or_default();
+        let place = Place::outside_macros(span, sources).unwrap_or(top.clone());
+        let is_error = diagnostic.severity() == Severity::Error;
+        add(
+            &place,
+            if is_error { 1 } else { 2 },
+            message(diagnostic),
+            related(diagnostic, span, program),
+        );
+        let mut inner = place.clone();
+        while is_error && inner.file.name != main.name && marked.insert(inner.file.name.clone()) {
+            inner = match inner.file.origin {
+                Origin::Include(line) => {
+                    Place::outside_macros(line, sources).unwrap_or(top.clone())
+                }
+                _ => top.clone(),
+            };
+            let message = format!("{place}: {}", diagnostic.message());
+            add(&inner, 1, message, vec![(place.clone(), "the error is here".into())]);
+        }
+    }
+    found
+}
+
+fn message(diagnostic: &Diagnostic) -> String {
+    let helps = diagnostic.helps().iter().map(|help| format!("\nhelp: {help}"));
+    diagnostic.message().to_owned() + &String::from_iter(helps)
+}
+
+fn related(diagnostic: &Diagnostic, span: Span, program: &Program) -> Vec<(Place, String)> {
+    let sources = &program.analysis.sources;
+    let inner_lines = [span].into_iter().chain(sources.calls(span).map(|(_, call)| call));
+    let in_macros = inner_lines.zip(sources.calls(span)).take(MOST_CALLS);
+    let in_macros = in_macros.map(|(line, (name, _))| (line, format!("in the macro {name}")));
+    let others = diagnostic.related().iter().map(|label| (label.span, label.message.clone()));
+    let placed = |(span, message)| Some((Place::as_written(span, sources)?, message));
+    in_macros.chain(others).filter_map(placed).collect()
+}
+
+/// To the assembler the lines of cpp are comments, and what they define would all be errors.
+fn needs_preprocessor(Place { file, .. }: &Place) -> bool {
+    let is_for_cpp = |line: &[u8]| {
+        let word =
+            line.trim_ascii_start().strip_prefix(b"#").unwrap_or_default().trim_ascii_start();
+        ["include", "define ", "ifdef ", "ifndef ", "endif"]
+            .iter()
+            .any(|it| word.starts_with(it.as_bytes()))
+    };
+    file.name.ends_with(".S") && lines(&file.text).any(|line| is_for_cpp(&file.text[line]))
+}

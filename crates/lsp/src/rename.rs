@@ -1,0 +1,176 @@
+//! Renaming across a project. The driver judges one program at a time. A file may be part of
+//! several, so each place that is to change brings in every program that reads it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::rc::Rc;
+
+use lsp_server::ErrorCode;
+use serde_json::{Value, json};
+use tenon_driver::editor::{Language, Place};
+
+use crate::documents::{Key, read};
+use crate::neighbours::Neighbour;
+use crate::requests::{Answer, Failure, Question, lacks};
+use crate::workspace::{Program, Workspace};
+
+/// Each program, and its places that change.
+type Plan = Vec<(Rc<Program>, Vec<Place>)>;
+
+fn refusal(reason: String) -> Failure {
+    Failure(ErrorCode::RequestFailed, format!("cannot rename: {reason}"))
+}
+
+pub fn prepare(question: Question) -> Answer {
+    let range = question.program.analysis.renamable(question.number, question.offset()?);
+    Ok(question.ruler().range(&range.map_err(refusal)?))
+}
+
+pub fn rename(question: Question) -> Answer {
+    let offset = question.offset()?;
+    let Question { params, client, workspace, program, file, number, .. } = question;
+    let range = program.analysis.renamable(number, offset).map_err(refusal)?;
+    let marks = String::from_utf8_lossy(program.analysis.marks_before(number, offset));
+    let new = params["newName"].as_str().ok_or_else(|| lacks("a new name"))?;
+    let new = new.strip_prefix(&*marks).unwrap_or(new);
+
+    let plan = plan(workspace, program, (number, range.start)).map_err(refusal)?;
+    if program.analysis.is_shared(number, offset) {
+        check_strangers(workspace, &plan, &file.text[range]).map_err(refusal)?;
+    }
+    let mut edits: BTreeMap<_, (Value, BTreeMap<usize, Value>)> = BTreeMap::new();
+    for (program, places) in &plan {
+        program.analysis.try_rename(places, new, &mut workspace.view(program)).map_err(refusal)?;
+        for place in places {
+            let (uri, key) = workspace
+                .uri(program, &place.file)
+                .zip(program.key_of(&place.file))
+                .ok_or_else(|| refusal(format!("{} is no file", place.file.name)))?;
+            if str::from_utf8(&place.file.text[place.line().range.start..place.range.start])
+                .is_err()
+            {
+                return Err(refusal(format!(
+                    "{place} is not UTF-8, so its columns are not certain"
+                )));
+            }
+            let version = workspace.documents.get(key).map(|document| &document.version);
+            let of_file = edits
+                .entry(key)
+                .or_insert_with(|| (json!({"uri": uri, "version": version}), BTreeMap::new()));
+            of_file.1.insert(
+                place.range.start,
+                json!({"range": workspace.range(program, place), "newText": new}),
+            );
+        }
+    }
+    let files =
+        edits.into_values().map(|(file, edits)| (file, Value::from_iter(edits.into_values())));
+    Ok(if client["workspace"]["workspaceEdit"]["documentChanges"] == true {
+        json!({"documentChanges": Value::from_iter(files.map(|(file, edits)| json!({"textDocument": file, "edits": edits})))})
+    } else {
+        json!({"changes": Value::from_iter(files.map(|(file, edits)| (file["uri"].as_str().unwrap_or_default().to_owned(), edits)))})
+    })
+}
+
+/// Spreads from one place until every program that reads a changed place agrees on them all.
+fn plan(
+    workspace: &mut Workspace,
+    first: &Rc<Program>,
+    seed: (usize, usize),
+) -> Result<Plan, String> {
+    let mut plan = vec![(first.clone(), first.analysis.places_to_rename(&[seed])?)];
+    let (mut changed, mut searched) = (BTreeSet::new(), BTreeSet::new());
+    loop {
+        let known = changed.len();
+        for (program, places) in plan.clone() {
+            for place in &places {
+                let Some((path, key)) = program.whereabouts(&place.file) else { continue };
+                changed.insert((key.clone(), place.range.start));
+                if searched.insert(key.clone()) {
+                    let mut others = workspace.programs_with(path, key);
+                    others.retain(|other| plan.iter().all(|(known, _)| known.path != other.path));
+                    plan.extend(others.into_iter().map(|other| (other, Vec::new())));
+                }
+            }
+        }
+        if changed.len() == known {
+            return Ok(plan);
+        }
+        for (program, places) in &mut plan {
+            *places = program.analysis.places_to_rename(&seeds(program, &changed))?;
+        }
+    }
+}
+
+fn seeds(program: &Program, changed: &BTreeSet<(Key, usize)>) -> Vec<(usize, usize)> {
+    let files = program.analysis.index().into_iter().flat_map(|index| index.files()).enumerate();
+    let keys = files.filter_map(|(number, file)| Some((number, program.key_of(file)?)));
+    keys.flat_map(|(number, key)| {
+        changed.range((key.clone(), 0)..(key.clone(), usize::MAX)).map(move |it| (number, it.1))
+    })
+    .collect()
+}
+
+/// Refuses if a file that none of the programs reads may use the name all the same.
+fn check_strangers(workspace: &mut Workspace, plan: &Plan, name: &[u8]) -> Result<(), String> {
+    let (first, _) = &plan[0];
+    let neighbours = workspace.neighbours(&first.path);
+    if neighbours.is_partial {
+        return Err("the project has too many files to search".into());
+    }
+    let is_read = |file: &Neighbour| plan.iter().any(|(program, _)| program.reads(&file.key));
+    let (members, strangers): (Vec<_>, Vec<_>) =
+        neighbours.files.iter().partition(|file| is_read(file));
+    for stranger in strangers {
+        let Ok(text) = read(&workspace.documents, &stranger.key) else { continue };
+        let is_script = stranger.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("tst"));
+        let is_module = || {
+            let program = workspace.passing(&stranger.path, Some(Language::Rules));
+            program
+                .analysis
+                .index()
+                .is_some_and(|it| it.language == Language::Rules && it.lacks(name))
+        };
+        let why = match first.analysis.language() {
+            _ if !has_word(&text, name) => continue,
+            _ if is_script && plan.iter().any(|(it, _)| has_word(&text, stem(&it.path))) => {
+                "a test script"
+            }
+            _ if is_script && text.windows(5).any(|it| it == b"load;" || it == b"load,") => {
+                "a test script"
+            }
+            _ if members.iter().any(|it| it.includes(&stranger.path)) => {
+                "which is included only under some condition"
+            }
+            _ if members.iter().any(|it| stranger.includes(&it.path) && changes(plan, &it.key)) => {
+                "which may include the definition"
+            }
+            Some(Language::Rules)
+                if !is_script && !neighbours.is_included(stranger) && is_module() =>
+            {
+                "which may be linked with this"
+            }
+            _ => continue,
+        };
+        let (name, file) =
+            (String::from_utf8_lossy(name), stranger.path.file_name().unwrap_or_default());
+        return Err(format!("{name} is also in {}, {why}", file.display()));
+    }
+    Ok(())
+}
+
+fn changes(plan: &Plan, key: &Key) -> bool {
+    plan.iter()
+        .any(|(program, places)| places.iter().any(|it| program.key_of(&it.file) == Some(key)))
+}
+
+fn stem(path: &Path) -> &[u8] {
+    path.file_stem().unwrap_or_default().as_encoded_bytes()
+}
+
+fn has_word(text: &[u8], word: &[u8]) -> bool {
+    let is_apart =
+        |at: usize| text.get(at).is_none_or(|c| !c.is_ascii_alphanumeric() && *c != b'_');
+    memchr::memmem::find_iter(text, word)
+        .any(|at| is_apart(at.wrapping_sub(1)) && is_apart(at + word.len()))
+}

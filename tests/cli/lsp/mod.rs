@@ -1,0 +1,7 @@
+//! `tenon lsp`, driven over its streams as an editor drives it.
+
+mod diagnostics;
+mod editor;
+mod languages;
+mod protocol;
+mod rename;
