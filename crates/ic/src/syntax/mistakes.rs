@@ -38,19 +38,23 @@ const FOREIGN_WORDS: [(&str, &str); 9] = [
 /// How far back on its line an error looks for one of the [`FOREIGN_WORDS`].
 const TOKENS_LOOKED_BACK: usize = 4;
 
+/// Each takes time in the depth of the parser's stack, whether its error is shown or not.
+const MOST_RECOVERIES: usize = 300;
+
 pub(super) struct Mistakes<'a> {
     file: &'a SourceFile,
     tokens: &'a [Token],
     found: Diagnostics,
     /// Where the line of the last error ends. One error a line is enough.
     quiet_until: u32,
+    recoveries: usize,
     has_given_up: bool,
 }
 
 impl<'a> Mistakes<'a> {
     pub fn new(file: &'a SourceFile, tokens: &'a [Token]) -> Self {
         let found = Diagnostics::default();
-        Mistakes { file, tokens, found, quiet_until: 0, has_given_up: false }
+        Mistakes { file, tokens, found, quiet_until: 0, recoveries: 0, has_given_up: false }
     }
 
     pub fn finish(self) -> Diagnostics {
@@ -58,7 +62,7 @@ impl<'a> Mistakes<'a> {
     }
 
     pub fn has_given_up(&self) -> bool {
-        self.has_given_up || self.found.is_full()
+        self.has_given_up || self.found.is_full() || self.recoveries > MOST_RECOVERIES
     }
 
     pub fn give_up(&mut self, error: Diagnostic) {
@@ -76,7 +80,12 @@ impl<'a> Mistakes<'a> {
         }
     }
 
+    pub fn overlook_up_to(&mut self, offset: u32) {
+        self.quiet_until = self.quiet_until.max(offset);
+    }
+
     pub fn syntax(&mut self, error: ParseError) {
+        self.recoveries += 1;
         let end = self.file.span(self.file.text.len()..self.file.text.len());
         let (start, expected) = match error {
             ParseError::UnrecognizedToken { token, expected } => (token.0, expected),
@@ -84,6 +93,9 @@ impl<'a> Mistakes<'a> {
             ParseError::ExtraToken { token: (location, ..) }
             | ParseError::InvalidToken { location } => (location, Vec::new()),
         };
+        if start <= self.quiet_until {
+            return;
+        }
         let index = self.tokens.partition_point(|token| token.span.start < start);
         let token = self.tokens.get(index);
         // Its `if` was most likely skipped.

@@ -71,6 +71,10 @@ impl Iterator for Feed<'_, '_> {
         let mut kind = rest.first()?.kind;
         if let Some(error) = lexer::fault(self.file, self.tokens, self.next) {
             mistakes.report(error);
+            // A string that is not closed has taken the rest of its statement with it.
+            if let (TokenKind::Quote, Some(next)) = (kind, rest.get(1)) {
+                mistakes.overlook_up_to(next.span.start);
+            }
         }
         self.next += 1;
         match kind {
