@@ -37,14 +37,14 @@ pub(crate) const TEST: &str = "a test script is a .tst file; `tenon run` runs an
 
 fn load(session: &mut Session, inputs: &[Input]) -> Option<Program> {
     session.fail(match inputs {
-        [input] => misuse(&input.file.name, "stepped through", DEBUG),
+        [input] => misuse(&input.file.name, "watched or stepped through by tenon", DEBUG),
         _ => Diagnostic::error("an IC program is one file").help("join the classes in one"),
     })
 }
 
 /// The error for a command that does not take IC.
 pub(crate) fn misuse(file: &str, action: &str, help: &str) -> Diagnostic {
-    Diagnostic::error(format!("{file} is IC source, which cannot be {action} here")).help(help)
+    Diagnostic::error(format!("{file} is IC source, which cannot be {action}")).help(help)
 }
 
 pub(crate) fn is_named_as_ic(path: &Path) -> bool {

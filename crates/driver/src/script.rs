@@ -12,7 +12,11 @@ impl Session<'_> {
     /// Runs a test script. It has passed if the session has no errors afterwards.
     pub fn test(&mut self, script: &Path, most_steps: u64) -> Report {
         if ic::is_named_as_ic(script) {
-            self.diagnostics.push(ic::misuse(&script.to_string_lossy(), "run", ic::TEST));
+            self.diagnostics.push(ic::misuse(
+                &script.to_string_lossy(),
+                "used as a test",
+                ic::TEST,
+            ));
             return Report::default();
         }
         script::run(script, most_steps, self)

@@ -3,9 +3,9 @@
 use super::{BOOLEAN, Base, Generator, INT, LEAST_LENGTH, STRING, Type};
 
 const HELPERS: &str = r#"
-    static int index(int n, int length) {
-        n = n % length;
-        if (n < 0) return n + length;
+    static int index(int n, int size) {
+        n = n % size;
+        if (n < 0) return n + size;
         return n;
     }
     static int divisor(int n) { if (n == 0) return -1; return n; }
