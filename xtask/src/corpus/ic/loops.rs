@@ -82,6 +82,8 @@ impl Generator {
             self.declare(fixed(&kept, INT), length);
             length = kept;
         }
+        // Another array, which may be the same one or shorter.
+        let other = self.chance(5.0 * self.risk).then(|| self.fixed_array());
         let (first, test, step, least, most) = self.pick(&ARRAY_LOOPS);
         let miss =
             if self.chance(5.0 * self.risk) { self.pick(&[least - 1, most + 1]) } else { least };
@@ -90,12 +92,9 @@ impl Generator {
                 .elements
                 .push(element_of(format!("{array}[{}]", plus(&counter, offset)), element));
         }
-        // Another array, which may be the same one or shorter.
-        if self.chance(5.0 * self.risk) {
-            let (other, element) = self.fixed_array();
-            self.body
-                .elements
-                .push(element_of(format!("{other}[{}]", plus(&counter, least)), element));
+        if let Some((other, element)) = other {
+            let name = format!("{other}[{}]", plus(&counter, least));
+            self.body.elements.push(element_of(name, element));
         }
         let test = test.replace('I', &counter).replace('N', &length);
         self.count(&counter, &first.replace('N', &length), &test, step, nesting);
