@@ -14,4 +14,5 @@ export default [
     },
   },
   { files: ["browser/**"], languageOptions: { globals: globals.node } },
+  { files: ["extension.js"], languageOptions: { sourceType: "commonjs" } },
 ];

@@ -3,6 +3,7 @@
 mod bench;
 mod conform;
 mod corpus;
+mod editor;
 mod elf_diff;
 mod object_diff;
 mod project;

@@ -224,24 +224,26 @@ impl Surveyor {
     }
 
     fn operands(&mut self, mut tokens: &[Placed], operands: Operands) {
-        let mut is_first = true;
+        let mut before = Kind::Comma;
         while let [placed @ (token, range), ..] = tokens {
             let length = run_length(tokens).max(1);
             match operands {
                 _ if length > 1 => tokens[..length].iter().for_each(|piece| self.piece(piece)),
                 _ if !token.is(Kind::Name) && !token.is(Kind::Escaped) => self.value(placed),
-                Operands::Linked if is_first => {
+                Operands::Linked if before == Kind::Comma => {
                     let (kind, role) = (TokenKind::Label, Role::Declaration);
                     self.identifier(placed, kind, role, Scope::Program).is_linked = true;
                 }
-                Operands::Structure if is_first => {
+                Operands::Structure if before == Kind::Comma => {
                     let (kind, role) = (TokenKind::Type, Role::Definition);
                     self.identifier(placed, kind, role, Scope::Program).opens_scope = true;
                 }
-                Operands::Keywords => self.survey.token(range.clone(), TokenKind::Keyword),
+                Operands::Keywords if before != Kind::Equal => {
+                    self.survey.token(range.clone(), TokenKind::Keyword)
+                }
                 _ => self.value(placed),
             }
-            (is_first, tokens) = (token.is(Kind::Comma), &tokens[length..]);
+            (before, tokens) = (token.kind(), &tokens[length..]);
         }
     }
 

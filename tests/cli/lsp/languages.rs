@@ -94,6 +94,8 @@ first:
 function second
 .loop: jmp .loop
   mov ax, first.loop + SIZE
+  call .inner
+function .inner
 ";
     let included = "SIZE equ 16\n%macro function 1\n%1:\n%endmacro\n";
     let mut editor = Editor::with(&[("a.asm", text), ("b.inc", included)]);
@@ -106,9 +108,10 @@ function second
         "a.asm:4:loop a.asm:4:loop a.asm:7:loop"
     );
     assert_eq!(editor.places("definition", "a.asm", "jmp .l|oop"), "a.asm:6:loop");
+    assert_eq!(editor.places("definition", "a.asm", "call .i|nner"), "a.asm:9:inner");
     assert_eq!(editor.places("definition", "a.asm", "\"b.|inc"), "b.inc:1:");
     assert_eq!(editor.completions("a.asm", "jnz .|loop"), [".loop"]);
-    assert_eq!(outline(&mut editor, "a.asm"), "first(.loop) .loop");
+    assert_eq!(outline(&mut editor, "a.asm"), "first(.loop) .loop .inner");
 }
 
 #[test]

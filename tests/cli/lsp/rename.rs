@@ -110,4 +110,6 @@ fn what_cannot_be_checked_is_refused() {
         "depends on where",
     );
     refuses(&[("a.s", "|f: jmp f\nmvo\n")], "g", "has errors");
+    // A label in lower case is a habit of SicTools' users, and the dialects differ on what follows.
+    refuses(&[("a.sic", "P START 100\n|F LDA #1\n END F\n")], "first", "the same code");
 }

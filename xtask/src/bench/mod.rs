@@ -7,6 +7,7 @@ mod gas;
 mod hack;
 mod ic;
 mod link;
+mod lsp;
 mod machines;
 mod measure;
 mod nasm;
@@ -33,6 +34,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("gas", gas::races),
     ("nasm", nasm::races),
     ("link", link::races),
+    ("lsp", lsp::races),
     ("machines", machines::races),
     ("rules", rules::races),
     ("ic", ic::races),

@@ -102,7 +102,7 @@ fn sides(bench: &Bench, source: &Source) -> Result<Vec<Contestant>> {
 }
 
 /// About so many lines of what a simple compiler writes: frames, moves, short branches and calls.
-fn compiled(lines: usize) -> String {
+pub fn compiled(lines: usize) -> String {
     const REGISTERS: [&str; 8] = ["rax", "rcx", "rdx", "rbx", "rsi", "rdi", "r8", "r12"];
     let (mut random, mut text) = (Rng::with_seed(1), String::from("section .text\n"));
     let functions = lines / 85;

@@ -1,6 +1,7 @@
 //! Checks that need a peer or outside files. Each suite is a file, and a row of [`SUITES`].
 
 mod customasm;
+mod editors;
 mod gas;
 mod gdb;
 mod hack;
@@ -60,6 +61,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("ic-random", ic::random),
     ("ic-through-gnu", ic::through_gnu),
     ("ic-gdb", ic::under_gdb),
+    ("lsp-neovim", editors::neovim),
+    ("lsp-projects", editors::projects),
     ("ld-programs", link::programs),
     ("ld-models", link::models),
     ("ld-scripts", link::scripts),

@@ -241,7 +241,7 @@ fn essence(module: &Module) -> impl PartialEq {
         let Section { name, origin, size, data, relocations, sic, .. } = section;
         let relocations =
             relocations.iter().map(|it| (it.address, it.kind, it.addend, target(it.target)));
-        (name, origin, size, data, sic.entry, Vec::from_iter(relocations))
+        (name, origin, size, data, (sic.entry, sic.float), Vec::from_iter(relocations))
     });
     let mut shared: Vec<_> = module.symbols.iter().filter(|symbol| is_shared(symbol)).collect();
     shared.sort_by_key(|symbol| &symbol.name);

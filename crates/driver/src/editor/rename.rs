@@ -139,7 +139,7 @@ impl Analysis {
         match (self.built(files), built) {
             (Some(before), Some(after)) if before.is_like(&after) => Ok(()),
             _ => Err(format!(
-                "{} would not assemble to the same code: a macro may put either name together, or {new} may be reserved",
+                "{} would not assemble to the same code: a macro may put either name together, or {new} may be reserved or suggest another dialect",
                 self.name()
             )),
         }

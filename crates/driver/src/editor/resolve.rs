@@ -177,8 +177,24 @@ impl<'a> Resolver<'a> {
         let mention = &self.files[site.0].survey.mentions[site.1];
         self.found[site.0][site.1].is_some_and(|Found { symbol, defines, .. }| {
             let is_label = mention.opens_scope && (defines || mention.role == Role::Use);
-            is_label || (!defines && labelling_macros.contains(&symbol))
+            let is_call = !defines && labelling_macros.contains(&symbol);
+            is_label || (is_call && !self.passes_local(site, labelling_macros))
         })
+    }
+
+    /// Whether a macro that makes a label is called on a local name, which is then that label.
+    fn passes_local(&self, (file, call): Site, labelling_macros: &HashSet<SymbolId>) -> bool {
+        let mentions = self.files[file].survey.mentions.get(call..).unwrap_or_default();
+        let [name, next, ..] = mentions else { return false };
+        (next.token, next.role, next.scope) == (name.token + 1, Role::Use, Scope::Under { dots: 1 })
+            && self.found[file][call].is_some_and(|it| labelling_macros.contains(&it.symbol))
+    }
+
+    fn define_passed(&mut self, (file, mention): Site) {
+        if let Some(found) = &mut self.found[file][mention] {
+            found.defines = self.symbols[found.symbol.0].kind.is_none();
+            self.symbols[found.symbol.0].kind.get_or_insert(TokenKind::Label);
+        }
     }
 
     fn place_nested(&mut self, order: &[Site]) {
@@ -214,6 +230,9 @@ impl<'a> Resolver<'a> {
                 outside.push((last, saved, callers_label.replace(unknown)));
             }
             let depth = self.place_under(site, &chain, callers_label);
+            if self.passes_local((site.0, site.1.wrapping_sub(1)), &labelling) {
+                self.define_passed(site);
+            }
             if self.opens_scope(site, &labelling) {
                 let own = self.found[site.0][site.1].filter(|it| it.defines).map(|it| it.symbol);
                 chain.truncate(depth);
