@@ -61,12 +61,52 @@ impl Infix {
 pub(crate) struct Part {
     pub expr: Expr,
     pub registers: u8,
+    pub sign: Sign,
+}
+
+/// What GNU as knows of a number beyond its 64 bits. It shows only in `.octa` and `.sleb128`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sign {
+    /// Whether its first term has a minus before it.
+    pub is_negated: bool,
+    /// A 65th bit, which only sums and prefix operators keep right.
+    pub is_negative: bool,
+}
+
+impl Sign {
+    #[inline]
+    fn of_binary(op: BinaryOp, left: Part, right: Part, result: Expr) -> Sign {
+        let numbers = left.expr.as_constant().zip(right.expr.as_constant());
+        let carry = match (op, numbers.map(|(left, right)| (left as u64, right as u64))) {
+            (BinaryOp::Add, Some((left, right))) => left.checked_add(right).is_none(),
+            (BinaryOp::Subtract, Some((left, right))) => left < right,
+            // GNU as keeps the bit of the left side even where that makes nonsense, as in `-1 & 5`.
+            (_, numbers) => {
+                let may_be_negative = left.sign.is_negative || numbers.is_none();
+                let is_negative = may_be_negative && result.as_constant().is_some_and(|it| it < 0);
+                return Sign { is_negative, ..left.sign };
+            }
+        };
+        Sign { is_negative: left.sign.is_negative ^ right.sign.is_negative ^ carry, ..left.sign }
+    }
+
+    #[inline]
+    fn of_unary(op: UnaryOp, Part { expr, sign, .. }: Part) -> Sign {
+        match op {
+            UnaryOp::Negate => {
+                let is_negative = sign.is_negative ^ (expr.as_constant() != Some(0));
+                Sign { is_negated: true, is_negative }
+            }
+            UnaryOp::Complement => Sign { is_negative: !sign.is_negative, ..sign },
+            UnaryOp::Not => Sign::default(),
+        }
+    }
 }
 
 impl From<Expr> for Part {
     #[inline]
     fn from(expr: Expr) -> Part {
-        Part { expr, registers: 0 }
+        Part { expr, registers: 0, sign: Sign::default() }
     }
 }
 
@@ -107,11 +147,19 @@ impl Assembler<'_> {
 
     #[inline]
     pub fn expression(&mut self, cursor: &mut Cursor) -> Outcome<Expr> {
-        let value = self.value(cursor)?;
-        match value.operator {
-            Operator::None | Operator::GotPc => Ok(value.expr),
-            operator => Err(Diagnostic::error(format!("@{} cannot be used here", operator.name()))),
+        without_operator(self.value(cursor)?)
+    }
+
+    /// An [`expression`](Self::expression), and what lies beyond its 64 bits.
+    #[inline]
+    pub fn wide_expression(&mut self, cursor: &mut Cursor) -> Outcome<(Expr, Sign)> {
+        let is_negated = cursor.peek() == b'-';
+        if let Some(number) = self.plain_number(cursor) {
+            return Ok((Expr::constant(number), Sign { is_negated, is_negative: number < 0 }));
         }
+        let mut parser = Parser::new(self, None);
+        let Part { expr, sign, .. } = parser.above(LOWEST, cursor)?;
+        Ok((without_operator(Value { expr, operator: parser.operator })?, sign))
     }
 
     /// An expression whose value must be known at this line.
@@ -153,6 +201,14 @@ impl Assembler<'_> {
     }
 }
 
+#[inline]
+fn without_operator(value: Value) -> Outcome<Expr> {
+    match value.operator {
+        Operator::None | Operator::GotPc => Ok(value.expr),
+        operator => Err(Diagnostic::error(format!("@{} cannot be used here", operator.name()))),
+    }
+}
+
 impl<'p, 'a> Parser<'p, 'a> {
     #[inline]
     pub fn new(assembler: &'p mut Assembler<'a>, gathered: Option<&'p mut Gathered>) -> Self {
@@ -182,7 +238,8 @@ impl<'p, 'a> Parser<'p, 'a> {
         loop {
             let next = cursor.peek();
             let start = cursor.at;
-            if next == b'[' && self.gathered.is_some() && floor < HIGHEST {
+            // An index binds most loosely: `a-4[rbx]` is `(a-4)[rbx]`.
+            if next == b'[' && self.gathered.is_some() && floor == LOWEST {
                 let right = self.term(cursor)?;
                 left = self.combine(Infix::Plain(BinaryOp::Add), left, right)?;
                 continue;
@@ -192,6 +249,9 @@ impl<'p, 'a> Parser<'p, 'a> {
                 cursor.at = start;
                 return Ok(left);
             };
+            if let Some(gathered) = self.gathered.as_mut().filter(|_| self.depth == 0) {
+                gathered.has_outer_operator = true;
+            }
             let right = match self.is_missing(cursor) {
                 true => Expr::constant(0).into(),
                 false => self.above(infix.precedence(), cursor)?,
@@ -256,10 +316,10 @@ impl<'p, 'a> Parser<'p, 'a> {
             (b'&', _) => (And, 1),
             (b'|', _) => (Or, 1),
             (b'^', _) => (Xor, 1),
-            (b'!', b'!') => (Xor, 2),
+            // `!!` is one operator, even with a blank in it.
             (b'!', _) => {
                 cursor.at += 1;
-                return Some(Infix::OrNot);
+                return Some(if cursor.eat(b'!') { Infix::Plain(Xor) } else { Infix::OrNot });
             }
             _ if self.assembler.dialect.is_intel && is_name_start(next) => {
                 let word = cursor.word();
@@ -306,14 +366,13 @@ impl<'p, 'a> Parser<'p, 'a> {
             (BinaryOp::Subtract, None)
                 if is_indirect(&self.assembler.builder.symbols, left.expr) =>
             {
-                return Ok(Part {
-                    expr: self.assembler.builder.difference(left.expr, right.expr),
-                    registers,
-                });
+                let expr = self.assembler.builder.difference(left.expr, right.expr);
+                return Ok(Part { registers, ..expr.into() });
             }
             _ => {}
         }
-        Ok(Part { expr: self.assembler.builder.binary(op, left.expr, right.expr)?, registers })
+        let expr = self.assembler.builder.binary(op, left.expr, right.expr)?;
+        Ok(Part { expr, registers, sign: Sign::of_binary(op, left, right, expr) })
     }
 
     /// Whether each side is at most one address, and their distance is not known at this line.
@@ -374,7 +433,8 @@ impl<'p, 'a> Parser<'p, 'a> {
         if operand.registers != 0 {
             return Err(Diagnostic::error("a register can only be added to an address"));
         }
-        Ok(self.assembler.builder.unary(op, operand.expr).into())
+        let expr = self.assembler.builder.unary(op, operand.expr);
+        Ok(Part { sign: Sign::of_unary(op, operand), ..expr.into() })
     }
 
     /// What a prefix operator applies to.

@@ -186,12 +186,25 @@ fn wide_literal(cursor: &mut Cursor) -> Option<(u128, bool)> {
 }
 
 fn octa(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
-    let number = match wide_literal(cursor) {
-        Some((number, _)) => number,
-        None => i128::from(assembler.absolute(cursor)?) as u128,
+    let mut again = *cursor;
+    let number = match assembler.wide_expression(cursor) {
+        Ok((value, sign)) => {
+            let number = assembler.builder.fold(value);
+            let span = cursor.span_from(again.at);
+            extended(number.ok_or_else(|| assembler.not_known(value).at(span))?, sign.is_negated)
+        }
+        Err(error) => {
+            let (number, _) = wide_literal(&mut again).ok_or(error)?;
+            *cursor = again;
+            number
+        }
     };
     assembler.builder.emit(&number.to_le_bytes());
     Ok(())
+}
+
+fn extended(number: i64, with_ones: bool) -> u128 {
+    u128::from(number as u64) | if with_ones { u128::MAX << 64 } else { 0 }
 }
 
 /// Like `.long`, with the relocation for an address that will be sign-extended.
@@ -210,21 +223,25 @@ fn signed_long(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
 #[inline(always)]
 fn variable_length(assembler: &mut Assembler, signed: bool, cursor: &mut Cursor) -> Outcome {
     let mut again = *cursor;
-    let value = assembler.expression(cursor);
-    // In 64 bits, a large number cannot be told from a negative one.
-    let may_be_wide = value
-        .as_ref()
-        .map_or(true, |value| signed && value.as_constant().is_some() && cursor.at - again.at > 16);
-    if may_be_wide && let Some((number, is_negative)) = wide_literal(&mut again) {
+    let value = match signed {
+        true => assembler.wide_expression(cursor).map(|(value, sign)| (value, sign.is_negative)),
+        false => assembler.expression(cursor).map(|value| (value, false)),
+    };
+    if value.is_err()
+        && let Some((number, is_negative)) = wide_literal(&mut again)
+    {
         *cursor = again;
         wide_leb128(assembler.builder.bytes(), number, is_negative, signed);
         return Ok(());
     }
-    let value = value?;
+    let (value, is_negative) = value?;
     if assembler.header().frames.is_some() {
         assembler.follow_frame(value, 0);
     }
     match value.as_constant() {
+        Some(number) if signed && is_negative != (number < 0) => {
+            wide_leb128(assembler.builder.bytes(), extended(number, is_negative), is_negative, true)
+        }
         Some(number) => leb128::write(assembler.builder.bytes(), number, signed),
         None => assembler
             .builder

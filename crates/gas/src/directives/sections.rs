@@ -244,7 +244,8 @@ fn previous(assembler: &mut Assembler, _: &mut Cursor) -> Outcome {
 fn structure(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
     let offset = if cursor.at_end() { 0 } else { assembler.absolute(cursor)? };
     assembler.sections.previous = Some(assembler.place());
-    let scratch = assembler.own_section(Header::named(b"*ABS*", 0))?;
+    let scratch =
+        assembler.own_section(Header { span: assembler.keyword, ..Header::named(b"*ABS*", 0) })?;
     assembler.builder.options_mut(scratch).contents = Contents::Sparse;
     assembler.sections.scratch = Some(scratch);
     assembler.sections.scratch_origin = Some((assembler.builder.position(), offset));

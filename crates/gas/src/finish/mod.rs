@@ -9,7 +9,7 @@ use object::elf::{
     SHF_LINK_ORDER, SHT_FINI_ARRAY, SHT_INIT_ARRAY, SHT_PREINIT_ARRAY, SHT_PROGBITS,
 };
 use tenon_core::{Assembly, Definition, Expr, Fill, SymbolId, Tail};
-use tenon_object::{Binding, ElfSection, Home, Module, Target};
+use tenon_object::{Binding, ElfSection, Home, Module, Symbol, Target};
 use tenon_source::{Diagnostic, Diagnostics, Span, shown};
 use tenon_x86::{Mode, Nops};
 
@@ -207,6 +207,18 @@ impl Finisher<'_> {
         Ok(Some(section.ok_or_else(missing)?.index()))
     }
 
+    /// A label in `.struct` is a number, unless something of open size has come before it.
+    fn check_structure(&mut self, scratch: u32, symbols: &[Symbol]) {
+        let mut relocations = self.assembly.sections.iter().flat_map(|it| &it.relocations);
+        if symbols.iter().any(|symbol| symbol.home == Home::Section(scratch))
+            || relocations.any(|relocation| relocation.target == Target::Section(scratch))
+        {
+            let message = "each size in .struct must be known at its line";
+            let span = self.sections.headers[scratch as usize].span;
+            self.diagnostics.push(Diagnostic::error(message).at(span));
+        }
+    }
+
     fn into_module(mut self) -> Option<Module> {
         let symbols = self.symbol_table();
         if self.options.address_size() == 4 {
@@ -216,6 +228,9 @@ impl Finisher<'_> {
                 let message = format!("{} is too large for a 32-bit object", shown(&section.name));
                 self.diagnostics.push(Diagnostic::error(message));
             }
+        }
+        if let Some(scratch) = self.sections.scratch {
+            self.check_structure(scratch.index() as u32, &symbols);
         }
         if self.diagnostics.has_errors() {
             return None;

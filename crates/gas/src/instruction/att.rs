@@ -16,7 +16,7 @@ impl Assembler<'_> {
         cursor: &mut Cursor,
     ) -> Outcome {
         if cursor.eat(b'$') {
-            let value = narrowed(self.value(cursor)?, self.dialect.settings.mode);
+            let value = narrowed(self.value(cursor)?, self.dialect.settings.mode)?;
             instruction.operands.push(Operand::Immediate(value));
             return Ok(());
         }
@@ -27,6 +27,9 @@ impl Assembler<'_> {
         let mut operand = match self.register(cursor)? {
             Some(register) if register.class == Class::Segment && cursor.eat(b':') => {
                 is_starred |= cursor.eat(b'*');
+                if cursor.peek() == b'$' {
+                    return Err(cursor.expected("an address"));
+                }
                 Operand::Memory(Memory { segment: Some(register), ..self.att_memory(cursor)? })
             }
             Some(register) => Operand::Register(register),
@@ -46,16 +49,17 @@ impl Assembler<'_> {
     #[inline]
     fn att_jump_operand(
         &mut self,
-        instruction: &Instruction,
+        instruction: &mut Instruction,
         operand: Operand,
         is_starred: bool,
         is_bare: bool,
     ) -> Outcome<Operand> {
         let name = instruction.mnemonic.name();
         match operand {
-            Operand::Memory(memory)
-                if !is_starred && is_bare && memory.is_absolute() && memory.segment.is_none() =>
-            {
+            Operand::Memory(memory) if !is_starred && is_bare && memory.is_absolute() => {
+                if let Some(segment) = memory.segment {
+                    instruction.prefixes.add(segment.segment_prefix())?;
+                }
                 return Ok(Operand::Target(memory.displacement));
             }
             _ if !is_starred => {
@@ -67,20 +71,19 @@ impl Assembler<'_> {
         Ok(operand)
     }
 
-    /// memory = [expression] ["(" [base] ["," [index] ["," [scale]]] ")"]
+    /// memory = [expression] ["(" [base] ["," (scale | index ["," [scale]])] ")"]
     #[inline]
     fn att_memory(&mut self, cursor: &mut Cursor) -> Outcome<Memory> {
         let mut memory = Memory::at(Value::constant(0));
         if !self.att_base(&mut memory, cursor)? {
-            memory.displacement = narrowed(self.value(cursor)?, self.dialect.settings.mode);
+            memory.displacement = narrowed(self.value(cursor)?, self.dialect.settings.mode)?;
             if !self.att_base(&mut memory, cursor)? {
                 return Ok(memory);
             }
         }
         if cursor.eat(b',') {
             memory.index = self.register(cursor)?;
-            if (memory.index.is_none() || cursor.eat(b',')) && cursor.peek() != b')' {
-                cursor.eat(b',');
+            if memory.index.is_none() || (cursor.eat(b',') && cursor.peek() != b')') {
                 memory.scale = self.scale(memory.index, cursor)?;
             }
         }

@@ -6,7 +6,8 @@
 use smallvec::SmallVec;
 use tenon_core::{BinaryOp, Builder, Definition, Expr, UnaryOp};
 use tenon_source::Diagnostic;
-use tenon_x86::{Class, Instruction, Memory, Mode, Operand, Register, Value};
+use tenon_x86::form::kind;
+use tenon_x86::{Class, Form, Instruction, Memory, Mode, Operand, Register, Value};
 
 use super::{make_far, narrowed};
 use crate::assembler::{Assembler, Outcome};
@@ -55,6 +56,8 @@ pub(crate) struct Gathered {
     /// Where the last `]` ends.
     bracket_end: Option<usize>,
     has_symbol_in_brackets: bool,
+    /// Whether an infix operator stands outside all brackets and parentheses.
+    pub has_outer_operator: bool,
 }
 
 fn misused() -> Diagnostic {
@@ -78,6 +81,7 @@ impl Gathered {
     ) -> Outcome {
         let (scaled, factor) = match (op, left.registers, right.registers) {
             (BinaryOp::Add, ..) | (BinaryOp::Subtract, _, 0) => return Ok(()),
+            _ if self.brackets == 0 => return Err(misused()),
             (BinaryOp::Multiply, scaled, 0) => (scaled, right.expr),
             (BinaryOp::Multiply, 0, scaled) => (scaled, left.expr),
             _ => return Err(misused()),
@@ -151,7 +155,7 @@ impl Parser<'_, '_> {
                     .and_then(|operand| self.apply(UnaryOp::Complement, operand))
                     .map(Some);
             }
-            b"short" => return self.tight(cursor).map(Some),
+            b"short" => return self.without_registers(cursor).map(Some),
             b"offset" => return self.offset(cursor).map(Some),
             b"flat" if cursor.eat(b':') => return self.in_segment(None, cursor).map(Some),
             b"near" => Pointee::Near,
@@ -187,8 +191,13 @@ impl Parser<'_, '_> {
         self.gathered.iter_mut().for_each(|gathered| {
             (gathered.has_offset, gathered.offsets) = (true, gathered.offsets + 1)
         });
-        let operand = self.tight(cursor)?;
+        let operand = self.without_registers(cursor)?;
         self.gathered.iter_mut().for_each(|gathered| gathered.offsets -= 1);
+        Ok(operand)
+    }
+
+    fn without_registers(&mut self, cursor: &mut Cursor) -> Outcome<Part> {
+        let operand = self.tight(cursor)?;
         if operand.registers != 0 { Err(misused()) } else { Ok(operand) }
     }
 
@@ -221,7 +230,7 @@ impl Parser<'_, '_> {
             scale: None,
             is_in_brackets: gathered.brackets > 0,
         });
-        Ok(Part { expr: Expr::constant(0), registers: 1 << (gathered.registers.len() - 1) })
+        Ok(Part { registers: 1 << (gathered.registers.len() - 1), ..Expr::constant(0).into() })
     }
 }
 
@@ -244,14 +253,18 @@ impl Assembler<'_> {
         if value.expr.as_symbol().is_none() && !gathered.registers.is_empty() {
             value.expr = self.builder.fold(value.expr).map_or(value.expr, Expr::constant);
         }
-        let value = narrowed(value, self.dialect.settings.mode);
+        let value = narrowed(value, self.dialect.settings.mode)?;
         let ends_in_bracket = !gathered.has_offset
             && gathered.bracket_end.is_some_and(|end| {
                 Cursor { at: end, ..*cursor }.peek() == cursor.peek()
                     && cursor.text[end..cursor.at.min(cursor.text.len())].trim_ascii().is_empty()
             });
         if let [Held { register, scale: None, is_in_brackets: false }] = *gathered.registers {
-            if value != Value::constant(0) || gathered.pointee.is_some() || gathered.has_segment {
+            if value != Value::constant(0)
+                || gathered.pointee.is_some()
+                || gathered.has_segment
+                || gathered.has_outer_operator
+            {
                 return Err(misused());
             }
             instruction.operands.push(Operand::Register(register));
@@ -270,7 +283,7 @@ impl Assembler<'_> {
         let operand = match is_indirect || names_symbol {
             true => Operand::Memory(self.intel_memory(instruction, &gathered, value)?),
             false => {
-                apply_size(instruction, gathered.pointee);
+                apply_size(instruction, &gathered)?;
                 Operand::Immediate(value)
             }
         };
@@ -329,6 +342,10 @@ impl Assembler<'_> {
         cursor: &mut Cursor,
     ) -> Outcome {
         let mode = self.dialect.settings.mode;
+        // To GNU as, `a+b:c` is `a+(b:c)`.
+        if gathered.has_outer_operator && cursor.peek() == b':' {
+            return Err(Diagnostic::error("a segment that is worked out goes in parentheses"));
+        }
         if !is_indirect && instruction.operands.is_empty() && (cursor.eat(b':') || cursor.eat(b','))
         {
             let mut rest = Gathered::default();
@@ -336,7 +353,7 @@ impl Assembler<'_> {
             if !rest.registers.is_empty() {
                 return Err(misused());
             }
-            instruction.operands.extend([value, narrowed(offset, mode)].map(Operand::Immediate));
+            instruction.operands.extend([value, narrowed(offset, mode)?].map(Operand::Immediate));
             make_far(instruction);
             return Ok(());
         }
@@ -370,13 +387,22 @@ fn ends_operand(c: u8) -> bool {
 }
 
 /// A size on an immediate is that of the operation, unless a register or memory gives one.
-fn apply_size(instruction: &mut Instruction, pointee: Option<Pointee>) {
+fn apply_size(instruction: &mut Instruction, gathered: &Gathered) -> Outcome {
+    if gathered.is_broadcast || gathered.pointee == Some(Pointee::Bytes(6)) {
+        return Err(Diagnostic::error("this size is for memory, which goes in [ ]"));
+    }
     let is_unsized = |operand: &Operand| matches!(operand, Operand::Memory(Memory { size: 0, .. }));
-    if let Some(Pointee::Bytes(size @ (1 | 2 | 4 | 8))) = pointee
+    if let Some(Pointee::Bytes(size @ (1 | 2 | 4 | 8))) = gathered.pointee
         && instruction.suffix == 0
         && instruction.operands.iter().all(is_unsized)
         && instruction.mnemonic.forms().iter().any(|form| form.suffix != 0)
     {
+        // To GNU as, `add [rax], byte ptr 1` adds to a doubleword.
+        let extends = |form: &Form| form.accepts[1] == kind::IMM8_SIGNED;
+        if size == 1 && instruction.mnemonic.forms().iter().any(extends) {
+            return Err(Diagnostic::error("here BYTE PTR goes before the memory, not the number"));
+        }
         instruction.suffix = b"bwlq"[size.trailing_zeros() as usize];
     }
+    Ok(())
 }

@@ -13,8 +13,8 @@ pub(crate) use repeats::Repeats;
 use tenon_source::{Diagnostic, Span, nearest, shown};
 use tenon_x86::form::MAX_OPERANDS;
 use tenon_x86::{
-    Class, Direction, Instruction, Memory, Mnemonic, Mode, Operand, Prefixes, Register, Settings,
-    Value, VectorEncoding, Wishes,
+    Class, Direction, Instruction, Memory, Mnemonic, Mode, Operand, Operator, Prefixes, Register,
+    Settings, Value, VectorEncoding, Wishes,
 };
 
 use crate::Options;
@@ -357,9 +357,12 @@ fn make_far(instruction: &mut Instruction) {
 
 /// Outside 64-bit mode, numbers in instructions have 32 bits.
 #[inline]
-fn narrowed(value: Value, mode: Mode) -> Value {
-    match value.as_constant() {
-        Some(number) if mode != Mode::Bits64 => Value::constant((number as i32).into()),
-        _ => value,
+fn narrowed(value: Value, mode: Mode) -> Outcome<Value> {
+    match value.expr.as_constant() {
+        Some(_) if value.operator != Operator::None => {
+            Err(Diagnostic::error(format!("@{} needs a symbol", value.operator.name())))
+        }
+        Some(number) if mode != Mode::Bits64 => Ok(Value::constant((number as i32).into())),
+        _ => Ok(value),
     }
 }

@@ -160,3 +160,11 @@ ret
 .byte 1
 .balignw 2, 0x1234
 #! cannot fill a gap of 1
+
+# A field of a structure has no number after a jump.
+.struct 0
+jmp away
+field:
+.text
+.byte field
+#! each size in .struct must be known

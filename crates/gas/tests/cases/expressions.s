@@ -53,3 +53,15 @@ b: .if b - a == 2; .endif
 # Reserved items of ten bytes take a value.
 .ds.x 1, -2
 #= fe ff ff ff ff ff ff ff ff ff
+
+# Two exclamation marks are one operator, even apart.
+.byte 9 ! !3, 9 !! 3, 9 ! 3
+#= 0a 0a fd
+
+# Past 64 bits, only a leading minus extends a number with ones.
+.octa 1 << 63, -2 + 1
+#= 00 00 00 00 00 00 00 80 00 00 00 00 00 00 00 00 ff ff ff ff ff ff ff ff ff ff ff ff ff ff ff ff
+
+# Sums keep a 65th bit. After another operator, a number is negative only if its left side was.
+.sleb128 1 - 2, 1 << 63, -3 * 2
+#= 7f 80 80 80 80 80 80 80 80 80 01 7a

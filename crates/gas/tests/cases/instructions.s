@@ -142,3 +142,47 @@ xacquire lock addq $0x11223344, %fs:0x11223344(%eax,%ebx)
 .long 0
 ret
 #! instructions in .text
+
+# An index applies to all that stands before it.
+.intel_syntax noprefix
+mov eax, 12-4[rbx]
+mov eax, [rax-0x34[4]]
+#= 8b 43 08 8b 40 d0
+
+# With no star, a segment does not make a jump indirect.
+0: jmp %ds:0b
+1: {rex} je 1b
+#= 3e eb fd 40 74 fd
+
+# A far jump drops the prefixes that mean nothing on it.
+.code32
+ds ljmp $1, $2
+#? left out
+#= ea 02 00 00 00 01 00
+
+# What GNU as refuses, or takes to mean something else.
+push %fs:$8
+mov $5@GOTPCREL, %eax
+{disp16} jmp .
+.intel_syntax noprefix
+dec eax+0
+push dword bcst 1
+add [rax], byte ptr 1
+.code32
+jmp 8+8:0
+#! expected an address
+#! @GOTPCREL needs a symbol
+#! no displacement of 16 bits
+#! a register can only be added
+#! this size is for memory
+#! goes before the memory
+#! goes in parentheses
+
+# A scale needs an index before it.
+mov (%rax,,2), %eax
+#! expected a number
+
+# As a 64-bit address, the GOT counts from its field.
+movabs _GLOBAL_OFFSET_TABLE_, %al
+#= a0 00 00 00 00 00 00 00 00
+#@ 1 R_X86_64_GOTPC64 _GLOBAL_OFFSET_TABLE_ 0

@@ -98,6 +98,17 @@ impl Encoder<'_> {
         Ok(())
     }
 
+    /// `{disp16}` and `{disp32}` cannot choose between those two.
+    #[inline]
+    pub(super) fn check_wished_width(&self, long: u8) -> Result<(), Diagnostic> {
+        match self.instruction.wishes.displacement {
+            width @ 2.. if width != long => {
+                Err(Diagnostic::error(format!("this has no displacement of {} bits", width * 8)))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The operands of a string instruction give only sizes and a segment.
     pub(super) fn check_implied_address(
         &mut self,
@@ -105,7 +116,7 @@ impl Encoder<'_> {
         place: Place,
     ) -> Result<(), Diagnostic> {
         let (number, name) = match place {
-            Place::Offset => return Ok(()),
+            Place::Offset => return self.check_wished_width(self.address_size().min(4)),
             _ if self.is_plain_opcode(0xD7) => (3, "bx"),
             Place::Source => (6, "si"),
             _ => (7, "di"),

@@ -15,7 +15,10 @@ impl Encoder<'_> {
             self.prefixes.add(form.prefix)?;
         }
         self.rex()?;
-        self.prefixes.write(self.builder.bytes());
+        match form.places[0] {
+            Place::FarSegment => self.jump_prefixes(Place::FarSegment),
+            _ => self.prefixes.write(self.builder.bytes()),
+        }
         self.escape_and_opcode();
         Ok(())
     }

@@ -62,7 +62,12 @@ impl Encoder<'_> {
             match (*operand, place) {
                 (Operand::Register(register), Place::Is4) => last_byte = Some(register.number << 4),
                 (Operand::Memory(memory), Place::Offset) => {
-                    self.value(memory.displacement, self.address_size(), Range::Either);
+                    // As in any address of 64-bit mode, the GOT counts from the field itself.
+                    let mut value = memory.displacement;
+                    if value.operator == Operator::GotPc && self.settings.mode == Mode::Bits64 {
+                        value.expr = value.expr.plus(-self.length_so_far());
+                    }
+                    self.value(value, self.address_size(), Range::Either);
                 }
                 (Operand::Immediate(value), Place::Nibble) => {
                     let nibble = value.as_constant().unwrap_or_default() as u8;
@@ -117,7 +122,11 @@ impl Encoder<'_> {
 
     pub(super) fn jump(&mut self, target: Value) -> Result<(), Diagnostic> {
         let (form, mode, place) = (self.form, self.settings.mode, self.form.places[0]);
+        self.check_wished_width(if mode == Mode::Bits16 { 2 } else { 4 })?;
         self.size_prefixes()?;
+        if self.instruction.wishes.rex {
+            self.prefixes.rex |= REX;
+        }
         self.jump_prefixes(place);
         let is_16_bit = mode.operand_size(self.prefixes.operand_size != 0) == 2
             && self.prefixes.rex & REX_W == 0;
@@ -166,9 +175,10 @@ impl Encoder<'_> {
     }
 
     /// Writes the prefixes that mean something on a jump. Like GNU as, it drops the others.
-    fn jump_prefixes(&mut self, place: Place) {
+    pub(super) fn jump_prefixes(&mut self, place: Place) {
         let Prefixes { operand_size, address_size, segment, repeat, rex, .. } = self.prefixes;
-        let hint = if matches!(segment, 0x2E | 0x3E) && place != Place::Rel { segment } else { 0 };
+        let takes_hint = matches!(place, Place::Branch | Place::Rel8);
+        let hint = if matches!(segment, 0x2E | 0x3E) && takes_hint { segment } else { 0 };
         let size = if place == Place::Rel8 { address_size } else { operand_size };
         let kept = [size, hint, repeat, rex].into_iter().filter(|&byte| byte != 0);
         let mut all = Vec::new();
