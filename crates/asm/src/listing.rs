@@ -41,7 +41,8 @@ impl ListingStyle {
         let data = &section.data[piece.data.clone()];
         let rows = data.chunks(self.unit * self.units_per_row);
         let rows = rows.chain(data.is_empty().then_some(data));
-        let addresses = (0..).map(|row| piece.address + row * self.units_per_row as u64);
+        let addresses =
+            (0..).map(|row| piece.address.wrapping_add(row * self.units_per_row as u64));
         let rows = rows.zip(addresses).map(|(row, address)| self.columns(address, row));
         Listed { span: piece.span, is_empty: data.is_empty(), rows }
     }

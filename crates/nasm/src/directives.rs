@@ -106,6 +106,7 @@ impl Assembler<'_> {
                 return self.note_subsections();
             }
         };
+        check_name(value)?;
         // The command line, or else the first pragma, has the last word.
         affix.get_or_insert_with(|| value.to_vec());
         Ok(())
@@ -133,7 +134,10 @@ impl Assembler<'_> {
             value: value.as_deref(),
             number: *number,
         });
-        self.enter_section(&name, &attributes.collect::<Vec<_>>())?;
+        check_name(&name)?;
+        // A format may know the section though it refuses an attribute, so it is entered anyway.
+        self.enter_section(&name, &attributes.collect::<Vec<_>>())
+            .inspect_err(|_| _ = self.enter_section(&name, &[]))?;
         self.absolute = None;
         Ok(())
     }
@@ -184,5 +188,14 @@ impl Assembler<'_> {
             }
         }
         self.declare(symbol, kind, parts.next().unwrap_or_default())
+    }
+}
+
+/// In an object, a zero ends a name.
+fn check_name(name: &[u8]) -> Outcome {
+    if name.contains(&0) {
+        Err(Diagnostic::error("a name cannot hold a zero byte"))
+    } else {
+        Ok(())
     }
 }

@@ -247,7 +247,8 @@ impl Assembler<'_> {
         let (mut kept, half, rest) = value.split(lead + (1 - biased).max(0) as u32, bits);
         let goes_up = match (self.state.floats.rounding, is_negative) {
             (Rounding::Nearest, _) => half && (rest || kept & 1 == 1),
-            (Rounding::Up, false) | (Rounding::Down, true) => half || rest,
+            // NASM rounds away from zero by adding half of the last place, not all of it.
+            (Rounding::Up, false) | (Rounding::Down, true) => half,
             _ => false,
         };
         kept += if goes_up { 1 } else { 0 };

@@ -75,6 +75,16 @@ impl Assembler<'_> {
         {
             self.widen(choice)?;
         }
+        if is_only_in_gnu_syntax(form) {
+            let name = written.spelling.mnemonic.name();
+            return Err(Diagnostic::error(format!("{name} does not take these operands"))
+                .help("a count or an accumulator is written, and a string's memory is not"));
+        }
+        if (written.prefixes.operand_size == Some(8) || written.prefixes.wish == Some(Wish::Rex))
+            && written.has(Class::HighByte)
+        {
+            return Err(Diagnostic::error("ah, ch, dh and bh cannot be used with a REX prefix"));
+        }
         Ok(form)
     }
 
@@ -195,7 +205,8 @@ impl Assembler<'_> {
             (written.mask, written.zeroing, written.rounding);
         instruction.suffix = match written.spelling.size {
             0 => 0,
-            size => b"bwlq"[size.ilog2() as usize],
+            size @ ..=8 => b"bwlq"[size.ilog2() as usize],
+            size => return Err(Diagnostic::error(format!("no number has {size} bytes here"))),
         };
         match written.prefixes.wish {
             None => {}
@@ -310,6 +321,17 @@ impl Assembler<'_> {
             Operand::Memory(memory),
             if needs_no_modrm { kind::MEMORY | kind::OFFSET } else { kind::MEMORY },
         ))
+    }
+}
+
+/// GNU as lets a shift go without its count and a port without its accumulator, and lets a string
+/// instruction name its memory.
+#[inline]
+fn is_only_in_gnu_syntax(form: &Form) -> bool {
+    match (form.map, form.opcode, form.count) {
+        (0, 0xD0 | 0xD1 | 0xE4..=0xE7 | 0xEC..=0xEF, 1) | (1, 0xA5 | 0xAD, 2) => true,
+        (0, 0x6C..=0x6F | 0xA4..=0xA7 | 0xAA..=0xAF | 0xD7, count) => count > 0,
+        _ => false,
     }
 }
 

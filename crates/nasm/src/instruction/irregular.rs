@@ -38,7 +38,7 @@ impl Written {
         }
     }
 
-    fn has(&self, class: Class) -> bool {
+    pub(super) fn has(&self, class: Class) -> bool {
         self.operands.iter().filter_map(Operand::register).any(|register| register.class == class)
     }
 }

@@ -74,6 +74,9 @@ impl Assembler<'_> {
         if written.prefixes.wish.is_some() || written.prefixes.operand_size == Some(8) {
             return Err(Diagnostic::error("this prefix has no use on a jump"));
         }
+        if written.mask != 0 || written.zeroing || written.rounding.is_some() {
+            return Err(Diagnostic::error("a jump takes no mask and no rounding"));
+        }
         for _ in 0..count {
             self.jump(written)?;
             if self.stage == Stage::Reading && matches!(self.doubt, Doubt::Size | Doubt::Jump(_)) {

@@ -149,7 +149,7 @@ impl Assembler<'_> {
             return Err(Diagnostic::error(format!(
                 "the number has {} bits here, not {}",
                 width * 8,
-                size * 8
+                u32::from(size) * 8
             )));
         }
         let value = number.as_plain().unwrap_or(0);

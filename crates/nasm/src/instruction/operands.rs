@@ -115,7 +115,11 @@ impl Assembler<'_> {
                 Word::Keyword(
                     reach @ (Keyword::Short | Keyword::Near | Keyword::Far | Keyword::To),
                 ) => {
-                    operand.reach = Some(reach);
+                    if operand.reach.replace(reach).is_some_and(|other| other != reach) {
+                        return Err(Diagnostic::error(
+                            "only one of short, near, far and to can hold",
+                        ));
+                    }
                 }
                 Word::Keyword(Keyword::Pointer) => is_memory = true,
                 _ if cursor.is_at(Kind::And) => is_memory = true,

@@ -17,6 +17,7 @@ float down
 dd 0.1                                       ;= cc cc cc 3d
 float up
 dd 0.1                                       ;= cd cc cc 3d
+dd 0.7                                       ;= 33 33 33 3f
 
 x equ byte 2,
 resb x, ;? filled with zeros

@@ -60,3 +60,14 @@ section a start=0 ;! overlap
 db 1, 2
 section b start=1
 db 3
+
+bits 64
+push oword 5 ;! no number has 16 bytes
+int yword 5 ;! 8 bits here, not 256
+shl eax ;! does not take these operands
+out dx ;! does not take these operands
+stosd dword [rdi] ;! does not take these operands
+o64 mov ah, 1 ;! cannot be used with a REX prefix
+{rex} mov ch, 1 ;! cannot be used with a REX prefix
+jmp short near $ ;! only one of short, near
+call ${z} ;! no mask

@@ -226,7 +226,7 @@ impl Reader<'_> {
 
     fn numbers(&mut self, decoded: &Decoded, address: u64, is_relocated: &dyn Fn(usize) -> bool) {
         let offsets = decoded.offsets;
-        let next = address + self.bytes.len() as u64;
+        let next = address.wrapping_add(self.bytes.len() as u64);
         let numbers = [
             ("disp", offsets.displacement_size(), self.instruction.is_ip_rel_memory_operand()),
             ("imm", offsets.immediate_size(), decoded.is_relative_branch()),

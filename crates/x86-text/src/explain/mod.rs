@@ -160,9 +160,10 @@ fn instructions(
         explained.push(code);
         let length = decoded.map_or(bytes.len(), |decoded| decoded.instruction.len());
         let (own, rest) = bytes.split_at(length);
-        let is_relocated = |at: usize| relocations.iter().any(|r| r.address == address + at as u64);
+        let is_relocated =
+            |at: usize| relocations.iter().any(|r| r.address == address.wrapping_add(at as u64));
         fields.extend(fields::of(own, decoded, mode, address, &is_relocated));
-        (bytes, address) = (rest, address + length as u64);
+        (bytes, address) = (rest, address.wrapping_add(length as u64));
     }
     true
 }
