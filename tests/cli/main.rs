@@ -11,6 +11,7 @@ mod gnu_as;
 mod hack_asm;
 mod hack_run;
 mod hack_text;
+mod hostile;
 mod ic;
 mod images;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]

@@ -17,15 +17,26 @@ const LONGEST_STREAM: u64 = 1 << 30;
 pub struct Store {
     buffers: boxcar::Vec<Text>,
     files: boxcar::Vec<(PathBuf, Metadata)>,
+    /// What stands in for the disk, if anything does.
+    given: Option<Vec<(PathBuf, Text)>>,
 }
 
 impl Store {
+    /// A store in which these are the only files that exist.
+    pub fn of(files: Vec<(PathBuf, Text)>) -> Store {
+        Store { given: Some(files), ..Store::default() }
+    }
+
     /// Every file that was read, so that the caller can keep its outputs off them.
     pub fn files(&self) -> impl Iterator<Item = &(PathBuf, Metadata)> {
         self.files.iter().map(|(_, file)| file)
     }
 
     pub(crate) fn open(&self, path: &Path) -> io::Result<&[u8]> {
+        if let Some(given) = &self.given {
+            let found = given.iter().find(|(name, _)| name == path);
+            return found.map(|(_, bytes)| &bytes[..]).ok_or(io::ErrorKind::NotFound.into());
+        }
         let file = File::open(path)?;
         let metadata = file.metadata()?;
         let bytes = if metadata.is_file() && metadata.len() >= SMALLEST_MAPPED {

@@ -159,11 +159,9 @@ impl<'a> Link<'a> {
                 let own = &object.symbols[index as usize];
                 let mut entry =
                     self.entry_at(own.st_bind(), own.st_type(), place.unwrap_or((NONE, 0)));
-                entry.st_size = if own.is_common() {
-                    object.sections()[section as usize].size
-                } else {
-                    own.size()
-                };
+                // Only a global symbol that is common has a section made for it.
+                let common = object.sections().get(section as usize).filter(|_| own.is_common());
+                entry.st_size = common.map_or(own.size(), |section| section.size);
                 entry
             }
             Definition::Computed(index) => {

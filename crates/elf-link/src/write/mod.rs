@@ -32,6 +32,9 @@ use crate::{Fallible, Link};
 /// A batch ends with the first section that takes it past this size.
 const BATCH_SIZE: u64 = 256 << 10;
 
+/// For a section that is built whole in memory, as it is for `-r` and to be compressed.
+const MOST_PADDING: u64 = 256 << 20;
+
 /// Where the bytes of the output go. They come in any order, from several threads.
 pub trait Output: Sync {
     /// Called once, before any bytes.
@@ -286,6 +289,12 @@ fn write_member(
 /// The bytes of a whole output section.
 fn render(link: &Link, index: usize, faults: &mut Faults) -> Fallible<Vec<u8>> {
     let (output, mut bytes) = (&link.outputs[index], Vec::new());
+    let held = output.members.iter().map(|&id| link.section(id));
+    let held: u64 = held.filter(|it| it.kind != elf::SHT_NOBITS).map(|it| it.size).sum();
+    if output.size.saturating_sub(held) > MOST_PADDING {
+        let name = tenon_source::shown(output.name);
+        return Err(Diagnostic::error(format!("{name} would have more than 256 MiB of padding")));
+    }
     bytes
         .try_reserve_exact(output.size as usize)
         .map_err(|error| unwritable(link, error.into()))?;
