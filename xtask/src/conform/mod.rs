@@ -8,6 +8,7 @@ mod hack;
 mod ic;
 mod images;
 mod link;
+mod mutation;
 mod nasm;
 mod rv32i;
 mod scripts;
@@ -41,6 +42,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("gas-hand-written", gas::hand_written),
     ("gas-gnu-suite", gas::gnu_suite),
     ("gas-forms", gas::forms),
+    ("gas-mutated", gas::mutated),
     ("gas-jumps", gas::jumps),
     ("gas-through-gcc", gas::through_gcc),
     ("x86-dis", gas::round_trip),
@@ -51,6 +53,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("nasm-own-suite", nasm::own_suite),
     ("nasm-macros", nasm::preprocessing),
     ("nasm-forms", nasm::forms),
+    ("nasm-mutated", nasm::mutated),
     ("nasm-random", nasm::random_programs),
     ("nasm-hand-written", nasm::hand_written),
     ("nasm-dis", nasm::round_trip),
@@ -86,6 +89,10 @@ pub struct Arguments {
     /// Take every case of the suites that otherwise take a sample
     #[arg(long)]
     thorough: bool,
+
+    /// Draw other lines in the suites that mutate them
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
 }
 
 /// What a suite works with. The paths are absolute.
@@ -96,6 +103,7 @@ pub struct Setup<'a> {
     /// An empty folder of the suite's own.
     pub scratch: &'a Path,
     pub is_thorough: bool,
+    pub seed: u64,
 }
 
 #[derive(Default)]
@@ -130,7 +138,7 @@ impl Tally {
     }
 }
 
-pub fn main(Arguments { folder, filters, tenon, thorough }: Arguments) -> Result<()> {
+pub fn main(Arguments { folder, filters, tenon, thorough, seed }: Arguments) -> Result<()> {
     ensure!(folder.is_dir(), "{} is not a folder", folder.display());
     let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|f| name.contains(f));
     let suites: Vec<_> = SUITES.iter().filter(|(name, _)| is_wanted(name)).collect();
@@ -144,6 +152,7 @@ pub fn main(Arguments { folder, filters, tenon, thorough }: Arguments) -> Result
             outside: &outside,
             scratch: scratch.path(),
             is_thorough: thorough,
+            seed,
         };
         let start = Instant::now();
         if let Err(error) = suite(&setup, &mut tally) {

@@ -24,26 +24,25 @@ const SAMPLES: usize = 4;
 /// GNU as lets a few spoiled lines through, such as `rcr rsp, rcx`.
 const MOST_REFUSED: f64 = 0.0001;
 
+/// The bytes of an address, and whether the syntax is Intel's.
+pub(super) const DIALECTS: [(u8, bool); 6] =
+    [(2, false), (2, true), (4, false), (4, true), (8, false), (8, true)];
+
 /// What each line comes to: its bytes and relocations, or the error.
 type Results = Vec<Result<String, String>>;
 
 pub fn forms(setup: &Setup, tally: &mut Tally) -> Result<()> {
-    let dialects: Vec<_> =
-        [2, 4, 8].into_iter().flat_map(|mode| [(mode, false), (mode, true)]).collect();
     let run = |&(mode, is_intel): &(u8, bool)| -> Result<_> {
         let lines = lines(mode, is_intel);
-        let header =
-            format!(".code{}; {}", mode * 8, if is_intel { ".intel_syntax noprefix" } else { "" });
-        let batch = Batch { setup, header, width: if mode == 8 { "--64" } else { "--32" } };
+        let batch = Batch::new(setup, mode, is_intel);
         let expected = batch.results(Assembler::Gnu, &lines)?;
         let actual = batch.results(Assembler::Tenon, &lines)?;
         Ok((batch.header, lines, expected, actual))
     };
-    for outcome in in_parallel(&dialects, run) {
+    for outcome in in_parallel(&DIALECTS, run) {
         let (header, lines, expected, actual) = outcome?;
         for ((line, expected), actual) in lines.iter().zip(expected).zip(actual) {
-            // iced-x86 knows some instructions that are too new for GNU as 2.40, or too odd.
-            if expected.as_ref().is_err_and(|error| error.contains("no such instruction")) {
+            if is_unknown(&expected) {
                 continue;
             }
             if expected.is_ok() && actual.is_err() {
@@ -63,7 +62,12 @@ pub fn forms(setup: &Setup, tally: &mut Tally) -> Result<()> {
     Ok(())
 }
 
-fn lines(mode: u8, is_intel: bool) -> Vec<String> {
+/// iced-x86 knows some instructions that are too new for GNU as 2.40, or too odd.
+pub(super) fn is_unknown(result: &Result<String, String>) -> bool {
+    result.as_ref().is_err_and(|error| error.contains("no such instruction"))
+}
+
+pub(super) fn lines(mode: u8, is_intel: bool) -> Vec<String> {
     let mut writer = writing::Writer {
         random: Rng::with_seed(u64::from(mode) + u64::from(is_intel)),
         mode,
@@ -79,14 +83,20 @@ fn lines(mode: u8, is_intel: bool) -> Vec<String> {
     lines.into_iter().collect()
 }
 
-struct Batch<'a> {
+pub(super) struct Batch<'a> {
     setup: &'a Setup<'a>,
-    header: String,
+    pub header: String,
     width: &'static str,
 }
 
-impl Batch<'_> {
-    fn results(&self, assembler: Assembler, lines: &[String]) -> Result<Results> {
+impl<'a> Batch<'a> {
+    pub fn new(setup: &'a Setup, mode: u8, is_intel: bool) -> Batch<'a> {
+        let header =
+            format!(".code{}; {}", mode * 8, if is_intel { ".intel_syntax noprefix" } else { "" });
+        Batch { setup, header, width: if mode == 8 { "--64" } else { "--32" } }
+    }
+
+    pub fn results(&self, assembler: Assembler, lines: &[String]) -> Result<Results> {
         let size = if matches!(assembler, Assembler::Tenon) { BATCH } else { 10 * BATCH };
         let mut errors = BTreeMap::new();
         for (batch, lines) in lines.chunks(size).enumerate() {
@@ -119,7 +129,8 @@ impl Batch<'_> {
 
     /// The header shares the first line, so that line numbers are indices plus one.
     fn write<'l>(&self, lines: impl Iterator<Item = &'l str>) -> Result<tempfile::NamedTempFile> {
-        let body: String = lines.map(|line| format!("{line}; .balign {SLOT}, 0xcc\n")).collect();
+        let slot = |(line, end)| format!("{line}; .org {end}, 0xcc\n");
+        let body: String = lines.zip((SLOT..).step_by(SLOT)).map(slot).collect();
         let file = tempfile::NamedTempFile::new_in(self.setup.scratch)?;
         fs::write(&file, format!("{}; {body}", self.header))?;
         Ok(file)

@@ -2,6 +2,7 @@
 
 mod forms;
 mod jumps;
+mod mutated;
 mod round_trip;
 
 use std::ffi::OsStr;
@@ -12,6 +13,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 pub use forms::forms;
 pub use jumps::jumps;
+pub use mutated::mutated;
 pub use round_trip::round_trip;
 
 use super::{Setup, Tally};

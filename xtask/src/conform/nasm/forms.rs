@@ -13,7 +13,7 @@ use crate::project::in_parallel;
 
 /// Each line gets so many bytes of the output. A file has no more lines than tenon reports errors.
 const SLOT: usize = 24;
-const LINES_PER_FILE: usize = 100;
+pub(super) const LINES_PER_FILE: usize = 100;
 
 /// The share of the lines that NASM takes and tenon may refuse.
 const MOST_REFUSED: f64 = 0.01;
@@ -31,22 +31,21 @@ const NUMBERS: &str = "0 1 2 7 127 128 255 -1 -128 -129 0x1234 0xff80 0xffff 0x1
 const DISPLACEMENTS: &str = "+0 +1 +4 +8 -8 +16 +64 +127 +128 -128 -129 +512 -1024 +4096 +8128 +0x12345 \
     +before +after +small +2+2";
 
-struct Batch {
-    bits: u32,
-    level: &'static str,
-    lines: Vec<String>,
+pub(super) struct Batch {
+    pub bits: u32,
+    pub level: &'static str,
+    pub lines: Vec<String>,
 }
 
 pub fn forms(setup: &Setup, tally: &mut Tally) -> Result<()> {
-    let table = fs::read_to_string(nasm::own_source()?.join("x86/insns.dat"))?;
+    let table = table()?;
     let (mut random, mut batches) = (Rng::with_seed(6), Vec::new());
     let rounds = if setup.is_thorough { 12 } else { 1 };
     for (bits, level) in
         [(64, "-Ox"), (64, "-Ox"), (32, "-Ox"), (16, "-Ox"), (64, "-O0"), (16, "-O1")]
             .repeat(rounds)
     {
-        let mut writer = Writer { random: &mut random, bits };
-        let lines: Vec<_> = table.lines().filter_map(|row| writer.line(row)).collect();
+        let lines = lines(&table, bits, &mut random);
         batches.extend(lines.chunks(LINES_PER_FILE).map(|lines| Batch {
             bits,
             level,
@@ -76,9 +75,19 @@ pub fn forms(setup: &Setup, tally: &mut Tally) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn table() -> Result<String> {
+    Ok(fs::read_to_string(nasm::own_source()?.join("x86/insns.dat"))?)
+}
+
+/// A line for each row.
+pub(super) fn lines(table: &str, bits: u32, random: &mut Rng) -> Vec<String> {
+    let mut writer = Writer { random, bits };
+    table.lines().filter_map(|row| writer.line(row)).collect()
+}
+
 impl Batch {
     /// The bytes of each line that the assembler takes.
-    fn encode(&self, assembler: Assembler, setup: &Setup) -> Result<Vec<Option<Vec<u8>>>> {
+    pub fn encode(&self, assembler: Assembler, setup: &Setup) -> Result<Vec<Option<Vec<u8>>>> {
         let (file, mut refused) =
             (tempfile::NamedTempFile::new_in(setup.scratch)?, BTreeSet::new());
         let output = file.path().with_extension("bin");

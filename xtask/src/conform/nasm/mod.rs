@@ -3,6 +3,7 @@
 mod build_systems;
 mod forms;
 mod macros;
+mod mutated;
 mod programs;
 mod round_trip;
 mod travis;
@@ -16,6 +17,7 @@ use anyhow::{Result, bail};
 pub use build_systems::build_systems;
 pub use forms::forms;
 pub use macros::preprocessing;
+pub use mutated::mutated;
 pub use programs::random_programs;
 pub use round_trip::round_trip;
 pub use travis::own_suite;
