@@ -101,6 +101,8 @@ again: ldh a, [rLY]
        add hl, de
        ld a, LCDCF_ON | LCDCF_BGON
        jr nz, again
+       cp 145
+       add a, 1
 "#;
     let nes = r#"#include "<std>/platform/nes/ines_nrom.asm"
 #include "<std>/platform/nes/constants.asm"
@@ -110,7 +112,7 @@ irq:
 "#;
     let sandbox = Sandbox::with(&[("gb.asm", game_boy), ("nes.asm", nes)]);
     let digits = |name| sandbox.run(&format!("tenon customasm {name} -qpf hexstr")).clean();
-    assert_eq!(digits("gb.asm"), "f044cb7e193e8120f7\n");
+    assert_eq!(digits("gb.asm"), "f044cb7e193e8120f7fe91c601\n");
     let rom = digits("nes.asm");
     assert_eq!(rom.len(), 2 * 0x8010 + 1);
     assert!(rom.starts_with("4e45531a0200000000000000000000002007"));

@@ -149,12 +149,11 @@
     pop {pair: sm83_r16_pushpop}     => 0b11 @ pair @ 0x1
     push {pair: sm83_r16_pushpop}    => 0b11 @ pair @ 0x5
 
-    ; Arithmetic on bytes. The two rules with a value give customasm 0.14.2's bytes. The CPU's own
-    ; opcodes for them start with 0b11.
+    ; Arithmetic on bytes
     {op: sm83_aluop} a,{r: sm83_r8}  => 0b10 @ op @ r
     {op: sm83_aluop} {r: sm83_r8}    => 0b10 @ op @ r
-    {op: sm83_aluop} a,{value: u8}   => 0b10 @ op @ 0o6 @ value
-    {op: sm83_aluop} {value: u8}     => 0b10 @ op @ 0o6 @ value
+    {op: sm83_aluop} a,{value: u8}   => 0b11 @ op @ 0o6 @ value
+    {op: sm83_aluop} {value: u8}     => 0b11 @ op @ 0o6 @ value
     inc {r: sm83_r8}                 => 0b00 @ r @ 0o4
     dec {r: sm83_r8}                 => 0b00 @ r @ 0o5
     daa                              => 0x27
