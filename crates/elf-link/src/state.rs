@@ -50,9 +50,10 @@ impl<'a> Link<'a> {
         script.expressions().iter().for_each(|expression| expression.collect_symbols(&mut roots));
         let assignments =
             script.assignments().into_iter().filter(|(assignment, _)| !assignment.is_provided);
+        let is_root: HashSet<_> = roots.iter().collect();
         let assigned: Vec<_> = assignments
             .map(|(assignment, _)| &assignment.name[..])
-            .filter(|name| !roots.contains(name))
+            .filter(|name| !is_root.contains(name))
             .collect();
 
         let Loaded { objects, libraries, symbols } =

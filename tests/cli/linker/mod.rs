@@ -1,5 +1,6 @@
 //! `tenon ld`, under the C compiler and by itself.
 
+mod abi;
 mod errors;
 mod flags;
 mod native;

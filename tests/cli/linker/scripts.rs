@@ -61,3 +61,11 @@ fn a_section_with_an_address_is_loaded_as_far_away_as_the_last() {
         .run(&format!("{link} --orphan-handling=error"))
         .says(1, &["does not place other of a.o"]);
 }
+
+#[test]
+fn a_script_may_have_old_line_ends_and_no_break_spaces() {
+    let script =
+        "# a comment\rSECTIONS {\r\u{A0}\u{A0}.\u{A0}= 0x2A;\r.text : { BYTE(ABSOLUTE(.)) }\r}\r";
+    let call = "tenon as -o a.o && tenon ld -T a.ld a.o --oformat binary -o -";
+    assert_eq!(folder(&[("a.ld", script)]).run(call).clean(), "*");
+}

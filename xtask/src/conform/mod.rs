@@ -68,6 +68,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("lsp-projects", editors::projects),
     ("ld-programs", link::programs),
     ("ld-models", link::models),
+    ("ld-lint", link::lint),
     ("ld-scripts", link::scripts),
     ("ld-layouts", link::layouts),
     ("ld-build-systems", link::build_systems),

@@ -79,7 +79,8 @@ fn settle(link: &mut Link, diagnostics: &mut Diagnostics) -> Fallible<()> {
         }
         last = state;
     }
-    Err(Diagnostic::error("the addresses never settle: some value in the script depends on itself"))
+    Err(Diagnostic::error("the addresses never settle: some value in the script depends on itself")
+        .help("or on a long chain of later assignments: assign each symbol before its use"))
 }
 
 fn number_sections(link: &mut Link) -> Fallible<()> {

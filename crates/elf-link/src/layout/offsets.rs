@@ -4,7 +4,7 @@ use object::elf;
 use object::write::elf::ProgramHeader;
 use tenon_source::{Diagnostic, grouped};
 
-use super::Segment;
+use super::{OutputSection, Segment};
 use crate::{Fallible, Link, align_up};
 
 const LARGEST_OUTPUT: u64 = 64 << 30;
@@ -60,6 +60,7 @@ fn place_in_elf(link: &mut Link) -> u64 {
             }
         }
     }
+    place_thread_zeros(outputs, &mut is_placed);
     for (output, _) in outputs
         .iter_mut()
         .zip(is_placed)
@@ -77,10 +78,42 @@ fn place_in_elf(link: &mut Link) -> u64 {
     layout.section_headers_offset.saturating_add(count * link.arch.encoder().section_header_size())
 }
 
+/// `.tbss` is in no loaded segment, but tools find it in the thread-local one by its offset. So that
+/// counts from `.tdata`, or else from the section whose addresses it shares.
+fn place_thread_zeros(outputs: &mut [OutputSection], is_placed: &mut [bool]) {
+    let is_zeros = |output: &OutputSection| output.is_loaded() && !output.takes_memory();
+    let Some(first) = outputs.iter().position(is_zeros) else { return };
+    let mut placed = (0..outputs.len()).filter(|&index| is_placed[index]);
+    let Some(base) = placed.find(|&index| outputs[index].is_thread_local() || index > first) else {
+        return;
+    };
+    let distance = outputs[base].file_offset.wrapping_sub(outputs[base].address);
+    for (output, is_placed) in outputs.iter_mut().zip(is_placed) {
+        if let Ok(offset) = u32::try_from(output.address.wrapping_add(distance))
+            && is_zeros(output)
+        {
+            (output.file_offset, *is_placed) = (offset.into(), true);
+        }
+    }
+}
+
 impl Link<'_> {
+    /// Whether the loader protects a segment's last page, which it does only as a whole. The ABI
+    /// wants all of that range inside a loaded segment too.
+    fn ends_in_relro(&self, segment: &Segment) -> bool {
+        let is_last = |relro: &Segment| {
+            relro.kind == elf::PT_GNU_RELRO && relro.sections.last() == segment.sections.last()
+        };
+        let is_usual = !self.script.has_sections && self.options.section_addresses.is_empty();
+        self.script.segments.is_none()
+            && (segment.kind == elf::PT_GNU_RELRO
+                || segment.kind == elf::PT_LOAD
+                    && is_usual
+                    && self.layout.segments.iter().any(is_last))
+    }
+
     pub fn program_header(&self, segment: &Segment) -> ProgramHeader {
-        let counts =
-            |output: &&super::OutputSection| segment.kind == elf::PT_TLS || output.takes_memory();
+        let counts = |output: &&OutputSection| segment.kind == elf::PT_TLS || output.takes_memory();
         let sections = || segment.sections.iter().map(|&index| &self.outputs[index]).filter(counts);
         let first = sections().min_by_key(|output| output.address);
         let distance = first.map_or(0, |first| first.load_address.wrapping_sub(first.address));
@@ -96,7 +129,7 @@ impl Link<'_> {
             Some(first) => (first.file_offset, first.address, 0),
             None => (0, 0, 0),
         };
-        let reach = |output: &super::OutputSection| output.end().wrapping_sub(address);
+        let reach = |output: &OutputSection| output.end().wrapping_sub(address);
         let size = sections().map(reach).fold(own_size, u64::max);
         ProgramHeader {
             p_type: segment.kind,
@@ -110,8 +143,7 @@ impl Link<'_> {
                 .fold(own_size, u64::max),
             p_memsz: match segment.kind {
                 elf::PT_GNU_STACK => self.options.stack_size,
-                // The loader protects only whole pages.
-                elf::PT_GNU_RELRO if self.script.segments.is_none() => {
+                _ if self.ends_in_relro(segment) => {
                     align_up(address.saturating_add(size), self.options.page_size().min(4096))
                         - address
                 }

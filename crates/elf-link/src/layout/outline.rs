@@ -33,6 +33,7 @@ pub fn outline(link: &mut Link) -> Fallible<()> {
     inherit_flags(&mut outputs);
     let steps = order::steps(link, &outputs, statements)?;
     adopt(link, outputs, steps);
+    order_followers(link);
     Ok(())
 }
 
@@ -168,6 +169,13 @@ fn describe(link: &Link, output: &mut OutputSection) {
             _ => elf::SHT_PROGBITS,
         };
     }
+    // The loader is told of the arrays by their types, which not every assembler gives them.
+    output.kind = match (output.name, output.kind) {
+        (b".preinit_array", elf::SHT_PROGBITS) => elf::SHT_PREINIT_ARRAY,
+        (b".init_array", elf::SHT_PROGBITS) => elf::SHT_INIT_ARRAY,
+        (b".fini_array", elf::SHT_PROGBITS) => elf::SHT_FINI_ARRAY,
+        (_, kind) => kind,
+    };
     let mut entry_sizes = output.members.iter().map(|&id| link.entry_size(id));
     output.entry_size = entry_sizes
         .next()
@@ -246,6 +254,32 @@ fn adopt<'a>(link: &mut Link<'a>, outputs: Vec<OutputSection<'a>>, steps: Vec<St
                 link.append_output(output);
             }
             command => link.layout.steps.push(command),
+        }
+    }
+}
+
+/// Sections with `SHF_LINK_ORDER` take the order of those that they describe. They trade places
+/// only with one another, and only within one selection of a script.
+fn order_followers(link: &mut Link) {
+    let pairs = (0..).zip(&link.objects).flat_map(|(file, object)| {
+        let id = move |index| SectionId { file, index };
+        let pairs = object.contents.followers.iter();
+        pairs.map(move |&(leader, follower)| (id(follower), id(leader)))
+    });
+    let leaders: HashMap<_, _> = pairs.collect();
+    if leaders.is_empty() {
+        return;
+    }
+    let members = link.outputs.iter().flat_map(|output| &output.members);
+    let positions: HashMap<_, _> = members.copied().zip(0u32..).collect();
+    for output in &mut link.outputs {
+        let mut start = 0;
+        for end in output.selection_ends.iter().copied().chain([output.members.len()]) {
+            let members = output.members[std::mem::replace(&mut start, end)..end].iter_mut();
+            let places: Vec<_> = members.filter(|id| leaders.contains_key(&**id)).collect();
+            let mut sorted: Vec<_> = places.iter().map(|id| **id).collect();
+            sorted.sort_by_cached_key(|id| positions.get(&leaders[id]));
+            places.into_iter().zip(sorted).for_each(|(place, id)| *place = id);
         }
     }
 }

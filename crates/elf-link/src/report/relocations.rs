@@ -16,6 +16,9 @@ pub enum Fault {
     TlsMismatch,
     /// The value is known only at run time, and the loader has no way to put it there.
     NotPic,
+    /// The program's PLT entry would stand for a function, which its library would not heed.
+    Protected,
+    UnknownSize,
     Discarded,
     OutOfRange {
         value: i64,
@@ -60,6 +63,11 @@ pub fn fault(link: &Link, at: Use, fault: Fault) -> Diagnostic {
             error("disagrees with the definition on whether the symbol is thread-local")
                 .help("declare it the same way in every file")
         }
+        Fault::Protected => {
+            error("would give a protected function a second address").help("recompile with -fPIC")
+        }
+        Fault::UnknownSize => error("asks for the size of a symbol that is not defined")
+            .help("link the object or library that defines it"),
         Fault::Discarded => error("refers to a section that is discarded"),
         Fault::NotPic => match link.options.kind {
             Kind::Shared => {

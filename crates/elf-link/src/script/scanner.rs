@@ -8,6 +8,9 @@ use crate::Fallible;
 /// How deep expressions, lists and included files may nest.
 pub const MOST_NESTED: usize = 200;
 
+/// A script copied from a web page has these, and `. = 1M` after one must not define a symbol.
+const NO_BREAK_SPACE: &[u8] = "\u{A0}".as_bytes();
+
 pub struct Scanner<'s> {
     pub file: &'s SourceFile,
     pub at: usize,
@@ -33,7 +36,8 @@ impl<'s> Scanner<'s> {
             let rest = &self.file.text[self.at..];
             self.at += match rest {
                 [c, ..] if c.is_ascii_whitespace() => 1,
-                [b'#', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+                _ if rest.starts_with(NO_BREAK_SPACE) => NO_BREAK_SPACE.len(),
+                [b'#', ..] => memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
                 [b'/', b'*', inside @ ..] => match memchr::memmem::find(inside, b"*/") {
                     Some(length) => length + 4,
                     None => return rest,
@@ -59,7 +63,10 @@ impl<'s> Scanner<'s> {
 
     pub fn peek(&mut self, belongs: fn(u8) -> bool) -> &'s [u8] {
         let rest = self.rest();
-        let is_end = |at: usize| !belongs(rest[at]) || rest[at..].starts_with(b"/* ");
+        let is_end = |at: usize| {
+            !belongs(rest[at])
+                || [b"/* ", NO_BREAK_SPACE].iter().any(|end| rest[at..].starts_with(end))
+        };
         &rest[..(0..rest.len()).find(|&at| is_end(at)).unwrap_or(rest.len())]
     }
 

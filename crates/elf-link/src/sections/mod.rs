@@ -25,7 +25,7 @@ pub const LARGEST_SECTION: u64 = 1 << 47;
 /// The output of a section that a script throws away.
 pub const DISCARDED: u32 = NONE - 1;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct SectionId {
     pub file: u32,
     pub index: u32,
@@ -85,7 +85,7 @@ pub struct Contents<'a> {
     kept_frames: Vec<(u32, u32)>,
     pub ends_frames: bool,
     /// Pairs of a section and another that stays only with it, in order.
-    followers: Vec<(u32, u32)>,
+    pub followers: Vec<(u32, u32)>,
     pub named_as_in_c: Vec<u32>,
     pub properties: &'a [u8],
     pub wants_executable_stack: bool,

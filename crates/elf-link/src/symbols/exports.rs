@@ -5,7 +5,7 @@ use object::elf;
 use rayon::prelude::*;
 use tenon_source::{Diagnostic, Diagnostics, shown};
 
-use super::{Definition, Marks, Symbol, Symbols, split_version};
+use super::{Definition, Marks, Symbol, split_version};
 use crate::input::Object;
 use crate::options::Symbolic;
 use crate::script::{Glob, SymbolPattern, Version};
@@ -38,9 +38,10 @@ pub fn choose_exports(link: &mut Link, diagnostics: &mut Diagnostics) {
     };
     let symbols = link.symbols.all.par_iter_mut().with_min_len(4096);
     let errors: Vec<_> = symbols.filter_map(|symbol| policy.decide(symbol).err()).collect();
+    drop(policy);
     errors.into_iter().for_each(|error| diagnostics.push(error));
     if !script.versions.is_empty() {
-        hide_doubles(&mut link.symbols);
+        hide_doubles(link, diagnostics);
     }
     if link.options.no_undefined_version {
         check_named_symbols(link, diagnostics);
@@ -194,14 +195,22 @@ impl<'p> Patterns<'p> {
 }
 
 /// `.symver name, name@VERSION` leaves `name` too. If a script puts that in the same version, only
-/// the one that was asked for is exported.
-fn hide_doubles(symbols: &mut Symbols) {
-    for id in symbols.with(Marks::EXPORTED) {
+/// the one that was asked for is exported. But `name@@VERSION` beside it is a second definition.
+fn hide_doubles(link: &mut Link, diagnostics: &mut Diagnostics) {
+    for id in link.symbols.with(Marks::EXPORTED) {
+        let symbols = &link.symbols;
         if let Some((plain, _)) = split_version(symbols[id].name)
             && let Some(double) = symbols.get(plain)
             && symbols[double].version | elf::VERSYM_HIDDEN.0 == symbols[id].version
         {
-            *symbols[double].marks.get_mut() &= !(Marks::EXPORTED | Marks::PREEMPTIBLE).bits();
+            if let Definition::Object(file, index) = symbols[double].definition()
+                && let Definition::Object(other, again) = symbols[id].definition()
+                && split_version(link.objects[file as usize].symbol_name(index)).is_some()
+                && !(symbols[id].marks() | symbols[double].marks()).contains(Marks::WEAK)
+            {
+                diagnostics.push(report::duplicate(link, (file, index), (other, again)));
+            }
+            *link.symbols[double].marks.get_mut() &= !(Marks::EXPORTED | Marks::PREEMPTIBLE).bits();
         }
     }
 }

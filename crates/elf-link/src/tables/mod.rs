@@ -197,6 +197,8 @@ impl<'a> Link<'a> {
             Table::Comment => 1,
             Table::SymbolVersions => 2,
             Table::Hash => 4,
+            // On x86-64 it has words of two sizes.
+            Table::GnuHash => self.arch.choose(0, 4),
             Table::Plt => crate::x86::PLT_ENTRY_SIZE,
             Table::DynamicSymbols => encoder.sym_size(),
             Table::Relocations | Table::PltRelocations => encoder.rel_size(self.arch.is_rela()),

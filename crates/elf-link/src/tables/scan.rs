@@ -8,7 +8,7 @@ use tenon_source::Diagnostics;
 use crate::input::{Object, Relocation, SymbolFields};
 use crate::report::{self, Fault};
 use crate::sections::{Section, SectionId};
-use crate::symbols::{Marks, Subject, SymbolId};
+use crate::symbols::{Definition, Marks, Subject, SymbolId};
 use crate::x86::{Origin, Plan, Site, Target};
 use crate::{Arch, Kind, Link};
 
@@ -130,6 +130,8 @@ fn scan(
                 if !link.options.warn_undefined {
                     return Ok(1);
                 }
+            } else if !is_optional && plan.target == Target::Size {
+                return Err(Fault::UnknownSize);
             }
         } else if marks.contains(Marks::TLS) != plan.target.is_thread_local()
             && !matches!(plan.target, Target::Nothing | Target::Size | Target::GotTlsModule)
@@ -145,6 +147,12 @@ fn scan(
         return Err(Fault::NotPic);
     }
     let mut needs = needs(link, section, &plan, marks, place, found)?;
+    if needs.contains(Marks::NEEDS_ADDRESS)
+        && (plan.origin != Origin::Place || site.takes_own_distance())
+        && link.is_protected_in_library(subject)
+    {
+        return Err(Fault::Protected);
+    }
     if marks & (Marks::IFUNC | Marks::PREEMPTIBLE) == Marks::IFUNC {
         needs |= Marks::NEEDS_PLT;
     }
@@ -226,7 +234,8 @@ impl Link<'_> {
             marks,
             is_program: !self.options.is_shared(),
             is_pic: self.options.is_pic(),
-            may_relax: self.may_relax && section.flags.contains(elf::SHF_EXECINSTR),
+            is_in_code: section.flags.contains(elf::SHF_EXECINSTR),
+            may_relax: self.may_relax,
         };
         Ok((subject, site))
     }
@@ -271,6 +280,12 @@ impl Link<'_> {
             _ if marks.contains(Marks::FUNCTION) => Binding::PltEntry,
             _ => Binding::Copy,
         }
+    }
+
+    fn is_protected_in_library(&self, subject: Subject) -> bool {
+        let Subject::Global(id) = subject else { return false };
+        let Definition::Library(file, index) = self.symbols[id].definition() else { return false };
+        self.libraries[file as usize].symbols[index as usize].st_visibility() == elf::STV_PROTECTED
     }
 
     fn may_stay_undefined(&self, id: SymbolId) -> bool {

@@ -69,8 +69,8 @@ pub fn plan(site: Site) -> Result<Plan, Unplanned> {
         R_386_SIZE32 => (Target::Size, Zero, WORD),
         R_386_TLS_LE => (Target::TpOffset, Zero, WORD),
         R_386_TLS_LE_32 => (Target::NegatedTpOffset, Zero, WORD),
-        R_386_TLS_LDO_32 if site.is_program => (Target::TpOffset, Zero, WORD),
-        R_386_TLS_LDO_32 | R_386_TLS_DTPOFF32 => (Target::DtpOffset, Zero, WORD),
+        R_386_TLS_LDO_32 => (site.offset_in_block(), Zero, WORD),
+        R_386_TLS_DTPOFF32 => (Target::DtpOffset, Zero, WORD),
         R_386_TLS_IE => return Ok(initial_exec(site, Zero)),
         R_386_TLS_GOTIE => return Ok(initial_exec(site, Origin::Got)),
         R_386_TLS_GD if site.is_program => return general_dynamic(site),
@@ -107,7 +107,11 @@ fn through_got(site: Site) -> Plan {
             _ => {}
         }
     }
-    let is_absolute = modrm & 0xc7 == 0x05 && (is_instruction || !site.is_pic && opcode == 0xff);
+    // The older type may also be on an immediate, so only a known opcode makes this a ModRM byte.
+    let reads_word =
+        opcode & 0xc7 == 0x03 || matches!(opcode, 0x39 | 0x81 | 0x83 | 0x85 | 0x8b | 0xf7 | 0xff);
+    let is_absolute =
+        modrm & 0xc7 == 0x05 && (is_instruction || site.is_in_code && !site.is_pic && reads_word);
     site.plan(Target::GotAddress, if is_absolute { Zero } else { Origin::Got }, WORD)
 }
 

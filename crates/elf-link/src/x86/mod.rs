@@ -100,6 +100,7 @@ pub struct Site<'s> {
     /// Whether the output is a program, whose thread-local block lies at a known distance.
     pub is_program: bool,
     pub is_pic: bool,
+    pub is_in_code: bool,
     /// Whether an access through the GOT may become a direct one.
     pub may_relax: bool,
 }
@@ -355,6 +356,7 @@ impl Site<'_> {
             marks: Marks::empty(),
             is_program: false,
             is_pic: false,
+            is_in_code: false,
             may_relax: false,
         }
     }
@@ -397,7 +399,15 @@ impl Site<'_> {
     #[inline]
     fn is_near(&self) -> bool {
         self.may_relax
+            && self.is_in_code
             && !self.marks.intersects(Marks::PREEMPTIBLE | Marks::ABSOLUTE | Marks::IFUNC)
+    }
+
+    /// An offset into the thread-local block. In a program's code, the call that finds the block is
+    /// rewritten to give the thread pointer, so there the offset counts from that.
+    #[inline]
+    fn offset_in_block(&self) -> Target {
+        if self.is_program && self.is_in_code { Target::TpOffset } else { Target::DtpOffset }
     }
 
     /// Whether the symbol's distance from the thread pointer is known now.

@@ -35,8 +35,6 @@ const WORD: Field = Either(8);
 
 #[inline(always)]
 pub fn plan(site: Site) -> Result<Plan, Unplanned> {
-    // A program finds its own block at the thread pointer, once `local_dynamic` has had its way.
-    let in_block = if site.is_program { Target::TpOffset } else { Target::DtpOffset };
     let (target, origin, field) = match site.relocation.kind {
         R_X86_64_NONE => (Target::Nothing, Zero, WORD),
         R_X86_64_64 => (Target::Symbol, Zero, WORD),
@@ -67,8 +65,8 @@ pub fn plan(site: Site) -> Result<Plan, Unplanned> {
         R_X86_64_SIZE64 => (Target::Size, Zero, WORD),
         R_X86_64_TPOFF32 => (Target::TpOffset, Zero, NEAR),
         R_X86_64_TPOFF64 => (Target::TpOffset, Zero, WORD),
-        R_X86_64_DTPOFF32 => (in_block, Zero, NEAR),
-        R_X86_64_DTPOFF64 => (in_block, Zero, WORD),
+        R_X86_64_DTPOFF32 => (site.offset_in_block(), Zero, NEAR),
+        R_X86_64_DTPOFF64 => (site.offset_in_block(), Zero, WORD),
         R_X86_64_GOTTPOFF => return Ok(initial_exec(site)),
         R_X86_64_CODE_4_GOTTPOFF | R_X86_64_CODE_5_GOTTPOFF | R_X86_64_CODE_6_GOTTPOFF => {
             (Target::GotTpOffset, Place, NEAR)

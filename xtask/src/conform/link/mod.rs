@@ -121,6 +121,34 @@ pub fn models(setup: &Setup, tally: &mut Tally) -> Result<()> {
     Ok(())
 }
 
+/// elfutils finds no fault in any kind of program that it does not find in GNU ld's.
+pub fn lint(setup: &Setup, tally: &mut Tally) -> Result<()> {
+    install(setup.tenon, setup.scratch)?;
+    shell(setup, "eu-elflint --version")?;
+    for width in ["-m64", "-m32"] {
+        let cc = format!("gcc {width} -g -O2 -fPIC -pthread");
+        shell(setup, &format!("{cc} -c \"$TESTS/features.c\" \"$TESTS/library.c\""))?;
+        for kind in KINDS.iter().chain(&["-pie -Wl,-z,now,-q", "-r -nostdlib"]) {
+            // An empty section has no header, so a symbol in it is listed under a neighbour.
+            // `.rela.iplt` names no symbol table, since llvm-strip refuses a file in which it does.
+            let faults = |linker: &str| {
+                let script = format!(
+                    "{cc} {linker} {kind} features.o library.o; \
+                     eu-elflint --quiet --gnu-ld a.out | sed '/__TMC_/d; /iplt.*symbol index/d; s/ *[0-9]//g'"
+                );
+                shell(setup, &script)
+            };
+            tally.case(format!("{width} {kind}"), || {
+                let (ours, theirs) = (faults("-B.")?, faults("")?);
+                let own: Vec<_> = ours.lines().filter(|line| !theirs.contains(line)).collect();
+                ensure!(own.is_empty(), "{}", own.join("\n"));
+                Ok(())
+            });
+        }
+    }
+    Ok(())
+}
+
 /// Flat images must equal GNU ld's, whether the linker makes them or `objcopy` does.
 pub fn scripts(setup: &Setup, tally: &mut Tally) -> Result<()> {
     install(setup.tenon, setup.scratch)?;
