@@ -58,3 +58,10 @@ fn a_program_runs_and_its_crash_is_shown_at_its_line() {
     sandbox.run("tenon run main.asm five.s").says(5, &[]);
     assert!(sandbox.run("tenon run crash.asm").stderr.contains("crash.asm:3:"));
 }
+
+#[test]
+fn a_section_too_large_for_its_format_is_refused() {
+    let sandbox = Sandbox::with(&[("a.asm", "section .bss\nresb 0x100000010\n")]);
+    sandbox.run("tenon nasm -f elf32 a.asm").says(1, &["too large for a 32-bit object"]);
+    sandbox.run("tenon nasm -f elf64 a.asm").clean();
+}

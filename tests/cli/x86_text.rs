@@ -85,3 +85,9 @@ fn each_field_is_explained() {
         assert!(text.contains(phrase), "no {phrase:?} in {text}");
     }
 }
+
+#[test]
+fn relocations_that_cannot_be_read_are_not_passed_over() {
+    let sandbox = Sandbox::with(&[("a.s", ".section .crel.text, \"\", @0x40000014\n.byte 0\n")]);
+    sandbox.run("tenon asm a.s && tenon dis a.o").says(1, &["CREL"]);
+}

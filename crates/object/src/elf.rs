@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use object::LittleEndian;
 use object::elf::*;
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHeader, Sym};
+use tenon_source::{Diagnostic, shown};
 
 use crate::{
     Architecture, Binding, Group, Home, Module, RelocationKind, Section, Symbol, SymbolKind, Target,
@@ -50,6 +51,12 @@ pub fn write(module: &Module, compression: Compression) -> Vec<u8> {
     }
     writer.symbols(&numbering);
     writer.finish(machine)
+}
+
+/// For each section of a 32-bit object, whose size `object` would cut in silence.
+pub fn check_narrow_size(name: &[u8], size: u64) -> Result<u32, Diagnostic> {
+    let error = |_| Diagnostic::error(format!("{} is too large for a 32-bit object", shown(name)));
+    u32::try_from(size).map_err(error)
 }
 
 fn size_bound(module: &Module) -> usize {

@@ -75,6 +75,9 @@ impl<Elf: FileHeader<Endian = LE>> Reader<'_, Elf> {
     fn read_sections(&mut self) -> Outcome {
         let mut room = MAX_BYTES;
         for header in self.table.iter() {
+            if header.sh_type(LE) == SHT_CREL {
+                return Err("it has CREL relocations, which tenon does not read".into());
+            }
             // A table of symbols' numbers, such as LLVM's `.llvm_addrsig`, means nothing in another file.
             let lists_symbols =
                 header.sh_link(LE) != 0 && header.link(LE) == self.symbols.section();

@@ -222,11 +222,9 @@ impl Finisher<'_> {
     fn into_module(mut self) -> Option<Module> {
         let symbols = self.symbol_table();
         if self.options.address_size() == 4 {
-            for section in
-                self.assembly.sections.iter().filter(|section| section.size > u32::MAX.into())
-            {
-                let message = format!("{} is too large for a 32-bit object", shown(&section.name));
-                self.diagnostics.push(Diagnostic::error(message));
+            for section in &self.assembly.sections {
+                self.diagnostics
+                    .report(tenon_object::elf::check_narrow_size(&section.name, section.size));
             }
         }
         if let Some(scratch) = self.sections.scratch {

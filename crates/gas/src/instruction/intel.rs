@@ -172,6 +172,10 @@ impl Parser<'_, '_> {
     fn sized(&mut self, pointee: Pointee, cursor: &mut Cursor) -> Outcome<Part> {
         let is_broadcast = !cursor.eat_word("ptr");
         if is_broadcast && !cursor.eat_word("bcst") {
+            if let (Pointee::Bytes(size), b'[') = (pointee, cursor.peek()) {
+                let message = format!("a size with no PTR after it adds {size} to the address");
+                self.assembler.warn(self.assembler.keyword, message);
+            }
             let mode = self.assembler.dialect.settings.mode;
             let number = match pointee {
                 Pointee::Bytes(size) => size.into(),

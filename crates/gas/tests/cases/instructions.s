@@ -186,3 +186,14 @@ mov (%rax,,2), %eax
 movabs _GLOBAL_OFFSET_TABLE_, %al
 #= a0 00 00 00 00 00 00 00 00
 #@ 1 R_X86_64_GOTPC64 _GLOBAL_OFFSET_TABLE_ 0
+
+# NASM's way to give a size means something else here.
+.intel_syntax noprefix
+mov eax, dword [rbx]
+#? adds 4 to the address
+#= 8b 43 04
+
+# The target of xbegin does not wrap round as that of a 16-bit jump does.
+#: --32
+start: data16 xbegin start + 0x9000
+#! does not fit in 16 bits

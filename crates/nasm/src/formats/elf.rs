@@ -234,6 +234,9 @@ impl Backend for Elf {
         let Program { name, mut sections, symbols, references } = program;
         for (section, (name, header)) in sections.iter_mut().zip(self.headers) {
             (section.name, section.elf) = (name, header);
+            if self.architecture != Architecture::X86_64 {
+                diagnostics.report(elf::check_narrow_size(&section.name, section.size))?;
+            }
         }
         let globals = Globals::of(&symbols);
         for reference in &references {

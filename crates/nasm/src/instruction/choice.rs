@@ -288,6 +288,11 @@ impl Assembler<'_> {
                     "a {bits}-bit address has no displacement of {width} bits"
                 )));
             }
+            if self.state.mode == Mode::Bits64 && address.is_relative == Some(true) {
+                let warning =
+                    Diagnostic::warning("an address with a register cannot count from rip");
+                self.warn("other", warning.help("load the label's address with lea first"));
+            }
             return Ok((Operand::Memory(memory), 0));
         }
         let is_usually_relative = self.state.is_relative && !address.is_in_fs_or_gs;

@@ -71,3 +71,7 @@ o64 mov ah, 1 ;! cannot be used with a REX prefix
 {rex} mov ch, 1 ;! cannot be used with a REX prefix
 jmp short near $ ;! only one of short, near
 call ${z} ;! no mask
+
+bits 64
+mov eax, [rel rax+4] ;? cannot count from rip
+;= 8b4004

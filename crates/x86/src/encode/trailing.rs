@@ -150,6 +150,8 @@ impl Encoder<'_> {
         self.builder.bytes().extend(form.second_opcode);
         let field = match place {
             Place::Rel8 => Field::little(8, Range::Signed),
+            // Only `xbegin` has a second byte, and its target does not wrap round at 64 KiB.
+            _ if is_16_bit && form.second_opcode.is_some() => Field::little(16, Range::Signed),
             _ if is_16_bit => Field::little(16, Range::Either),
             _ => {
                 Field::little(32, if mode == Mode::Bits64 { Range::Signed } else { Range::Either })
