@@ -12,7 +12,7 @@ use tenon_source::{MAX_SOURCE_BYTES, Text};
 /// Below this size, copying a file costs less than mapping it.
 const SMALLEST_MAPPED: u64 = 128 << 10;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Inputs {
     read: Vec<Identity>,
     paths: Vec<PathBuf>,
@@ -111,7 +111,7 @@ fn map(file: &File) -> io::Result<Mmap> {
 }
 
 /// What two names of one file have in common.
-#[derive(PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 struct Identity(#[cfg(unix)] (u64, u64), #[cfg(not(unix))] std::path::PathBuf);
 
 impl Identity {

@@ -16,9 +16,11 @@ use std::process::ExitCode;
 use tenon_source::Diagnostic;
 
 use crate::console::{Console, MessageFormat};
+use crate::inputs::Inputs;
 
-/// Does the tool's work. An error that comes back is a mistake in the arguments.
-type Tool = fn(Vec<OsString>, &mut Console) -> Result<(), Diagnostic>;
+/// Does the tool's work. An error that comes back is a mistake in the arguments. The inputs so
+/// far are the files of arguments.
+type Tool = fn(Vec<OsString>, Inputs, &mut Console) -> Result<(), Diagnostic>;
 
 const TOOLS: &[(&str, Tool)] = &[
     ("as", gnu_as::main),
@@ -40,9 +42,9 @@ pub fn main() -> Option<ExitCode> {
     let find = |name: &str| TOOLS.iter().find(|tool| tool.0 == name).map(|tool| tool.1);
     let tool = find(&name).or_else(|| find(arguments.next()?.to_str()?))?;
     let mut console = Console::new(MessageFormat::Human);
-    if let Err(error) =
-        response_files::expand(arguments).and_then(|arguments| tool(arguments, &mut console))
-    {
+    let mut inputs = Inputs::default();
+    let arguments = response_files::expand(arguments, &mut inputs);
+    if let Err(error) = arguments.and_then(|arguments| tool(arguments, inputs, &mut console)) {
         console.wrong_call(&error);
     }
     Some(console.status())

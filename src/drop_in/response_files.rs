@@ -5,12 +5,15 @@ use std::fs;
 
 use tenon_source::{Diagnostic, Text};
 
+use crate::inputs::Inputs;
+
 /// How many `@file`s one command reads, so that one that names itself comes to an end.
 const MOST_FILES: usize = 2000;
 
 /// Replaces each `@file` by the words in that file. One that cannot be read stays as it is.
 pub fn expand(
     arguments: impl DoubleEndedIterator<Item = OsString>,
+    inputs: &mut Inputs,
 ) -> Result<Vec<OsString>, Diagnostic> {
     let (mut waiting, mut expanded): (Vec<_>, _) = (arguments.rev().collect(), Vec::new());
     let mut files = 0;
@@ -20,6 +23,7 @@ pub fn expand(
             expanded.push(argument);
             continue;
         };
+        fs::metadata(path).iter().for_each(|found| inputs.remember(path.as_ref(), found));
         files += 1;
         if files > MOST_FILES {
             return Err(Diagnostic::error(format!(

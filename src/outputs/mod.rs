@@ -4,12 +4,14 @@
 //! output is ready. `-`, devices and pipes are written to as they are.
 
 mod program;
+mod staged;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 pub use program::ProgramFile;
+use staged::Staged;
 use tempfile::TempPath;
 use tenon_source::Diagnostic;
 
@@ -83,12 +85,9 @@ fn is_same_place(one: &Path, other: &Path) -> bool {
 }
 
 fn stage(place: &Path, bytes: &[u8]) -> io::Result<TempPath> {
-    // Made by hand, so that its permissions are those of any new file.
-    let temporary = tempfile::Builder::new()
-        .prefix(".tenon-")
-        .make_in(folder_of(place), |path| File::create_new(path))?;
-    temporary.as_file().write_all(bytes)?;
-    Ok(temporary.into_temp_path())
+    let mut staged = Staged::new(place, bytes.len() as u64, 0o666)?;
+    staged.file.write_all(bytes)?;
+    staged.close(place)
 }
 
 fn replace(place: &Path, temporary: TempPath) -> io::Result<()> {

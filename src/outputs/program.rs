@@ -1,6 +1,6 @@
 //! A linked program on its way to the disk. It comes in parts, from several threads.
 //!
-//! It is written under a temporary name. A large program takes over the file of its last version if
+//! It is staged like any output. A large program takes over the file of its last version if
 //! nothing else is using that, since new pages for it and freeing the old cost a third of the link.
 
 use std::fs::File;
@@ -11,11 +11,11 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock};
 
-use tempfile::NamedTempFile;
 use tenon_elf_link::{Kind, Output};
 use tenon_source::Diagnostic;
 
-use super::{folder_of, is_same_place, place, replace, send, unwritable};
+use super::staged::Staged;
+use super::{is_same_place, place, replace, send, unwritable};
 use crate::inputs::Inputs;
 
 /// A smaller program always gets a new file.
@@ -27,7 +27,7 @@ pub struct ProgramFile {
     /// Whether the file holds the bytes of an older program.
     is_recycled: AtomicBool,
     /// The place to take and the file that will take it, unless the output is a stream.
-    staged: OnceLock<(PathBuf, NamedTempFile)>,
+    staged: OnceLock<(PathBuf, Staged)>,
     stream: Mutex<Vec<u8>>,
 }
 
@@ -49,26 +49,16 @@ impl ProgramFile {
             size >= SMALLEST_RECYCLED && matches!(self.kind, Kind::Executable | Kind::Pie);
         let old = may_recycle.then(|| take_over(&place).ok()).flatten();
         self.is_recycled.store(old.is_some(), Relaxed);
-        let file = old.map_or_else(|| self.new_file(&place), Ok)?;
-        file.as_file().set_len(size)?;
+        let mode = if self.kind == Kind::Relocatable { 0o666 } else { 0o777 };
+        let staged = old.map_or_else(|| Staged::new(&place, size, mode), Ok)?;
+        staged.file.set_len(size)?;
         // Taking the blocks at once spares ext4 its accounting for each. A failure costs only time.
         #[cfg(target_os = "linux")]
         if (256 << 10..4 << 30).contains(&size) {
-            _ = rustix::fs::fallocate(file.as_file(), rustix::fs::FallocateFlags::empty(), 0, size);
+            _ = rustix::fs::fallocate(&staged.file, rustix::fs::FallocateFlags::empty(), 0, size);
         }
-        _ = self.staged.set((place, file));
+        _ = self.staged.set((place, staged));
         Ok(())
-    }
-
-    fn new_file(&self, place: &Path) -> io::Result<NamedTempFile> {
-        let mut options = File::options();
-        options.write(true).create_new(true);
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(
-            &mut options,
-            if self.kind == Kind::Relocatable { 0o666 } else { 0o777 },
-        );
-        beside(place, |path| options.open(path))
     }
 
     pub fn clear(&self, range: Range<u64>) -> io::Result<()> {
@@ -82,7 +72,7 @@ impl ProgramFile {
 
     pub fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         match self.staged.get() {
-            Some((_, file)) => self.write_to(file.as_file(), offset, bytes),
+            Some((_, staged)) => self.write_to(&staged.file, offset, bytes),
             None => self.stream.write_at(offset, bytes),
         }
     }
@@ -115,21 +105,17 @@ impl ProgramFile {
         }
         super::write(others, inputs)?;
         let finished = match self.staged.into_inner() {
-            Some((place, file)) => replace(&place, file.into_temp_path()),
+            Some((place, staged)) => staged.close(&place).and_then(|name| replace(&place, name)),
             None => send(&self.path, &self.stream.into_inner().expect("no writer panics")),
         };
         finished.map_err(|error| unwritable(&self.path, error))
     }
 }
 
-fn beside(place: &Path, make: impl FnMut(&Path) -> io::Result<File>) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new().prefix(".tenon-").make_in(folder_of(place), make)
-}
-
 /// Moves a program to a temporary name, unless it is running, is open, or has another name too.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code, reason = "only a lease tells whether another process has a file open")]
-fn take_over(place: &Path) -> io::Result<NamedTempFile> {
+fn take_over(place: &Path) -> io::Result<Staged> {
     use std::os::fd::AsRawFd;
     use std::os::unix::fs::MetadataExt;
 
@@ -146,7 +132,7 @@ fn take_over(place: &Path) -> io::Result<NamedTempFile> {
     if !(is_plain && control(F_SETSIG, libc::SIGURG) && control(libc::F_SETLEASE, libc::F_WRLCK)) {
         return Err(io::ErrorKind::ResourceBusy.into());
     }
-    let moved = beside(place, |path| {
+    let moved = Staged::named(place, |path| {
         let own = file.try_clone()?;
         Ok(renameat_with(CWD, place, CWD, path, RenameFlags::NOREPLACE).map(|()| own)?)
     });
@@ -155,6 +141,6 @@ fn take_over(place: &Path) -> io::Result<NamedTempFile> {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn take_over(_: &Path) -> io::Result<NamedTempFile> {
+fn take_over(_: &Path) -> io::Result<Staged> {
     Err(io::ErrorKind::Unsupported.into())
 }

@@ -72,3 +72,37 @@ fn a_closed_pipe_ends_the_run_quietly() {
     let script = "(tenon asm a.asm -o -; echo $? > status) | head -n 1; cat status";
     assert_eq!(sandbox.run(script).clean(), format!("{WORDS}0\n"));
 }
+
+#[test]
+fn no_output_replaces_a_file_of_arguments() {
+    let sandbox = Sandbox::with(&[("a.s", "nop\n"), ("source", "a.s"), ("object", "a.o")]);
+    sandbox.run("tenon as a.s -o a.o").clean();
+    for call in ["as @source -o source", "nasm -@ source -o source", "ld -r @object -o object"] {
+        sandbox.run(&format!("tenon {call}")).says(1, &["it is also an input"]);
+    }
+}
+
+#[test]
+fn an_output_with_no_room_leaves_the_old_one_and_nothing_else() {
+    for size in [2_000, 200_000] {
+        let source = format!(".globl _start\n_start: .zero {size}\n");
+        let sandbox = Sandbox::with(&[("a.s", &*source), ("out", "old")]);
+        sandbox.run("tenon as a.s -o a.o").clean();
+        for call in ["as a.s", "ld a.o", "link a.s"] {
+            sandbox.run(&format!("ulimit -f 1; tenon {call} -o out")).says(1, &["too large"]);
+            assert_eq!((&*sandbox.read("out"), &*sandbox.names()), ("old", "a.o a.s out"));
+        }
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_killed_link_leaves_nothing() {
+    let sandbox = Sandbox::with(&[("a.s", ".globl _start\n_start: .zero 200000\n")]);
+    // The map goes to a pipe that nobody opens, so the link waits there with its program written.
+    let script = "tenon as a.s -o a.o && mkfifo map && { tenon ld a.o -Map map & } && \
+                  for _ in $(seq 999); do ls -l /proc/$!/fd | grep -q '/#\\|/.tenon-' && break; \
+                  sleep 0.01; done; kill -9 $!; wait $!";
+    sandbox.run(script).says(137, &[]);
+    assert_eq!(sandbox.names(), "a.o a.s map");
+}

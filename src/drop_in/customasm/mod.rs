@@ -17,15 +17,19 @@ const VERSION: &str =
     concat!("customasm v0.14.2 (tenon ", env!("CARGO_PKG_VERSION"), ", compatible)\n");
 
 /// As with customasm, a mistake in the arguments has the status of any other error.
-pub fn main(arguments: Vec<OsString>, console: &mut Console) -> Result<(), Diagnostic> {
-    let result = flags::parse(&arguments).and_then(|call| run(&call, console));
+pub fn main(
+    arguments: Vec<OsString>,
+    inputs: Inputs,
+    console: &mut Console,
+) -> Result<(), Diagnostic> {
+    let result = flags::parse(&arguments).and_then(|call| run(&call, inputs, console));
     console.check(result);
     Ok(())
 }
 
-fn run(call: &Call, console: &mut Console) -> Result<(), Diagnostic> {
+fn run(call: &Call, mut inputs: Inputs, console: &mut Console) -> Result<(), Diagnostic> {
     call.colour.into_iter().for_each(anstream::ColorChoice::write_global);
-    let (mut inputs, options) = (Inputs::default(), Options::default());
+    let options = Options::default();
     if call.wants_help || call.wants_version {
         let text = if call.wants_help { include_str!("help.txt") } else { VERSION };
         return outputs::write(&[(Path::new("-"), text.as_bytes())], &inputs);

@@ -20,7 +20,11 @@ use crate::outputs;
 const RELEASE: &str = "2.40";
 const TENON: &str = concat!("tenon ", env!("CARGO_PKG_VERSION"));
 
-pub fn main(arguments: Vec<OsString>, console: &mut Console) -> Result<(), Diagnostic> {
+pub fn main(
+    arguments: Vec<OsString>,
+    inputs: Inputs,
+    console: &mut Console,
+) -> Result<(), Diagnostic> {
     let call = flags::parse(arguments)?;
     if call.wants_help || call.wants_version {
         let version = format!(
@@ -37,12 +41,11 @@ pub fn main(arguments: Vec<OsString>, console: &mut Console) -> Result<(), Diagn
             "GNU assembler version {RELEASE} (x86_64-linux-gnu) as provided by {TENON}"
         );
     }
-    assemble(&call, console);
+    assemble(&call, inputs, console);
     Ok(())
 }
 
-fn assemble(call: &Call, console: &mut Console) -> Option<()> {
-    let mut inputs = Inputs::default();
+fn assemble(call: &Call, mut inputs: Inputs, console: &mut Console) -> Option<()> {
     let mut session = Session::new(&call.options, &mut inputs);
     let files: Vec<_> = call.sources.iter().map(|path| session.open_source(path)).collect();
     let files: Option<Vec<_>> = files.into_iter().collect();

@@ -18,7 +18,11 @@ use crate::outputs::{self, ProgramFile};
 const VERSION: &str =
     concat!("GNU ld (tenon v", env!("CARGO_PKG_VERSION"), ", compatible with GNU linkers) 2.40\n");
 
-pub fn main(arguments: Vec<OsString>, console: &mut Console) -> Result<(), Diagnostic> {
+pub fn main(
+    arguments: Vec<OsString>,
+    inputs: Inputs,
+    console: &mut Console,
+) -> Result<(), Diagnostic> {
     let mut call = Call::parse(arguments)?;
     read_environment(&mut call.options);
     call.warnings
@@ -36,7 +40,7 @@ pub fn main(arguments: Vec<OsString>, console: &mut Console) -> Result<(), Diagn
     console.check(outputs::write(&[(Path::new("-"), text.as_bytes())], &Inputs::default()));
     let goes_on = matches!(call.request, Request::VersionAndLink | Request::DetailsAndLink);
     if call.request == Request::Link || goes_on && !call.options.inputs.is_empty() {
-        link(&call, console);
+        link(&call, &inputs, console);
     }
     Ok(())
 }
@@ -61,9 +65,10 @@ fn read_environment(options: &mut Options) {
 struct Destination<'a> {
     file: ProgramFile,
     store: &'a Store,
+    argument_files: &'a Inputs,
 }
 
-fn link(call: &Call, console: &mut Console) -> ! {
+fn link(call: &Call, argument_files: &Inputs, console: &mut Console) -> ! {
     // If the threads cannot start, rayon falls back on this one.
     let threads = call.threads.map_or(0, usize::from);
     let pool = rayon::ThreadPoolBuilder::new().start_handler(|_| heap::prepare_for_this_thread());
@@ -71,7 +76,11 @@ fn link(call: &Call, console: &mut Console) -> ! {
     let (store, mut sources) = (Store::default(), Sources::default());
     let destination = |named: Option<&Path>| {
         let path = call.output.as_deref().or(named).unwrap_or(Path::new(USUAL_OUTPUT));
-        Destination { file: ProgramFile::new(path, call.options.kind), store: &store }
+        Destination {
+            file: ProgramFile::new(path, call.options.kind),
+            store: &store,
+            argument_files,
+        }
     };
     tenon_elf_link::link(
         &call.options,
@@ -131,7 +140,7 @@ fn dependencies(output: &Path, store: &Store) -> String {
 
 impl Destination<'_> {
     fn inputs(&self) -> Inputs {
-        let mut inputs = Inputs::default();
+        let mut inputs = self.argument_files.clone();
         self.store.files().for_each(|(path, metadata)| inputs.remember(path, metadata));
         inputs
     }

@@ -7,6 +7,7 @@ use tenon_driver::nasm_syntax::{FORMATS, Format, Optimisation, Options, Prelude,
 use tenon_source::Diagnostic;
 
 use crate::drop_in::{make, response_files};
+use crate::inputs::Inputs;
 
 pub struct Call {
     pub job: Job,
@@ -37,7 +38,7 @@ const WITH_VALUE: &str = "ofpPdDiIlLFXuUZwW";
 
 type Arguments = std::iter::Peekable<std::vec::IntoIter<OsString>>;
 
-pub fn parse(arguments: Vec<OsString>) -> Result<Call, Diagnostic> {
+pub fn parse(arguments: Vec<OsString>, inputs: &mut Inputs) -> Result<Call, Diagnostic> {
     let mut call = Call {
         job: Job::Assemble,
         options: Options::new(Format::BIN),
@@ -51,7 +52,7 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Call, Diagnostic> {
         has_phony_targets: false,
     };
     let mut arguments =
-        with_files(from_environment().into_iter().chain(arguments))?.into_iter().peekable();
+        with_files(from_environment().into_iter().chain(arguments), inputs)?.into_iter().peekable();
     let mut takes_options = true;
     while let Some(argument) =
         arguments.next().filter(|_| !matches!(call.job, Job::Version | Job::Help))
@@ -84,7 +85,10 @@ fn from_environment() -> Vec<OsString> {
 }
 
 /// `-@ FILE` is NASM's other way to say `@FILE`.
-fn with_files(mut arguments: impl Iterator<Item = OsString>) -> Result<Vec<OsString>, Diagnostic> {
+fn with_files(
+    mut arguments: impl Iterator<Item = OsString>,
+    inputs: &mut Inputs,
+) -> Result<Vec<OsString>, Diagnostic> {
     let mut joined = Vec::new();
     while let Some(argument) = arguments.next() {
         joined.push(match argument.to_str().and_then(|text| text.strip_prefix("-@")) {
@@ -93,7 +97,7 @@ fn with_files(mut arguments: impl Iterator<Item = OsString>) -> Result<Vec<OsStr
             None => argument,
         });
     }
-    response_files::expand(joined.into_iter())
+    response_files::expand(joined.into_iter(), inputs)
 }
 
 fn set_once(slot: &mut Option<PathBuf>, path: OsString, what: &str) -> Result<(), Diagnostic> {

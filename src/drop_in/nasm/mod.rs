@@ -19,8 +19,12 @@ use crate::outputs;
 const VERSION: &str =
     concat!("NASM version 2.16.01 (tenon ", env!("CARGO_PKG_VERSION"), ", compatible)\n");
 
-pub fn main(arguments: Vec<OsString>, console: &mut Console) -> Result<(), Diagnostic> {
-    let call = flags::parse(arguments)?;
+pub fn main(
+    arguments: Vec<OsString>,
+    mut inputs: Inputs,
+    console: &mut Console,
+) -> Result<(), Diagnostic> {
+    let call = flags::parse(arguments, &mut inputs)?;
     let text = match call.job {
         Job::Version => VERSION.into(),
         Job::Help => help(),
@@ -28,7 +32,7 @@ pub fn main(arguments: Vec<OsString>, console: &mut Console) -> Result<(), Diagn
             let source = call.source.as_deref().ok_or_else(|| {
                 Diagnostic::error("no source is named").help("nasm -h lists the options")
             })?;
-            assemble(source, &call, console);
+            assemble(source, &call, inputs, console);
             return Ok(());
         }
     };
@@ -42,8 +46,8 @@ fn help() -> String {
     include_str!("help.txt").to_string() + &formats.collect::<String>()
 }
 
-fn assemble(source: &Path, call: &Call, console: &mut Console) -> Option<()> {
-    let (mut inputs, options) = (Inputs::default(), Options::default());
+fn assemble(source: &Path, call: &Call, mut inputs: Inputs, console: &mut Console) -> Option<()> {
+    let options = Options::default();
     let mut session = Session::new(&options, &mut inputs);
     let output = call.output.clone().unwrap_or_else(|| usual_output(source, call));
     let made = make_files(&mut session, source, &output, call);
