@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod calls;
+mod chains;
 mod customasm;
 mod debug;
 mod devices;

@@ -127,6 +127,9 @@ impl Assembler<'_> {
         entry.marks |= mark::USED;
         self.repeats.is_particular = true;
         let is_pending = entry.marks & mark::PENDING != 0;
+        if is_pending && let Some(read) = &mut self.waiting.equates_read {
+            read.push(symbol);
+        }
         let value = self.value_of(symbol);
         if is_pending || value.is_none_or(|value| value.as_constant().is_none()) {
             self.waiting.open_uses += 1;

@@ -5,11 +5,13 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
 use tenon_core::{
     Builder, Definition, Expr, Fixup, Needs, Passes, Position, Sizer, SymbolId, Tail,
+    dependency_order,
 };
 use tenon_nasm_macros::{Names, Origin, Token};
-use tenon_source::Diagnostic;
+use tenon_source::{Diagnostic, shown};
 
 use crate::Outcome;
 use crate::assembler::{Assembler, Stage, State, index_of};
@@ -20,6 +22,9 @@ use crate::padding::Padding;
 
 /// How many passes in a row may fail to move fewer things than the best before them.
 const MAX_STALLED_PASSES: usize = 1000;
+
+/// A chain of forward `equ`s up to this long moves on by one link in each pass, as in NASM.
+const LONGEST_SLOW_CHAIN: usize = 16;
 
 /// What reading could not settle about the line at hand.
 #[derive(Clone, Copy)]
@@ -48,6 +53,8 @@ pub(crate) struct Waiting {
     /// whether there is any other reason that its size may change again.
     pub open_uses: i32,
     pub is_volatile: bool,
+    /// The waiting equates that the line at hand has used, if that is being noted.
+    pub equates_read: Option<Vec<SymbolId>>,
 }
 
 #[derive(Clone, Copy)]
@@ -238,12 +245,62 @@ impl Layout<'_, '_> {
         self.assembler.labels.defined_after = Vec::new();
         passes.run(self);
         passes.skip_settled(self);
-        let mut patience = Patience::new();
+        let (mut patience, mut chain, mut slow_passes) = (Patience::new(), Vec::new(), 0);
         loop {
             self.changed = 0;
+            chain.iter().for_each(|&index| self.revise_equate(index));
             match passes.run(self) + self.changed {
                 0 => return Ok(()),
                 changes => patience.note(changes)?,
+            }
+            if self.changed > 0 {
+                slow_passes += 1;
+                if slow_passes == LONGEST_SLOW_CHAIN {
+                    chain = self.long_chain()?;
+                }
+            }
+        }
+    }
+
+    fn revise_equate(&mut self, index: usize) {
+        let Assembler { waiting, builder, .. } = &*self.assembler;
+        self.measure(waiting.items[index], index, builder.offset(waiting.places[index].0));
+    }
+
+    /// The items that are equates, each after those that it uses; or none, if every chain is short.
+    fn long_chain(&mut self) -> Outcome<Vec<usize>> {
+        let items = self.assembler.waiting.items.iter().enumerate();
+        let equates: Vec<_> = items
+            .filter_map(|(index, item)| match *item {
+                Item::Equate(symbol, _) => Some((symbol, index)),
+                _ => None,
+            })
+            .collect();
+        let numbers: HashMap<_, _> = equates.iter().map(|equate| equate.0).zip(0..).collect();
+        // Looking must not move anything on, or the passes would no longer be NASM's.
+        let read_by = |&(symbol, index): &(SymbolId, usize)| {
+            let before = self.assembler.builder.symbols[symbol].definition;
+            self.assembler.waiting.equates_read = Some(Vec::new());
+            self.revise_equate(index);
+            self.assembler.builder.symbols[symbol].definition = before;
+            let read = self.assembler.waiting.equates_read.take().unwrap_or_default();
+            read.iter().filter_map(|symbol| numbers.get(symbol).copied()).collect()
+        };
+        let needs: Vec<Vec<usize>> = equates.iter().map(read_by).collect();
+        let (order, mut depths, mut cyclic) =
+            (dependency_order(&needs), vec![0; needs.len()], None);
+        for &number in &order {
+            let used = needs[number].iter();
+            cyclic = cyclic.or(used.clone().find(|&&used| depths[used] == 0));
+            depths[number] = 1 + used.map(|&used| depths[used]).max().unwrap_or(0);
+        }
+        match cyclic {
+            _ if depths.iter().all(|&depth| depth <= LONGEST_SLOW_CHAIN) => Ok(Vec::new()),
+            None => Ok(order.into_iter().map(|number| equates[number].1).collect()),
+            Some(&number) => {
+                let (symbols, symbol) = (&self.assembler.builder.symbols, equates[number].0);
+                let message = format!("{} is defined by itself", shown(symbols.name(symbol)));
+                Err(Diagnostic::error(message).at(symbols[symbol].span))
             }
         }
     }

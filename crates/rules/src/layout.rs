@@ -12,6 +12,7 @@ use std::hash::{BuildHasher, Hash};
 
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
+use tenon_core::dependency_order;
 use tenon_source::Diagnostic;
 
 use crate::banks::MAX_POSITION;
@@ -70,6 +71,9 @@ struct Watch {
 struct Layout {
     /// In the order of their statements.
     watches: Vec<Watch>,
+    /// Each constant that the first pass left open: its statement, its watch and its surroundings.
+    constants: Vec<(usize, usize, Spot)>,
+    constant_numbers: HashMap<SymbolId, usize>,
     /// Counts evaluations.
     clock: u64,
     passes: usize,
@@ -134,6 +138,9 @@ impl Evaluator<'_> {
             if layout.passes == 1 {
                 continue;
             }
+            if method != Method::Faithful {
+                self.follow_constants(statements, layout)?;
+            }
             if let Some(first) = seen.insert(layout.state, layout.passes) {
                 return Some(Err(first));
             }
@@ -189,9 +196,33 @@ impl Evaluator<'_> {
                 if walk == Walk::Whole || has_encoding != moves {
                     self.visit(walk, (index, watched), statement, layout)?;
                 }
+                if let (Action::Constant(symbol, _), 1) = (&statement.action, layout.passes)
+                    && !self.program.symbols[*symbol].is_fixed
+                {
+                    layout.constant_numbers.insert(*symbol, layout.constants.len());
+                    layout.constants.push((index, watched, self.spot));
+                }
                 watched += 1;
             }
             self.leave(statement);
+        }
+        Some(())
+    }
+
+    /// Revises each constant after those that it read, so that a long chain needs no pass a link.
+    fn follow_constants(
+        &mut self,
+        statements: &mut [Statement],
+        layout: &mut Layout,
+    ) -> Option<()> {
+        let needs = layout.constants.iter().map(|&(_, watched, _)| {
+            let read = layout.watches[watched].reads.symbols.iter();
+            read.filter_map(|symbol| layout.constant_numbers.get(symbol).copied()).collect()
+        });
+        for number in dependency_order(&needs.collect::<Vec<_>>()) {
+            let (index, watched, spot) = layout.constants[number];
+            self.spot = spot;
+            self.visit(Walk::Whole, (index, watched), &mut statements[index], layout)?;
         }
         Some(())
     }

@@ -7,6 +7,7 @@ mod gdb;
 mod hack;
 mod ic;
 mod images;
+mod limits;
 mod link;
 mod mutation;
 mod nasm;
@@ -66,6 +67,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("ic-gdb", ic::under_gdb),
     ("lsp-neovim", editors::neovim),
     ("lsp-projects", editors::projects),
+    ("limits", limits::trials),
     ("ld-programs", link::programs),
     ("ld-models", link::models),
     ("ld-lint", link::lint),
