@@ -26,6 +26,7 @@ mod project;
 mod rule_machines;
 mod rules_output;
 mod sandbox;
+mod saved_forms;
 mod scripts;
 mod setup;
 mod sic;

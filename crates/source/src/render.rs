@@ -14,6 +14,15 @@ const CALLS_AT_EACH_END: usize = 4;
 /// It shows fewer still, but takes time for all that it is given.
 const MOST_CONTEXT: usize = 500;
 
+/// Characters that an editor does not show, and that come with the way a file was saved.
+const UNSEEN: [(&str, &str); 5] = [
+    ("\u{A0}", "this has a no-break space (U+00A0): type a plain space in its place"),
+    ("\u{200B}", "this has a space of no width (U+200B): delete it"),
+    ("\u{FEFF}", "this has a byte-order mark (U+FEFF), as where two files were joined: delete it"),
+    ("\u{1A}", "this has Ctrl-Z, which MS-DOS put at the end of a file: delete it"),
+    ("\0", "this has a zero byte, as UTF-16 does: save the file as UTF-8"),
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     Plain,
@@ -42,7 +51,7 @@ impl Diagnostic {
             snippet(sources, label.span, AnnotationKind::Context, Some(label.message))
         });
         let (snippets, places): (Vec<_>, Vec<_>) = primary.into_iter().chain(others).unzip();
-        let helps = self.helps().iter().map(|help| Level::HELP.message(printable(help)));
+        let helps = self.all_helps(sources).map(|help| Level::HELP.message(printable(help)));
         let title = level.primary_title(self.message());
         let text = renderer.render(&[title.elements(snippets).elements(helps)]);
         (places.into_iter().filter(|[counted, real]| counted != real))
@@ -66,11 +75,24 @@ impl Diagnostic {
             Severity::Error => "error",
             Severity::Warning => "warning",
         });
-        object["help"] = json!(self.helps());
+        object["help"] = self.all_helps(sources).collect();
         object["related"] = (self.other_places(sources).iter())
             .map(|label| place(Some(label.span), &label.message))
             .collect();
         object.to_string()
+    }
+
+    /// Its own helps, after one for any unseen character that is marked or comes right after.
+    fn all_helps(&self, sources: &Sources) -> impl Iterator<Item = &str> {
+        let unseen = self.span().and_then(|span| {
+            let file = sources.file(span)?;
+            let Range { start, end } = file.range(span);
+            let mut places = start..=end.min(start + MOST_CONTEXT);
+            places.find_map(|at| {
+                UNSEEN.iter().find(|row| file.text[at..].starts_with(row.0.as_bytes()))
+            })
+        });
+        unseen.map(|row| row.1).into_iter().chain(self.helps().iter().map(String::as_str))
     }
 
     /// The related places, then the chain of macro calls with the middle of a long one left out.

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tenon_source::{Diagnostic, SourceFile, Span};
+use tenon_source::{Diagnostic, SourceFile, Span, Text};
 
 use super::block::{Block, Body, Line};
 use super::directive::Directive;
@@ -236,7 +236,8 @@ impl Engine {
             Some((Ok(text), path)) => {
                 self.files.depend_on(&path);
                 let origin = tenon_source::Origin::Include(self.span(host));
-                let file = host.sources().add(path.to_string_lossy(), text, origin)?;
+                let file =
+                    host.sources().add(path.to_string_lossy(), Text::decode(text), origin)?;
                 self.files.read.insert(name.to_owned(), file.clone());
                 Ok(Some(file))
             }
