@@ -14,9 +14,9 @@ pub struct Sample {
     pub peak_bytes: u64,
 }
 
-/// Runs a command that has to succeed, and drops its output.
+/// Runs a command that has to end with this status, and drops its output.
 #[cfg(unix)]
-pub fn run(command: &mut Command) -> Result<Sample> {
+pub fn run(command: &mut Command, expected: i32) -> Result<Sample> {
     use std::process::Stdio;
 
     use anyhow::{Context, ensure};
@@ -32,13 +32,13 @@ pub fn run(command: &mut Command) -> Result<Sample> {
         (libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage), usage)
     };
     let wall = start.elapsed();
-    ensure!(waited > 0 && status == 0, "{command:?} failed");
+    ensure!(waited > 0 && status == expected << 8, "{command:?} failed");
     let unit = if cfg!(target_vendor = "apple") { 1 } else { 1024 };
     Ok(Sample { wall, peak_bytes: usage.ru_maxrss as u64 * unit })
 }
 
 #[cfg(not(unix))]
-pub fn run(_: &mut Command) -> Result<Sample> {
+pub fn run(_: &mut Command, _: i32) -> Result<Sample> {
     anyhow::bail!("the benchmarks need Unix")
 }
 

@@ -13,6 +13,7 @@ mod measure;
 mod nasm;
 mod rules;
 mod sic;
+mod sweep;
 mod workbench;
 
 use std::path::{Path, PathBuf};
@@ -38,6 +39,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("machines", machines::races),
     ("rules", rules::races),
     ("ic", ic::races),
+    ("sweep", sweep::races),
     ("workbench", workbench::races),
 ];
 
@@ -109,7 +111,7 @@ impl Contestant {
     fn run(&mut self) -> Result<Sample> {
         match self.last {
             Some(sample) if self.is_run_once => Ok(sample),
-            _ => Ok(*self.last.insert(measure::run(&mut self.command)?)),
+            _ => Ok(*self.last.insert(measure::run(&mut self.command, 0)?)),
         }
     }
 }

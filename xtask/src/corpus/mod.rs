@@ -5,6 +5,7 @@ pub mod hack;
 pub mod ic;
 pub mod link;
 pub mod nasm;
+pub mod routines;
 pub mod rules;
 pub mod sic;
 pub mod x86;
