@@ -120,9 +120,30 @@ fn the_status_passes_through_and_a_closed_pipe_is_quiet() {
     );
     for way in WAYS {
         sandbox.run(&format!("tenon run {way} a.ic")).says(3, &[]);
-        assert_eq!(sandbox.run(&format!("tenon run {way} a.ic -- on | head -n 1")).clean(), "y\n");
+        let script = format!("(tenon run {way} a.ic -- on || echo failed >&2) | head -n 1");
+        assert_eq!(sandbox.run(&script).clean(), "y\n");
     }
     assert_eq!(sandbox.names(), "a.ic");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_stream_that_fails_is_an_error_and_hides_no_fault() {
+    let sandbox = program("Library.printb(Library.eof());\nLibrary.printi(1 / args.length);", "");
+    for way in WAYS {
+        sandbox.run(&format!("tenon run {way} a.ic -- 1 <.")).says(1, &["cannot"]);
+        sandbox.run(&format!("tenon run {way} a.ic -- 1 >/dev/full")).says(1, &["cannot"]);
+        sandbox.run(&format!("tenon run {way} a.ic >/dev/full")).says(1, &["by zero", "a.ic:3"]);
+    }
+}
+
+#[test]
+fn an_overflow_is_blamed_on_the_recursion() {
+    let members = "static int f(int n) { Library.print(\"\");\nreturn 1 + f(n + 1); }";
+    let sandbox = program("f(0);", members);
+    for way in ["-O0", "-O1"].into_iter().filter(|_| IS_HOST) {
+        sandbox.run(&format!("tenon run {way} a.ic")).says(1, &["Stack overflow", "a.ic:5"]);
+    }
 }
 
 #[test]

@@ -22,6 +22,10 @@ _start:
 	xorl	%edx, %edx
 	movl	$8, %r10d
 	syscall
+	movl	$13, %eax
+	movl	$13, %edi			# SIGPIPE
+	movl	$.Lignore, %esi
+	syscall
 	movl	$0x20000000, %esp
 	movl	$runtime, %edi
 	xorl	%esi, %esi
@@ -157,6 +161,8 @@ machine.copy:
 .Lsignal.action:
 	# SA_SIGINFO | SA_RESTORER | SA_ONSTACK | SA_RESETHAND
 	.quad	machine.signal, 0x8c000004, .Lsignal.return, 0
+.Lignore:
+	.quad	1, 0, 0, 0			# SIG_IGN
 	.popsection
 
 	.lcomm	machine.startingStack, 8

@@ -38,6 +38,7 @@ pub use reports::Warnings;
 pub use survey::{survey, vocabulary};
 pub use tenon_nasm_macros::{Options as MacroOptions, Prelude};
 use tenon_source::{Diagnostic, Text, shown};
+pub use words::is_reserved;
 
 type Outcome<T = ()> = Result<T, Diagnostic>;
 

@@ -1,7 +1,9 @@
 //! What each name means to the assembler. A name is looked up once, and then known by its number.
 
+use std::sync::LazyLock;
+
 use tenon_core::SymbolId;
-use tenon_nasm_macros::{Kind, Names, Token};
+use tenon_nasm_macros::{Kind, Names, Token, standard_macros};
 use tenon_x86::{Class, Register};
 
 use crate::instruction::{Prefix, Spelling};
@@ -124,4 +126,11 @@ fn register(name: &[u8]) -> Option<Register> {
             Register::named(name).filter(|it| !matches!(it.class, Class::Pointer | Class::NoIndex))
         }
     }
+}
+
+/// Whether a name is a register, a keyword, an instruction or one of the standard directives.
+pub fn is_reserved(name: &str) -> bool {
+    static DIRECTIVES: LazyLock<Vec<&str>> = LazyLock::new(|| standard_macros().collect());
+    let name = name.to_ascii_lowercase();
+    !matches!(classify(name.as_bytes()), Word::Label(_)) || DIRECTIVES.contains(&name.as_str())
 }

@@ -38,8 +38,18 @@ pub fn races(bench: &Bench) -> Result<()> {
             mean.exp()
         );
     }
+    let course = root().join("xtask/programs/ic/course.ic");
+    let ways = [("compiled", &[][..]), ("interpreted", &["--interpret"])];
+    bench.race(
+        "ic-interpret",
+        ways.map(|(name, flags)| {
+            let mut run = command(bench.tenon, &[&"run", &course]);
+            run.args(flags);
+            Contestant::new(name, run)
+        }),
+    )?;
     let trees = root().join("xtask/programs/ic/trees.ic");
-    for (name, flags) in [("compiled", &[][..]), ("interpreted", &["--interpret"])] {
+    for (name, flags) in ways {
         let mut run = command(bench.tenon, &[&"run", &trees]);
         run.args(flags).args(["--", ROUNDS_FOR_2_GB]);
         bench

@@ -20,7 +20,7 @@ pub fn small_calls(function: &mut Function, optimiser: &Optimiser) -> bool {
         let (callee, callee_size) = (&unit.functions[id.index()], optimiser.sizes[id.index()]?);
         // A callee's own loop outweighs the call, and gets better registers by itself.
         let most = match is_in_loop {
-            _ if size > LARGE || callee.has_loop() => TINY,
+            _ if size > LARGE || callee_size > SMALL_IN_A_LOOP || callee.has_loop() => TINY,
             true => SMALL_IN_A_LOOP,
             false => SMALL,
         };

@@ -22,7 +22,7 @@ const FAULTS: [(Fault, &str); 7] = [
 
 /// It takes the line as its third argument.
 pub fn fault_routine(fault: Fault) -> &'static str {
-    FAULTS.iter().find(|(it, _)| *it == fault).map_or("", |(_, name)| name)
+    FAULTS.iter().find(|(it, _)| *it == fault).expect("every fault is listed").1
 }
 
 /// The table of calls, in the order of their addresses. `runtime.ic` gives its layout.

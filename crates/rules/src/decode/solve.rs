@@ -19,6 +19,9 @@ const FEW_BITS: u64 = 8;
 /// What is put in the bits of a sum that the encoding drops.
 const FILLINGS: [i64; 9] = [0, 1, 2, 3, 4, 5, 6, 7, -1];
 
+/// What each term has to be, where anything is known, and whether that rests on a guess.
+type Wanted = Vec<Option<(Pattern, bool)>>;
+
 struct Search<'a> {
     form: &'a Form,
     bits: Pattern,
@@ -40,12 +43,12 @@ pub(super) fn solve(form: &Form, bits: &Int, address: &Int) -> Option<Vec<Option
     let (bits, values) =
         (Pattern::new(ones(form.size), bits), form.graph.terms.iter().map(constant));
     let mut search = Search { form, bits, values: values.collect(), tries: 0 };
-    search.suppose(ADDRESS, address).then_some(search.values)
+    search.suppose(ADDRESS, address, &Wanted::new()).then_some(search.values)
 }
 
 impl Search<'_> {
     /// Gives an unknown a value, and says whether the others can then be given theirs.
-    fn suppose(&mut self, unknown: TermId, value: &Int) -> bool {
+    fn suppose(&mut self, unknown: TermId, value: &Int, wanted: &Wanted) -> bool {
         self.tries += 1;
         self.set(unknown, Some(value | &0i64.into()));
         let form = self.form;
@@ -54,46 +57,66 @@ impl Search<'_> {
             |term, test: &dyn Fn(&Int) -> bool| self.value(term).map_or(!is_complete, test);
         let holds = passes(form.encoding, &|bits| self.bits.holds(bits))
             && form.conditions.iter().all(|&truth| passes(truth, &|truth| !is_zero(truth)));
-        let is_solved = holds && (is_complete || self.solve_next());
+        let is_solved = holds && (is_complete || self.solve_next(wanted));
         if !is_solved {
             self.set(unknown, None);
         }
         is_solved
     }
 
-    fn solve_next(&mut self) -> bool {
+    /// One pass backwards settles most operands, so `earlier` serves for as long as it does that.
+    fn solve_next(&mut self, earlier: &Wanted) -> bool {
         let form = self.form;
-        let (wanted, has_holes) = self.backwards(form.encoding, self.bits.clone(), 0);
-        let open = form.unknowns.iter().filter(|it| self.value(it.0).is_none());
-        let Some((term, unknown)) = open.min_by_key(|it| wanted[it.0.0 as usize].is_none()) else {
-            return false;
-        };
+        let mut open = form.unknowns.iter().filter(|it| self.value(it.0).is_none());
+        let is_settled = open.clone().next().is_some_and(|(term, _)| {
+            let needed = &form.possible[term.0 as usize];
+            matches!(earlier.get(term.0 as usize), Some(Some((it, false))) if is_zero(&(needed & &!&it.mask)))
+        });
+        let fresh = (!is_settled).then(|| self.backwards(form.encoding, self.bits.clone(), 0));
+        let wanted = fresh.as_ref().unwrap_or(earlier);
+        let constrained = open.clone().find(|it| wanted[it.0.0 as usize].is_some());
+        let Some((term, unknown)) = constrained.or_else(|| open.next()) else { return false };
         let of_term =
-            |wanted: &[Option<Pattern>]| wanted[term.0 as usize].clone().unwrap_or(Pattern::any());
-        let mut patterns = vec![of_term(&wanted)];
+            |wanted: &Wanted| wanted[term.0 as usize].clone().unwrap_or((Pattern::any(), true));
+        let (pattern, is_guess) = of_term(wanted);
+        let mut patterns = vec![pattern];
+        let has_holes = is_guess && wanted.iter().flatten().any(|it| it.1);
         for &filling in FILLINGS[1..].iter().filter(|_| has_holes) {
-            patterns.push(of_term(&self.backwards(form.encoding, self.bits.clone(), filling).0));
+            patterns.push(of_term(&self.backwards(form.encoding, self.bits.clone(), filling)).0);
         }
         match *unknown {
             Unknown::Table(ref rows) => {
-                let is_likely = |value: &Int| patterns.iter().any(|it| it.holds(value));
-                self.try_each(*term, rows.iter().map(|row| row.0.clone()).filter(is_likely))
+                let is_likely = |value: &&Int| patterns.iter().any(|it| it.holds(value));
+                self.try_each(
+                    *term,
+                    rows.iter().map(|row| &row.0).filter(is_likely).cloned(),
+                    wanted,
+                )
             }
             Unknown::Number(kind) => {
                 let every = every_value(&patterns[0], kind);
                 // Where the bits leave no choice, nothing else need be looked at.
                 if let Some(every) = every(0).filter(|_| !has_holes) {
-                    return self.try_each(*term, in_order(every, kind));
+                    return self.try_each(*term, in_order(every, kind), wanted);
                 }
                 let likely = in_order(self.likely(*term, &patterns), kind);
-                self.try_each(*term, likely)
-                    || self.try_each(*term, in_order(every(FEW_BITS).unwrap_or_default(), kind))
+                self.try_each(*term, likely, wanted)
+                    || self.try_each(
+                        *term,
+                        in_order(every(FEW_BITS).unwrap_or_default(), kind),
+                        wanted,
+                    )
             }
         }
     }
 
-    fn try_each(&mut self, unknown: TermId, mut values: impl Iterator<Item = Int>) -> bool {
-        values.any(|value| self.tries < MAX_TRIES && self.suppose(unknown, &value))
+    fn try_each(
+        &mut self,
+        unknown: TermId,
+        mut values: impl Iterator<Item = Int>,
+        wanted: &Wanted,
+    ) -> bool {
+        values.any(|value| self.tries < MAX_TRIES && self.suppose(unknown, &value, wanted))
     }
 
     /// The values of these patterns that lie next to a landmark.
@@ -110,9 +133,9 @@ impl Search<'_> {
                 _ => continue,
             };
             for step in [-1i64, 0, 1] {
-                let (mut wanted, _) =
-                    self.backwards(open, Pattern::exactly(&(bound + &step.into())), 0);
-                landmarks.extend(wanted[unknown.0 as usize].take().map(|pattern| pattern.value));
+                let mut wanted = self.backwards(open, Pattern::exactly(&(bound + &step.into())), 0);
+                landmarks
+                    .extend(wanted[unknown.0 as usize].take().map(|(pattern, _)| pattern.value));
             }
         }
         let around =
@@ -120,17 +143,17 @@ impl Search<'_> {
         landmarks.iter().flat_map(around).collect()
     }
 
-    /// What each term has to be for `root` to be as wanted, and whether the filling played a part.
-    fn backwards(&self, root: TermId, goal: Pattern, filling: i64) -> (Vec<Option<Pattern>>, bool) {
-        let (mut wanted, mut has_holes) = (vec![None; self.values.len()], false);
-        wanted[root.0 as usize] = Some(goal);
+    /// What each term has to be for `root` to be as wanted. A guess is where the filling played a part.
+    fn backwards(&self, root: TermId, goal: Pattern, filling: i64) -> Wanted {
+        let mut wanted: Wanted = vec![None; self.values.len()];
+        wanted[root.0 as usize] = Some((goal, false));
         for index in (0..=root.0 as usize).rev() {
             let Term::Operation(Operator::Arithmetic(op), left, right) =
                 self.form.graph.terms[index].0
             else {
                 continue;
             };
-            let Some(goal): Option<Pattern> = wanted[index].take() else { continue };
+            let Some((goal, mut has_holes)) = wanted[index].clone() else { continue };
             let mut undo = Undo { goal: &goal, filling, has_holes: &mut has_holes };
             let (of_left, of_right) = match (self.value(left), self.value(right)) {
                 (None, Some(known)) => (undo.left(op, known), None),
@@ -146,10 +169,13 @@ impl Search<'_> {
                 let (Some(new), old) = (new.filter(is_useful), &mut wanted[term.0 as usize]) else {
                     continue;
                 };
-                *old = Some(old.as_ref().map_or(new.clone(), |old| old.and(&new)));
+                *old = Some(match old.take() {
+                    Some((old, is_guess)) => (old.and(&new), is_guess || has_holes),
+                    None => (new, has_holes),
+                });
             }
         }
-        (wanted, has_holes)
+        wanted
     }
 
     /// The part of a goal that falls to the first operand, where the other is not known either.

@@ -187,10 +187,10 @@ impl Emitter<'_> {
 
     /// The label of the code that reports a fault at this line.
     fn failure(&mut self, fault: Fault) -> Local {
-        *self.failures.entry((self.line, fault)).or_insert_with(|| {
-            *self.next_label += 1;
-            *self.next_label - 1
-        })
+        let known = self.failures.get(&(self.line, fault)).copied();
+        let label = known.unwrap_or_else(|| self.new_label());
+        self.failures.insert((self.line, fault), label);
+        label
     }
 
     fn finish(mut self) -> Emitted {

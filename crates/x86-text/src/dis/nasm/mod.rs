@@ -72,7 +72,8 @@ pub(super) fn written(name: &[u8]) -> String {
         let mut symbols = assembled.module.iter().flat_map(|module| &module.symbols);
         !assembled.complaints.is_empty() || symbols.all(|it| it.name != name.as_bytes())
     };
-    let may_be_reserved = name.starts_with("__") || !name.contains(['_', '.']);
+    // A trial costs as much as a small file, so only likely names get one.
+    let may_be_reserved = name.starts_with("__") || tenon_nasm::is_reserved(&name);
     if may_be_reserved && is_reserved() { format!("${name}") } else { name.into_owned() }
 }
 
