@@ -12,6 +12,8 @@ use crate::corpus::{hack, rules, sic, x86};
 use crate::editor::{Editor, is_error};
 
 const LINES: usize = 28_000;
+/// With their labels, about so many lines.
+const INSTRUCTIONS: usize = 25_200;
 
 type Maker = fn(&Bench) -> Result<PathBuf>;
 
@@ -20,8 +22,8 @@ const SOURCES: &[(&str, Maker)] = &[
     ("sic", |_| sic::source(LINES / 10)),
     ("gas", |_| Ok(x86::compile(&x86::lua_folder()?.join("lvm.c"), "gcc -O0 -g")?.path)),
     ("nasm", |bench| written(bench, "typed.nasm", &super::nasm::compiled(LINES))),
-    ("rules-6502", |_| rules::program(&rules::CPUS[0], LINES * 10 / 11)),
-    ("rules-risc", |_| rules::program(&rules::CPUS[1], LINES * 10 / 11)),
+    ("rules-6502", |_| rules::program(&rules::CPUS[0], INSTRUCTIONS)),
+    ("rules-riscv", |_| rules::program(&rules::CPUS[1], INSTRUCTIONS)),
     ("ic", |bench| written(bench, "typed.ic", &classes(LINES / 14))),
 ];
 
