@@ -1,7 +1,7 @@
 //! Tells a source in NASM's syntax from others, and which format it is written for.
 
 use crate::Format;
-use crate::words::{Keyword, Word, classify};
+use crate::words::{Keyword, Word, classify, register};
 
 /// How many statements are looked at.
 const STATEMENTS: usize = 50;
@@ -10,14 +10,20 @@ const DIRECTIVES: &[&str] = &[
     "section", "segment", "global", "extern", "bits", "default", "struc", "use16", "use32", "use64",
 ];
 
-/// The words of each line that has any, in lower case. A `%` and a `.` are parts of words.
+/// A `%` and a `.` are parts of words.
+fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let code = line.split(|c| matches!(c, b';' | b'"' | b'\'' | b'`')).next().unwrap_or_default();
+    let is_in_word =
+        |c: u8| c.is_ascii_alphanumeric() || matches!(c, b'_' | b'.' | b'%' | b'$' | b'#');
+    code.split(move |&c| !is_in_word(c)).filter(|word| !word.is_empty())
+}
+
+/// The words of each line that has any, in lower case.
 fn statements(text: &[u8]) -> impl Iterator<Item = Vec<Vec<u8>>> {
-    let words = |line: &[u8]| {
-        let code = line.split(|c| b";\"'`".contains(c)).next().unwrap_or_default();
-        let words = code.split(|&c| !c.is_ascii_alphanumeric() && !b"_.%$#".contains(&c));
-        words.filter(|word| !word.is_empty()).map(<[u8]>::to_ascii_lowercase).collect::<Vec<_>>()
+    let lowered = move |line: std::ops::Range<usize>| {
+        Vec::from_iter(words(&text[line]).map(<[u8]>::to_ascii_lowercase))
     };
-    tenon_source::lines(text).map(move |line| words(&text[line])).filter(|words| !words.is_empty())
+    tenon_source::lines(text).map(lowered).filter(|words| !words.is_empty())
 }
 
 /// How many of the first statements look like NASM's. One that names a register counts thrice, since
@@ -50,22 +56,25 @@ fn weight(words: &[Vec<u8>]) -> usize {
 /// 16 bits, else ELF, and that for i386 if it names registers of 32 bits and none of 64.
 pub fn likely_format(text: &[u8]) -> &'static Format {
     let (mut first_bits, mut widest, mut is_linked) = (None, 0, false);
-    for words in statements(text) {
-        match (&*words[0], words.get(1)) {
+    let text = &text.to_ascii_lowercase()[..];
+    for line in tenon_source::lines(text).map(|line| &text[line]) {
+        let mut start = words(line);
+        match (start.next().unwrap_or_default(), start.next()) {
             (b"org", _) => return Format::BIN,
             (b"global" | b"extern", _) => is_linked = true,
-            (b"bits", Some(bits)) => _ = first_bits.get_or_insert(bits.clone()),
-            ([b'u', b's', b'e', bits @ ..], None) => _ = first_bits.get_or_insert(bits.to_vec()),
+            (b"bits", Some(bits)) | ([b'u', b's', b'e', bits @ ..], None) => {
+                _ = first_bits.get_or_insert(bits)
+            }
             (b"syscall", _) | (b"default", _) => widest = 8,
             _ => {}
         }
-        for word in words.iter().filter(|word| word.len() <= 4) {
-            if let Word::Register(register) = classify(word) {
+        if widest < 8 {
+            for register in words(line).filter(|word| word.len() <= 4).filter_map(register) {
                 widest = widest.max(if register.number >= 8 { 8 } else { register.general_size() });
             }
         }
     }
-    match (first_bits.as_deref(), widest) {
+    match (first_bits, widest) {
         (Some(b"16"), _) | (None, 1 | 2) if !is_linked => Format::BIN,
         (Some(b"16" | b"32"), ..=4) => Format::ELF32,
         (None, 0 | 4) if is_for_32_bits(text) => Format::ELF32,
@@ -77,5 +86,23 @@ pub fn likely_format(text: &[u8]) -> &'static Format {
 /// nor a whole program with no `syscall`.
 fn is_for_32_bits(text: &[u8]) -> bool {
     let telling = ["esp", "ebp", "push", "pop", "pushad", "int", "_start"].map(str::as_bytes);
-    statements(text).any(|words| words.iter().any(|word| telling.contains(&&**word)))
+    tenon_source::lines(text).any(|line| words(&text[line]).any(|word| telling.contains(&word)))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_format_follows_from_the_text() {
+        for (text, format) in [
+            ("mov rax, 1\nglobal f\n[ORG 0x100]", "bin"),
+            ("USE16\nmov eax, 1", "bin"),
+            ("mov ax, 1 ; rax", "bin"),
+            ("bits 16\nglobal f", "elf32"),
+            ("PUSH EAX\ndb 'rax'", "elf32"),
+            ("add eax, 1", "elf64"),
+            ("push ebx\nmov R8D, 1", "elf64"),
+        ] {
+            assert_eq!(super::likely_format(text.as_bytes()).name, format, "{text}");
+        }
+    }
 }

@@ -117,7 +117,7 @@ fn size(letter: u8) -> Option<u8> {
     Some([1, 2, 4, 8, 10, 16, 32, 64][b"bwdqtoyz".iter().position(|&known| known == letter)?])
 }
 
-fn register(name: &[u8]) -> Option<Register> {
+pub(crate) fn register(name: &[u8]) -> Option<Register> {
     match name {
         [b's', b't', digit @ b'0'..=b'7'] => Some(Register::new(Class::St, digit - b'0')),
         // These are GNU as's alone.
