@@ -68,7 +68,11 @@ pub fn of(program: &Program, workspace: &Workspace) -> Found {
 
 fn message(diagnostic: &Diagnostic) -> String {
     let helps = diagnostic.helps().iter().map(|help| format!("\nhelp: {help}"));
-    diagnostic.message().to_owned() + &String::from_iter(helps)
+    let helps = String::from_iter(helps);
+    let names_flag =
+        ["-I", "-m", "-f", "--syntax"].iter().any(|it| helps.split(' ').any(|word| word == *it));
+    let advice = if names_flag { "\nhelp: for an editor, say so in a tenon.toml" } else { "" };
+    format!("{}{helps}{advice}", diagnostic.message())
 }
 
 fn related(diagnostic: &Diagnostic, span: Span, program: &Program) -> Vec<(Place, String)> {

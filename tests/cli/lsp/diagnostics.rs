@@ -89,7 +89,7 @@ fn the_project_file_is_obeyed_as_it_is_typed() {
 #[test]
 fn a_change_on_the_disk_is_seen() {
     let mut editor = Editor::with(&[("a.s", ".include \"b.s\"\n")]);
-    editor.shows("a.s", &[(".include \"b.s\"", "cannot find")]);
+    editor.shows("a.s", &[(".include \"b.s\"", "in a tenon.toml")]);
     std::fs::write(editor.sandbox.path("b.s"), "nop\n").unwrap();
     editor.notify(
         "workspace/didChangeWatchedFiles",

@@ -157,10 +157,9 @@ impl Session<'_> {
         let kind = crate::identify::identify(&file, &options).map(|kind| (kind, options.clone()));
         let kind = kind.or_else(|error| {
             let is_named = options.cpu.is_some() || options.syntax.is_some();
-            let unclear = || error.clone().help("or give its machine in a tenon.toml");
-            let likely = likely.filter(|_| !is_named).ok_or_else(unclear)?;
+            let likely = likely.filter(|_| !is_named).ok_or(error)?;
             let options = Arc::new(likely.named_in(&options));
-            Ok((crate::identify::identify(&file, &options)?, options))
+            crate::identify::identify(&file, &options).map(|kind| (kind, options))
         });
         let input = kind.and_then(|(kind, options)| self.input(file, kind, options));
         self.diagnostics.report(input).inspect(|input| self.adopt(input))
