@@ -56,6 +56,7 @@ mod files;
 mod hack;
 mod ic;
 mod ic_compile;
+mod ic_load;
 mod identify;
 mod nasm;
 mod options;

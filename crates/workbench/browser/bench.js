@@ -25,6 +25,11 @@ export function launch() {
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
+/** @param {Browser} browser */
+export function newTab(browser) {
+  return browser.newPage({ viewport: { width: 1024, height: 720 } });
+}
+
 /** Waits until `read` gives what is expected. @param {() => unknown} read @param {unknown} expected */
 export async function until(read, expected) {
   for (const deadline = Date.now() + PATIENCE; ; await setTimeout(15)) {
@@ -52,11 +57,6 @@ export class Bench {
     page.on("console", (message) => message.type() === "error" && this.errors.push(message.text()));
   }
 
-  /** @param {Browser} browser */
-  static async create(browser) {
-    return new Bench(await browser.newPage({ viewport: { width: 1024, height: 720 } }));
-  }
-
   /** @param {Record<string, string | Uint8Array>} files @param {string[]} words What follows `tenon open`. */
   async open(files, words = Object.keys(files)) {
     for (const [name, contents] of Object.entries(files)) this.write(name, contents);
@@ -77,7 +77,7 @@ export class Bench {
   }
 
   async close() {
-    await this.page.close();
+    this.page.removeAllListeners();
     await this.stop();
     rmSync(this.folder, { recursive: true });
     assert.deepEqual(this.errors, []);

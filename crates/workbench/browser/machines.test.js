@@ -169,6 +169,34 @@ test("SicTools' keyboard, screens and redraw flag", async (bench) => {
   await bench.shows("#characters", /^>Q {78}\n/);
 });
 
+test("IC: an error, the stages, the graph, a breakpoint, and a run with input", async (bench) => {
+  const body =
+    "int n = Library.stoi(Library.readln(), 0);\nwhile (n > 0) {\nLibrary.printi(m * (2 + 3));\nn = n - 1;\n}\nLibrary.println(\"!\");";
+  await bench.open({ "a.ic": `class A { static void main(string[] arguments) {\n${body}\n} }\n` });
+  await bench.shows(`${bench.row(4)} .wrong`, "m");
+  await bench.page.selectOption(".stage >> nth=1", "tokens");
+  await bench.shows("#stages pre", /while/);
+
+  await bench.retype(4, "Library.printi(n * (2 + 3));");
+  await bench.page.selectOption(".stage >> nth=1", "ir");
+  await bench.shows("#stages pre", /\b5\b/);
+  await bench.page.uncheck("#optimises");
+  await bench.shows("#stages pre", /\b2\b.*\b3\b/);
+  await bench.shows("#stages .block", /printi/);
+  assert.deepEqual(await Promise.all([".holds", ".fails"].map((kind) => bench.page.locator(kind).count())), [1, 1]);
+
+  await bench.page.click(`${bench.row(4)} .margin`);
+  await bench.press("F8");
+  await bench.shows("#state", "Waiting for input");
+  await bench.press("2", "Enter");
+  await bench.shows(".row.next .line-number", "4");
+  await bench.press("F7");
+  await bench.shows(".row.next .line-number", "5");
+  await bench.press("F9", "F8");
+  await bench.shows("#state", "Halted");
+  await bench.shows("#output .written", "105!\n");
+});
+
 test("the slowest speed is a step a second", async (bench) => {
   await bench.open({ "spin.asm": "(A)\n@A\nD=D+1\n0;JMP\n" }, ["spin.asm", "-m", "hack"]);
   await bench.page.press("#speed", "Home");

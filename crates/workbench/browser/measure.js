@@ -1,7 +1,7 @@
 // Times the workbench on a Hack program that draws, for `cargo xtask bench`: node measure.js FILE
 
 import { readFileSync } from "node:fs";
-import { Bench, launch } from "./bench.js";
+import { Bench, launch, newTab } from "./bench.js";
 
 const ROUNDS = 7;
 const PLAYED_ROUNDS = 3;
@@ -38,7 +38,7 @@ async function frames(time) {
 
 const [openings, rates] = /** @type {number[][]} */ ([[], []]);
 for (let round = 0; round < ROUNDS; round++) {
-  const bench = await Bench.create(browser);
+  const bench = new Bench(await newTab(browser));
   bench.write("game.asm", source);
   const start = Date.now();
   await bench.start(["game.asm"]);
@@ -49,6 +49,7 @@ for (let round = 0; round < ROUNDS; round++) {
     await bench.shows("#steps", /^[5-9],...,... /);
     rates.push(await bench.page.evaluate(frames, PLAYING_TIME));
   }
+  await bench.page.close();
   await bench.close();
 }
 report(openings, "from the command to paint", "ms");

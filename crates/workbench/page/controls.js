@@ -47,7 +47,7 @@ function move(how) {
 }
 
 function sendSpeed() {
-  const count = speed()?.toLocaleString("en", { notation: "compact" });
+  const count = speed()?.toString().replace(/000000$/, "M").replace(/000$/, "K");
   const text = count ? `${count} step${count === "1" ? "" : "s"}/s` : "Unthrottled";
   setText(byId("speed-text"), (slider.ariaValueText = text));
   send({ type: "speed", speed: speed() });
@@ -84,7 +84,7 @@ function inWords({ state, steps, exitStatus, barrier }) {
 
 /** Keeps the next instruction in sight, and its encoding on show. @param {Frame} frame */
 function follow({ state, steps, lines }) {
-  const isBlur = state === "running" && (speed() ?? Infinity) > FASTEST_FOLLOWED;
+  const isBlur = state === "running" && (!slider.checkVisibility() || (speed() ?? Infinity) > FASTEST_FOLLOWED);
   editor.showCurrent(isBlur ? [] : lines);
   const place = `${steps} ${lines}`;
   if (isBlur || place === followed) return;

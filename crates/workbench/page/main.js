@@ -9,6 +9,7 @@ import "./values.js";
 import "./screens.js";
 import "./console.js";
 import "./memory.js";
+import "./stages.js";
 
 import { on } from "./connection.js";
 import { byId, enableTabs, setText, showPanel } from "./dom.js";

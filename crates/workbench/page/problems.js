@@ -1,7 +1,7 @@
 // The errors and warnings of the build and of the run: in a list, and in place in the source.
 
 import { on } from "./connection.js";
-import { byId, make, setClass, setText, showPanel } from "./dom.js";
+import { byId, make, setClass, setText, showPanel, tabOf } from "./dom.js";
 import * as editor from "./editor.js";
 import { baseName, goTo } from "./files.js";
 import { isCurrent } from "./source.js";
@@ -37,7 +37,7 @@ function draw() {
   byId("problems").replaceChildren(...(all.length ? all.flatMap(entries) : [make("p", "empty", "Nothing is wrong.")]));
   setText(byId("problem-count"), all.length ? `${all.length}` : "");
   setClass(byId("problem-count"), hasErrors ? "count error" : "count");
-  if (hasErrors !== hadErrors) showPanel(hasErrors ? "problems" : "encoding");
+  if (hasErrors !== hadErrors) showPanel(hasErrors || tabOf("encoding").hidden ? "problems" : "encoding");
   hadErrors = hasErrors;
   editor.showProblems(all);
 }

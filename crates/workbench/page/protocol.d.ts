@@ -5,6 +5,8 @@ export type Command =
   | { type: "file"; file: string; change: Change }
   | { type: "machine"; action: Action }
   | { type: "explain"; file: string; line: number }
+  | { type: "stage"; name: string }
+  | { type: "optimise"; isOn: boolean }
   | { type: "speed"; speed: number | null }
   | { type: "view"; view: View }
   | { type: "ready" };
@@ -39,6 +41,7 @@ export type Replies = {
   build: { edits: number; outline: Outline };
   frame: { frame: Frame };
   encodings: { file: string; line: number; encodings: Explained[] };
+  stage: { name: string; stage: Stage | null };
   refusal: { message: string };
   replaced: object;
   pixels: Uint8Array;
@@ -57,8 +60,10 @@ export type Standing = {
   breakpoints: number[];
 };
 
-export type Outline = { problems: Problem[]; marks: Marks[]; machine: Parts | null };
-export type Marks = { file: string; kinds: string[]; tokens: number[]; listing: [number, string, string][] };
+export type Outline = { problems: Problem[]; marks: Marks[]; machine: Parts | null; stages: string[]; optimises: boolean };
+export type Stage = { text: string } | { graphs: Graph[] };
+export type Graph = { name: string; nodes: { name: string; lines: string[]; successors: number[] }[] };
+export type Marks = { file: string; kinds: string[]; notes: string; widths: [number, number] };
 export type Spot = { file: string; line: number; from: number; to: number };
 export type Problem = { isError: boolean; message: string; help: string[]; spot: Spot | null; related: [Spot, string][] };
 export type Explained = { statement: string; fields: Field[]; steps: string[] };

@@ -16,11 +16,10 @@ const LAST_COLOURED = 1000;
  * @param {Stretch[]} found What a search has found on it.
  */
 export function drawRow(source, line, problem, found) {
-  const [text, note] = [source.lines[line], source.notes[line]];
+  const [text, { address, contents, tokens }] = [source.lines[line], source.note(line)];
   const margin = make("div", "margin", make("span", "line-number", `${line + 1}`));
-  margin.append(make("span", "address", note?.address ?? ""), make("span", "contents", note?.contents ?? ""));
+  margin.append(make("span", "address", address), make("span", "contents", contents));
   const stretches = [...found];
-  const tokens = note?.tokens ?? [];
   for (let at = 0; at < tokens.length && tokens[at] < LAST_COLOURED; at += 3) {
     stretches.push({ from: tokens[at], to: tokens[at + 1], className: `is-${source.kinds[tokens[at + 2]]}` });
   }

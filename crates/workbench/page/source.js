@@ -5,7 +5,6 @@ import { send } from "./connection.js";
 /** @import { Change, Marks, Splice, Standing } from "./protocol.js" */
 /** @typedef {{ line: number, column: number }} Point */
 /** @typedef {{ anchor: Point, head: Point }} Selection */
-/** @typedef {{ tokens: number[], address: string, contents: string }} Note Each token is a start, an end and a kind. */
 /** @typedef {{ splice: Splice, selection: Selection, time: number }} Undo */
 
 /** Typing on one line is undone together until it pauses for this many milliseconds. */
@@ -26,7 +25,7 @@ export function caretAt(point) {
 
 export class Source {
   lines = [""];
-  /** @type {(Note | undefined)[]} */
+  /** By line, still packed. @type {string[]} */
   notes = [];
   /** @type {string[]} */
   kinds = [];
@@ -62,18 +61,17 @@ export class Source {
   }
 
   /** @param {Marks} marks */
-  annotate({ kinds, tokens, listing }) {
-    /** @type {(Note | undefined)[]} */
-    const notes = new Array(this.lines.length);
-    const note = (/** @type {number} */ line) => (notes[line] ??= { tokens: [], address: "", contents: "" });
-    for (let at = 0; at < tokens.length; at += 4) note(tokens[at]).tokens.push(tokens[at + 1], tokens[at + 2], tokens[at + 3]);
+  annotate({ kinds, notes, widths: [address, contents] }) {
+    [this.notes, this.kinds] = [notes.split(";"), kinds];
     // The margin never narrows, or the text would jump at each mistake.
-    for (const [line, address, contents] of listing) {
-      Object.assign(note(line), { address, contents });
-      this.widths.address = Math.max(this.widths.address, address.length);
-      this.widths.contents = Math.max(this.widths.contents, contents.length);
-    }
-    [this.notes, this.kinds] = [notes, kinds];
+    this.widths.address = Math.max(this.widths.address, address);
+    this.widths.contents = Math.max(this.widths.contents, contents);
+  }
+
+  /** Each token is three numbers: its start, its end and its kind. @param {number} line */
+  note(line) {
+    const [address = "", contents = "", ...tokens] = this.notes[line]?.split(",") ?? [];
+    return { address, contents, tokens: tokens.map(Number) };
   }
 
   /** @param {Point} point @returns {Point} */
@@ -111,23 +109,24 @@ export class Source {
   apply(splice) {
     const { first, removed, lines } = splice;
     const [gone, notes] = [this.lines, this.notes].map((all) => all.slice(first, first + removed));
-    /** @template Item @param {Item[]} all @param {Item[]} items */
+    /** @param {string[]} all @param {string[]} items */
     const spliced = (all, items) => all.slice(0, first).concat(items, all.slice(first + removed));
     this.lines = spliced(this.lines, lines);
     // The old colours stand in until the build is back.
-    this.notes = spliced(this.notes, lines.map((_, index) => /** @type {Note | undefined} */ (notes[index])));
+    this.notes = spliced(this.notes, lines.map((_, index) => notes[index] ?? ""));
     this.widen(lines);
     editsSent += 1;
     this.tell({ edit: { ...splice, epoch: this.standing.epoch } });
-    const inverse = { first, removed: lines.length, lines: /** @type {string[]} */ (gone) };
+    const inverse = { first, removed: lines.length, lines: gone };
     return { splice: inverse, selection: this.selection, time: -Infinity };
   }
 
   /** It is enough not to count too few columns. @param {string[]} lines */
   widen(lines) {
     for (const line of lines) {
-      const extra = 7 * (line.match(/\t/g)?.length ?? 0) + (line.match(/[^\t -~]/g)?.length ?? 0);
-      this.widths.columns = Math.max(this.widths.columns, line.length + extra);
+      let columns = 0;
+      for (let at = 0; at < line.length; at++) columns += line[at] === "\t" ? 8 - (columns % 8) : line[at] > "~" ? 2 : 1;
+      if (columns > this.widths.columns) this.widths.columns = columns;
     }
   }
 }

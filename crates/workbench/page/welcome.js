@@ -35,7 +35,7 @@ on("welcome", ({ examples }) => {
 on("files", () => {
   const hadFocus = byId("welcome").contains(document.activeElement);
   show(false);
-  if (hadFocus) byId("speed").focus();
+  if (hadFocus) byId("editor").focus();
 });
 
 byId("show-examples").onclick = () => show(true);

@@ -5,10 +5,10 @@ macro_rules! embedded {
 }
 
 const FILES: &[(&str, &str)] = embedded![
-    "index.html" "icon.svg" "theme.css" "layout.css" "editor.css" "panes.css"
+    "index.html" "icon.svg" "theme.css" "layout.css" "editor.css" "panes.css" "stages.css"
     "main.js" "connection.js" "controls.js" "console.js" "dom.js" "editor.js" "encoding.js"
     "field.js" "files.js" "find.js" "memory.js" "problems.js" "rows.js" "screens.js" "source.js"
-    "values.js" "welcome.js"
+    "graph.js" "stages.js" "values.js" "welcome.js"
 ];
 
 /// A file's media type, and its text.

@@ -1,24 +1,25 @@
-//! One build of the program, and all that the page draws beside its source.
+//! One build of the program, and what the page is told of it.
 
-use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Serialize;
 use tenon_driver::{Input, Program, Session, Token};
 use tenon_machine::debug::line_addresses;
-use tenon_source::{SourceFile, Sources, lines};
+use tenon_source::{Origin, SourceFile, Sources};
 
 use crate::document::Document;
+use crate::marks::{self, Marks};
 use crate::panes::{self, Parts};
 use crate::project::Project;
-use crate::spots::{Explained, Line, Problem, Spots, width};
-
-/// How many bits of a line's contents stand beside it.
-const MOST_BITS: u32 = 64;
+use crate::spots::{Explained, Line, Problem, Spots};
+use crate::stages;
 
 pub struct Build {
     pub sources: Sources,
+    /// Whether it is IC, whose lines have no encodings, and which has stages in their place.
+    pub is_compiled: bool,
+    optimises: bool,
     problems: Vec<Problem>,
     /// One for each document.
     marks: Vec<Marks>,
@@ -32,47 +33,41 @@ pub struct Outline<'a> {
     problems: &'a [Problem],
     marks: &'a [Marks],
     machine: &'a Option<Parts>,
-}
-
-#[derive(Default, Serialize)]
-pub struct Marks {
-    file: String,
-    /// The names of the kinds of token.
-    kinds: Vec<&'static str>,
-    /// Four numbers for each token: its line, the columns of its start and end, and its kind.
-    tokens: Vec<usize>,
-    /// For each line that has a place in memory: the line, its address and its contents.
-    listing: Vec<(usize, String, String)>,
+    stages: Vec<&'static str>,
+    optimises: bool,
 }
 
 impl Build {
     /// There is a program unless there is an error.
     pub fn new(project: &mut Project) -> (Build, Option<Program>) {
         let (options, named) = (project.options.clone(), project.named.clone());
+        let optimises = project.optimises;
         project.begin_build();
         let mut session = Session::new(&options, project);
         let inputs = session.open_all(&named);
-        let program = inputs.as_ref().and_then(|inputs| session.load(inputs));
+        let (program, is_compiled) = match inputs.as_deref() {
+            Some([input]) if input.is_ic() => (session.load_ic(&input.file, optimises), true),
+            inputs => (inputs.and_then(|inputs| session.load(inputs)), false),
+        };
         let diagnostics = session.diagnostics.take();
         let tokens = highlight(&mut session, inputs.unwrap_or_default());
         let sources = session.sources;
         project.end_build(&sources, program.is_some());
 
         let spots = Spots { sources: &sources, documents: &project.documents };
-        let mut marks: Vec<_> = (project.documents.iter())
-            .map(|it| Marks::new(it, tokens.get(&it.name).map_or(&[], Vec::as_slice)))
-            .collect();
-        for ((index, line), (address, contents)) in program.iter().flat_map(|it| listing(it, spots))
-        {
-            marks[index].listing.push((line, address, contents));
-        }
+        let marks = marks::of(&tokens, program.as_ref().filter(|_| !is_compiled), spots);
         let problems = diagnostics.iter().map(|it| spots.problem(it)).collect();
         let machine = program.as_ref().map(panes::parts);
-        (Build { sources, problems, marks, encodings: None, machine }, program)
+        (
+            Build { sources, is_compiled, optimises, problems, marks, encodings: None, machine },
+            program,
+        )
     }
 
     pub fn outline(&self) -> Outline<'_> {
-        Outline { problems: &self.problems, marks: &self.marks, machine: &self.machine }
+        let Build { problems, marks, machine, optimises, .. } = self;
+        let stages = if self.is_compiled { stages::names() } else { Vec::new() };
+        Outline { problems, marks, machine, stages, optimises: *optimises }
     }
 
     pub fn encodings(&mut self, project: &mut Project, file: &str, line: usize) -> Vec<Explained> {
@@ -111,78 +106,9 @@ fn highlight(session: &mut Session, mut inputs: Vec<Input>) -> HashMap<String, V
         tokens.insert(input.file.name.clone(), session.highlight(input));
     }
     let Some(first) = inputs.first_mut() else { return tokens };
-    for file in files.into_iter().filter(|it| matches!(it.origin, tenon_source::Origin::Include(_)))
-    {
+    for file in files.into_iter().filter(|it| matches!(it.origin, Origin::Include(_))) {
         first.file = file;
         tokens.entry(first.file.name.clone()).or_insert_with(|| session.highlight(first));
     }
     tokens
-}
-
-impl Marks {
-    /// The tokens are in order. One that spans lines is cut at their ends.
-    fn new(document: &Document, tokens: &[Token]) -> Marks {
-        let mut marks = Marks { file: document.name.clone(), ..Marks::default() };
-        let mut rest = tokens;
-        for (line, Range { start, end }) in lines(&document.text).enumerate() {
-            rest = &rest[rest.iter().take_while(|token| token.range.end <= start).count()..];
-            let (mut at, mut column) = (start, 0);
-            for token in rest.iter().take_while(|token| token.range.start < end) {
-                let [from, to] = [token.range.start, token.range.end].map(|offset| {
-                    let next = offset.clamp(at, end);
-                    (column, at) = (column + width(document, &document.text[at..next]), next);
-                    column
-                });
-                let kind = marks.kind(token.kind.name());
-                marks.tokens.extend([line, from, to, kind]);
-            }
-        }
-        marks
-    }
-
-    fn kind(&mut self, name: &'static str) -> usize {
-        self.kinds.iter().position(|&known| known == name).unwrap_or_else(|| {
-            self.kinds.push(name);
-            self.kinds.len() - 1
-        })
-    }
-}
-
-/// Each line's address and contents, as they were loaded. A macro's call has those of its whole
-/// expansion, and a line of the body those of its first use.
-fn listing(program: &Program, spots: Spots) -> impl Iterator<Item = (Line, (String, String))> {
-    let mut lines: BTreeMap<Line, Range<u64>> = BTreeMap::new();
-    let mut extents = program.map.extents().peekable();
-    while let Some((range, span)) = extents.next() {
-        // Of the statements with no bytes, only one that reserves room has an address to show.
-        if range.is_empty() && extents.peek().is_none_or(|next| next.0.start <= range.start) {
-            continue;
-        }
-        for line in spots.lines(span) {
-            let known = lines.entry(line).or_insert(range.start..range.start);
-            if known.end == range.start {
-                known.end = range.end;
-            }
-        }
-    }
-    lines.into_iter().map(|(line, range)| (line, beside(program, range)))
-}
-
-/// Where the books write addresses in decimal, as Hack's do, they write code in binary.
-fn beside(Program { machine, .. }: &Program, range: Range<u64>) -> (String, String) {
-    let description = machine.description();
-    let (code, is_hexadecimal) = (&description.spaces[0], description.hexadecimal);
-    let cell = |address: u64| {
-        let (bits, width) = (machine.read(0, address % code.size), code.cell_bits as usize);
-        if is_hexadecimal {
-            format!("{bits:00$X}", width.div_ceil(4))
-        } else {
-            format!("{bits:0width$b}")
-        }
-    };
-    let most = if is_hexadecimal { (MOST_BITS / code.cell_bits).into() } else { 1 };
-    let is_cut = range.end - range.start > most;
-    let shown = range.clone().take(if is_cut { most.div_ceil(2) } else { most } as usize);
-    let contents = shown.map(cell).chain(is_cut.then(|| "…".into())).collect();
-    (panes::address(description, range.start), contents)
 }

@@ -16,6 +16,7 @@ use crate::protocol::{Action, Change, Command, Reply, Side};
 use crate::run::{Run, State};
 use crate::server::{Arrival, Page};
 use crate::spots::Spots;
+use crate::stages;
 
 /// How often the disk is looked at, and how often a running program's output is sent.
 const TICK: Duration = Duration::from_millis(100);
@@ -116,6 +117,14 @@ impl Engine {
             Command::View { view } => (tab.view, tab.needs_frame) = (view, true),
             Command::Explain { file, line } => tab.question = Some((file, line)),
             Command::Speed { speed } => self.speed = speed.map(u32::from),
+            Command::Stage { name } => {
+                let stage = self.project.as_mut().and_then(|project| stages::make(&name, project));
+                tab.page.send(&Reply::Stage { name: &name, stage });
+            }
+            Command::Optimise { is_on } => {
+                self.project.iter_mut().for_each(|project| project.optimises = is_on);
+                self.build = None;
+            }
             Command::OpenExample { index } => {
                 if let Some(example) = EXAMPLES.get(index).filter(|_| self.offers_examples) {
                     (self.project, self.build) = (Some(Project::example(example)), None);
@@ -183,7 +192,7 @@ impl Engine {
         // The old program ends first, since it may be a process.
         self.run = None;
         let (build, program) = Build::new(project);
-        self.run = program.map(Run::new);
+        self.run = program.map(|program| Run::new(program, build.is_compiled));
         self.build = Some(build);
         self.place_breakpoints();
         if let Some(tab) = &mut self.tab {

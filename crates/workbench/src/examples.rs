@@ -37,4 +37,5 @@ pub const EXAMPLES: &[Example] = examples![
     "x86-64" "Average" "Calls the C library, and divides by zero" "x86" ["average.s"];
     "Described CPUs" "6502" "Fibonacci numbers in decimal mode" "rules" ["6502.asm"];
     "Described CPUs" "RISC-V" "Recursion on RV32I" "rules" ["rv32i.asm"];
+    "IC" "A compiler at work" "Every stage, from tokens to assembly" "ic" ["factorial.ic"];
 ];

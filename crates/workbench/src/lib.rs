@@ -11,12 +11,14 @@ mod document;
 mod engine;
 mod examples;
 mod guard;
+mod marks;
 mod panes;
 mod project;
 mod protocol;
 mod run;
 mod server;
 mod spots;
+mod stages;
 mod windows;
 
 use std::net::{Ipv4Addr, TcpListener};

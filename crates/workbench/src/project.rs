@@ -17,6 +17,8 @@ const MOST_BYTES: u64 = 16 << 20;
 pub struct Project {
     pub named: Vec<PathBuf>,
     pub options: Options,
+    /// For IC.
+    pub optimises: bool,
     /// The files that are text, the named ones first.
     pub documents: Vec<Document>,
     /// Each path that the last build tried, found or not, and how it looked then.
@@ -49,7 +51,7 @@ impl Project {
 
     fn new(named: Vec<PathBuf>, options: Options) -> Project {
         let (documents, watched, fresh) = Default::default();
-        Project { named, options, documents, watched, fresh }
+        Project { named, options, optimises: true, documents, watched, fresh }
     }
 
     pub fn document(&mut self, name: &str) -> Option<&mut Document> {

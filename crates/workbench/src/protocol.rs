@@ -12,6 +12,7 @@ use crate::document::{Splice, Standing};
 use crate::examples::Example;
 use crate::panes::{Frame, View};
 use crate::spots::Explained;
+use crate::stages::Stage;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
@@ -30,6 +31,13 @@ pub enum Command {
     Explain {
         file: String,
         line: usize,
+    },
+    Stage {
+        name: String,
+    },
+    Optimise {
+        #[serde(rename = "isOn")]
+        is_on: bool,
     },
     /// In steps a second, or else unthrottled.
     Speed {
@@ -113,6 +121,10 @@ pub enum Reply<'a> {
         file: &'a str,
         line: usize,
         encodings: Vec<Explained>,
+    },
+    Stage {
+        name: &'a str,
+        stage: Option<Stage>,
     },
     /// A command has failed.
     Refusal {

@@ -6,7 +6,7 @@ use serde::Serialize;
 use tenon_driver::Program;
 use tenon_machine::Place;
 use tenon_machine::debug::{self, Debugger, Event, Motion, World};
-use tenon_source::Diagnostic;
+use tenon_source::{Diagnostic, Span};
 
 use crate::console::Console;
 use crate::protocol::Move;
@@ -25,6 +25,10 @@ pub struct Run {
     pub fault: Option<Diagnostic>,
     /// What the next slice is to go on with.
     motion: Option<Motion>,
+    /// Whether a step is a line of a compiled language. Such a program is never throttled.
+    goes_by_lines: bool,
+    /// The line on which the present motion began.
+    origin: Option<Span>,
     /// How many steps a throttled run may take, as of an instant.
     allowance: (f64, Instant),
 }
@@ -42,7 +46,7 @@ pub enum State {
 }
 
 impl Run {
-    pub fn new(program: Program) -> Run {
+    pub fn new(program: Program, goes_by_lines: bool) -> Run {
         Run {
             debugger: Debugger::new(program),
             console: Console::default(),
@@ -50,6 +54,8 @@ impl Run {
             warnings: Vec::new(),
             fault: None,
             motion: None,
+            goes_by_lines,
+            origin: None,
             allowance: (0.0, Instant::now()),
         }
     }
@@ -62,6 +68,7 @@ impl Run {
     }
 
     pub fn begin(&mut self, how: Move) {
+        self.origin = self.line();
         match how {
             Move::Pause if self.motion.is_none() => {}
             Move::Pause => (self.motion, self.state) = (None, State::Paused),
@@ -87,7 +94,7 @@ impl Run {
     /// How long until [`advance`](Self::advance) has work to do, if it ever has by itself.
     pub fn next_slice(&self, speed: Option<u32>) -> Option<Duration> {
         let motion = self.motion.filter(|_| self.console.awaited.is_none())?;
-        let Some(speed) = speed.filter(|_| motion == Motion::Continue) else {
+        let Some(speed) = speed.filter(|_| self.is_throttled(motion)) else {
             return Some(Duration::ZERO);
         };
         let (steps, since) = self.allowance;
@@ -95,16 +102,25 @@ impl Run {
         Some(if steps < 1.0 { wait.max(SLICE).saturating_sub(since.elapsed()) } else { wait })
     }
 
-    /// Runs one slice. Only a plain run is throttled.
+    /// Runs one slice.
     pub fn advance(&mut self, speed: Option<u32>) {
         let Some(motion) = self.motion else { return };
-        let Some(speed) = speed.filter(|_| motion == Motion::Continue).map(f64::from) else {
+        let Some(speed) = speed.filter(|_| self.is_throttled(motion)).map(f64::from) else {
             return self.go(motion, u64::MAX);
         };
         let ((left, since), now, before) = (self.allowance, Instant::now(), self.steps());
         let allowed = (left + (now - since).as_secs_f64() * speed).min(1.0 + MOST_ARREARS * speed);
         self.go(motion, allowed as u64);
         self.allowance = (allowed - (self.steps() - before) as f64, now);
+    }
+
+    fn is_throttled(&self, motion: Motion) -> bool {
+        motion == Motion::Continue && !self.goes_by_lines
+    }
+
+    fn line(&self) -> Option<Span> {
+        let Program { machine, map } = self.debugger.program();
+        map.source_at(machine.program_counter())
     }
 
     fn steps(&self) -> u64 {
@@ -154,7 +170,19 @@ impl Run {
         self.console.settle(&self.debugger);
         self.warnings.extend(self.debugger.take_warnings());
         self.warnings.truncate(tenon_source::MAX_REPORTED);
-        self.state = match event {
+        self.state = self.meet(event, motion);
+    }
+
+    /// Settles what is left to do after an event, and gives the state that follows.
+    fn meet(&mut self, event: Event, motion: Motion) -> State {
+        match event {
+            Event::Arrived
+                if self.goes_by_lines && self.line().is_none_or(|it| Some(it) == self.origin) =>
+            {
+                self.motion =
+                    Some(if motion == Motion::RestOfNext { Motion::Next(1) } else { motion });
+                State::Running
+            }
             Event::Arrived => State::Paused,
             Event::Hits(_) => State::AtBreakpoint,
             Event::StartOfHistory => State::AtStartOfHistory,
@@ -174,6 +202,6 @@ impl Run {
                     None => self.motion.map_or(State::Paused, |_| State::Running),
                 }
             }
-        };
+        }
     }
 }
