@@ -10,6 +10,8 @@ const INTERVAL: u64 = 1 << 20;
 /// Past either of these, the oldest checkpoint goes.
 const MOST_CHECKPOINTS: usize = 64;
 const MOST_TRANSFERS: usize = 1 << 22;
+/// Past this it goes even if it is recent: a slow run with a live keyboard may save at every step.
+const MOST_RECENT: usize = 1024;
 /// A long replay leaves a checkpoint this near its goal, since another step back often follows.
 const NEAR: u64 = 1 << 12;
 
@@ -52,8 +54,9 @@ impl History {
         self.checkpoints.pop_back_if(|last| last.steps == steps);
         let (snapshot, positions) = (machine.snapshot(), self.tapes.positions());
         self.checkpoints.push_back(Checkpoint { steps, snapshot, positions });
-        while (self.checkpoints.len() > MOST_CHECKPOINTS || self.tapes.len() > MOST_TRANSFERS)
-            && self.checkpoints.get(1).is_some_and(|second| second.steps + INTERVAL <= steps)
+        while self.checkpoints.len() > MOST_RECENT
+            || (self.checkpoints.len() > MOST_CHECKPOINTS || self.tapes.len() > MOST_TRANSFERS)
+                && self.checkpoints.get(1).is_some_and(|second| second.steps + INTERVAL <= steps)
         {
             self.checkpoints.pop_front();
             self.tapes.forget_before(&self.checkpoints[0].positions);
