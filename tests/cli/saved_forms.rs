@@ -30,6 +30,7 @@ fn an_included_file_is_read_in_every_form() {
 #[test]
 fn a_character_that_cannot_be_seen_is_named() {
     for (source, phrase) in [
+        ("mov\u{A0}$1, %eax\n", "no-break space"),
         ("nop\n\u{FEFF}nop\n", "byte-order mark"),
         ("nop\n\u{1A}", "Ctrl-Z"),
         (".\0t\0e\0x\0t\0\n\0", "UTF-16"),

@@ -26,6 +26,17 @@ pub(super) fn originals(symbols: &Symbols, alias: SymbolId) -> impl Iterator<Ite
     std::iter::successors(original(&alias), original).take(MOST_ALIASES)
 }
 
+/// A name may hold any byte past ASCII, so a no-break space before `$1` would make that a symbol.
+fn check_name(name: &[u8]) -> Outcome {
+    if name.is_ascii() || !name.windows(2).any(|pair| pair == "\u{A0}".as_bytes()) {
+        return Ok(());
+    }
+    Err(Diagnostic::error(format!(
+        "`{}` is read as one name, with its no-break space",
+        shown(name)
+    )))
+}
+
 impl Finisher<'_> {
     pub(super) fn size_of(&mut self, symbol: SymbolId) -> Outcome<u64> {
         let Some(&(size, span)) = self.extras.sizes.get(&symbol) else { return Ok(0) };
@@ -106,8 +117,9 @@ impl Finisher<'_> {
         let mut indices = vec![None; self.assembly.symbols.ids().len()];
         for id in self.assembly.symbols.ids() {
             if self.is_kept(id) {
-                let entry =
-                    self.entry(id).map_err(|error| error.at(self.assembly.symbols[id].span));
+                let entry = check_name(self.assembly.symbols.name(id))
+                    .and_then(|()| self.entry(id))
+                    .map_err(|error| error.at(self.assembly.symbols[id].span));
                 if let Some(entry) = self.diagnostics.report(entry).flatten() {
                     indices[id.index()] = Some(table.len() as u32);
                     table.push(entry);
