@@ -27,6 +27,21 @@ fn the_examples_run() {
 }
 
 #[test]
+fn the_shipped_machines_need_no_blank_after_a_comma() {
+    let lines = [
+        ("rv32i", "li a7, 10\nlw a0, 4(sp)"),
+        ("6502", "lda 16, x\nsta (2), y"),
+        ("reg16", "add r1, 8"),
+        ("addr3", "add 1, 2, 3"),
+    ];
+    for (cpu, text) in lines {
+        let sandbox = Sandbox::with(&[("a.asm", text), ("b.asm", &text.replace(", ", ","))]);
+        let assemble = |name| format!("tenon asm -m {cpu} -f bin {name}.asm");
+        sandbox.run(&format!("{} && {} && cmp a.bin b.bin", assemble("a"), assemble("b"))).clean();
+    }
+}
+
+#[test]
 fn the_program_s_status_passes_through() {
     let outcome = with("add 200\nsta x\nexit\nx: #d8 0").run("tenon run a.asm --show x --show a");
     assert_eq!((outcome.status, &*outcome.stdout), (200, "x = 200\na = 200\n"));

@@ -4,13 +4,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::{Bench, measure};
 use crate::corpus::routines::{GNU, HACK, IC, Language, NASM, RULES, SIC};
-use crate::project::command;
+use crate::editor::Editor;
+use crate::project::{command, output_of, root};
 
 const ROUNDS: usize = 3;
 
@@ -124,6 +125,15 @@ const COMMANDS: &[(&Language, &[&str])] = &[
     ),
 ];
 
+/// Times, once, something that a server does with a source.
+type Timing = fn(&Path, &Path) -> Result<Duration>;
+
+const SERVERS: [(&str, Timing); 3] = [
+    ("`lsp`, to the first diagnostics", first_diagnostics),
+    ("`lsp`, after a key", keystroke),
+    ("`open P`, to the first paint", first_paint),
+];
+
 pub fn races(bench: &Bench) -> Result<()> {
     println!(
         "| Language | `tenon` ... | Tiny | Usual | Ten times | Growth | Memory |\n|---|---|---|---|---|---|---|"
@@ -144,8 +154,33 @@ pub fn races(bench: &Bench) -> Result<()> {
                 &memory,
             );
         }
+        for (what, time) in SERVERS {
+            let sources =
+                folders.iter().map(|folder| folder.join("P").with_extension(language.extension));
+            let times = sources.map(|source| time(bench.tenon, &source));
+            print_row("", what, &times.collect::<Result<Vec<_>>>()?, "");
+        }
     }
     Ok(())
+}
+
+fn first_diagnostics(tenon: &Path, source: &Path) -> Result<Duration> {
+    let start = Instant::now();
+    let _editor = Editor::open(tenon, source)?;
+    Ok(start.elapsed())
+}
+
+fn keystroke(tenon: &Path, source: &Path) -> Result<Duration> {
+    let ((mut editor, _), start) = (Editor::open(tenon, source)?, Instant::now());
+    editor.replace(3, 0, " ")?;
+    Ok(start.elapsed())
+}
+
+fn first_paint(tenon: &Path, source: &Path) -> Result<Duration> {
+    let script = root().join("crates/workbench/browser/measure.js");
+    let printed =
+        output_of(command("node", &[&script, &source, &"--opening"]).env("TENON", tenon))?;
+    Ok(Duration::from_millis(String::from_utf8(printed)?.trim().parse()?))
 }
 
 fn prepare(bench: &Bench, language: &Language, routines: usize) -> Result<PathBuf> {

@@ -72,7 +72,7 @@ impl Search<'_> {
             let needed = &form.possible[term.0 as usize];
             matches!(earlier.get(term.0 as usize), Some(Some((it, false))) if is_zero(&(needed & &!&it.mask)))
         });
-        let fresh = (!is_settled).then(|| self.backwards(form.encoding, self.bits.clone(), 0));
+        let fresh = (!is_settled).then(|| self.backwards(form.encoding, self.bits.clone()));
         let wanted = fresh.as_ref().unwrap_or(earlier);
         let constrained = open.clone().find(|it| wanted[it.0.0 as usize].is_some());
         let Some((term, unknown)) = constrained.or_else(|| open.next()) else { return false };
@@ -82,7 +82,7 @@ impl Search<'_> {
         let mut patterns = vec![pattern];
         let has_holes = is_guess && wanted.iter().flatten().any(|it| it.1);
         for &filling in FILLINGS[1..].iter().filter(|_| has_holes) {
-            patterns.push(of_term(&self.backwards(form.encoding, self.bits.clone(), filling)).0);
+            patterns.push(of_term(&self.spread(self.before_guesses(wanted), filling)).0);
         }
         match *unknown {
             Unknown::Table(ref rows) => {
@@ -133,7 +133,7 @@ impl Search<'_> {
                 _ => continue,
             };
             for step in [-1i64, 0, 1] {
-                let mut wanted = self.backwards(open, Pattern::exactly(&(bound + &step.into())), 0);
+                let mut wanted = self.backwards(open, Pattern::exactly(&(bound + &step.into())));
                 landmarks
                     .extend(wanted[unknown.0 as usize].take().map(|(pattern, _)| pattern.value));
             }
@@ -143,11 +143,31 @@ impl Search<'_> {
         landmarks.iter().flat_map(around).collect()
     }
 
-    /// What each term has to be for `root` to be as wanted. A guess is where the filling played a part.
-    fn backwards(&self, root: TermId, goal: Pattern, filling: i64) -> Wanted {
+    /// What each term has to be for `root` to be as wanted.
+    fn backwards(&self, root: TermId, goal: Pattern) -> Wanted {
         let mut wanted: Wanted = vec![None; self.values.len()];
         wanted[root.0 as usize] = Some((goal, false));
-        for index in (0..=root.0 as usize).rev() {
+        self.spread(wanted, 0)
+    }
+
+    /// The sure goals from which the guesses came. Another filling changes only what follows them.
+    fn before_guesses(&self, wanted: &Wanted) -> Wanted {
+        let is_guess = |term: TermId| matches!(wanted[term.0 as usize], Some((_, true)));
+        let kept =
+            |(goal, (term, _)): (&Option<(Pattern, bool)>, &(Term, Width))| match (goal, term) {
+                (Some((_, false)), &Term::Operation(_, left, right))
+                    if is_guess(left) || is_guess(right) =>
+                {
+                    goal.clone()
+                }
+                _ => None,
+            };
+        wanted.iter().zip(&self.form.graph.terms).map(kept).collect()
+    }
+
+    /// Pushes each goal on to its operands. A guess is where the filling played a part.
+    fn spread(&self, mut wanted: Wanted, filling: i64) -> Wanted {
+        for index in (0..wanted.len()).rev() {
             let Term::Operation(Operator::Arithmetic(op), left, right) =
                 self.form.graph.terms[index].0
             else {

@@ -41,6 +41,8 @@ impl Writer<'_> {
         let rule = &self.program.rules[decoded.rule];
         for (at, &part) in rule.pattern.iter().enumerate() {
             match part {
+                // A pattern that asks for no blank there takes lines with one and without.
+                Part::Literal(b',') => self.text.push_str(", "),
                 Part::Literal(c) => self.text.push(c.into()),
                 Part::Blank if self.text.ends_with(' ') => {}
                 Part::Blank => self.text.push(' '),

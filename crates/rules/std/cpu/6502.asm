@@ -72,14 +72,14 @@
 #subruledef cpu6502_memory
 {
     {p: u8}       => 0b001_01 @ p      ;> m[p]
-    {p: u8}, x    => 0b101_01 @ p      ;> m[(p + x)`8]
+    {p: u8},x     => 0b101_01 @ p      ;> m[(p + x)`8]
     <{p: u8}      => 0b001_01 @ p      ;> m[p]
-    <{p: u8}, x   => 0b101_01 @ p      ;> m[(p + x)`8]
+    <{p: u8},x    => 0b101_01 @ p      ;> m[(p + x)`8]
     {p: u16}      => 0b011_01 @ $le(p) ;> m[p]
-    {p: u16}, x   => 0b111_01 @ $le(p) ;> m[p + x]
-    {p: u16}, y   => 0b110_01 @ $le(p) ;> m[p + y]
-    ({p: u8}, x)  => 0b000_01 @ p      ;> m[m[(p + x + 1)`8] @ m[(p + x)`8]]
-    ({p: u8}), y  => 0b100_01 @ p      ;> m[(m[(p + 1)`8] @ m[p]) + y]
+    {p: u16},x    => 0b111_01 @ $le(p) ;> m[p + x]
+    {p: u16},y    => 0b110_01 @ $le(p) ;> m[p + y]
+    ({p: u8},x)   => 0b000_01 @ p      ;> m[m[(p + x + 1)`8] @ m[(p + x)`8]]
+    ({p: u8}),y   => 0b100_01 @ p      ;> m[(m[(p + 1)`8] @ m[p]) + y]
 }
 
 #subruledef cpu6502_source
@@ -92,11 +92,11 @@
 #subruledef cpu6502_changed
 {
     {p: u8}     => 0b001_10 @ p      ;> m[p]
-    {p: u8}, x  => 0b101_10 @ p      ;> m[(p + x)`8]
+    {p: u8},x   => 0b101_10 @ p      ;> m[(p + x)`8]
     <{p: u8}    => 0b001_10 @ p      ;> m[p]
-    <{p: u8}, x => 0b101_10 @ p      ;> m[(p + x)`8]
+    <{p: u8},x  => 0b101_10 @ p      ;> m[(p + x)`8]
     {p: u16}    => 0b011_10 @ $le(p) ;> m[p]
-    {p: u16}, x => 0b111_10 @ $le(p) ;> m[p + x]
+    {p: u16},x  => 0b111_10 @ $le(p) ;> m[p + x]
 }
 
 #subruledef cpu6502_shifted
@@ -117,9 +117,9 @@
 #subruledef cpu6502_of_x
 {
     {p: u8}     => 0b001_10 @ p      ;> m[p]
-    {p: u8}, y  => 0b101_10 @ p      ;> m[(p + y)`8]
+    {p: u8},y   => 0b101_10 @ p      ;> m[(p + y)`8]
     <{p: u8}    => 0b001_10 @ p      ;> m[p]
-    <{p: u8}, y => 0b101_10 @ p      ;> m[(p + y)`8]
+    <{p: u8},y  => 0b101_10 @ p      ;> m[(p + y)`8]
     {p: u16}    => 0b011_10 @ $le(p) ;> m[p]
 }
 
@@ -127,8 +127,8 @@
 #subruledef cpu6502_of_y
 {
     {cell: cpu6502_direct} => cell         ;> cell
-    {p: u8}, x             => 0b101_00 @ p ;> m[(p + x)`8]
-    <{p: u8}, x            => 0b101_00 @ p ;> m[(p + x)`8]
+    {p: u8},x              => 0b101_00 @ p ;> m[(p + x)`8]
+    <{p: u8},x             => 0b101_00 @ p ;> m[(p + x)`8]
 }
 
 #ruledef cpu6502
@@ -151,11 +151,11 @@
 
     ldx #{value: i8}        => 0xa2 @ value  ;> x = value, test(x)
     ldx {o: cpu6502_of_x}   => 0b101 @ o     ;> x = o, test(x)
-    ldx {p: u16}, y         => 0xbe @ $le(p) ;> x = m[p + y], test(x)
+    ldx {p: u16},y          => 0xbe @ $le(p) ;> x = m[p + y], test(x)
     stx {o: cpu6502_of_x}   => 0b100 @ o     ;> o = x
     ldy #{value: i8}        => 0xa0 @ value  ;> y = value, test(y)
     ldy {o: cpu6502_of_y}   => 0b101 @ o     ;> y = o, test(y)
-    ldy {p: u16}, x         => 0xbc @ $le(p) ;> y = m[p + x], test(y)
+    ldy {p: u16},x          => 0xbc @ $le(p) ;> y = m[p + x], test(y)
     sty {o: cpu6502_of_y}   => 0b100 @ o     ;> o = y
     cpx #{value: i8}        => 0xe0 @ value  ;> compare(x, value)
     cpx {o: cpu6502_direct} => 0b111 @ o     ;> compare(x, o)

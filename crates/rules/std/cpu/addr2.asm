@@ -12,10 +12,10 @@
 #ruledef addr2
 {
     halt                                  => 0x00         ;> halt
-    move {d: addr2_word}, {a: addr2_word} => 0x01 @ d @ a ;> d = a
-    add  {d: addr2_word}, {a: addr2_word} => 0x03 @ d @ a ;> d = d + a
-    sub  {d: addr2_word}, {a: addr2_word} => 0x04 @ d @ a ;> d = d - a
-    jnz  {a: addr2_word}, {t: u16}        => 0x05 @ a @ t ;> if a != 0 { pc = t }
+    move {d: addr2_word},{a: addr2_word}  => 0x01 @ d @ a ;> d = a
+    add  {d: addr2_word},{a: addr2_word}  => 0x03 @ d @ a ;> d = d + a
+    sub  {d: addr2_word},{a: addr2_word}  => 0x04 @ d @ a ;> d = d - a
+    jnz  {a: addr2_word},{t: u16}         => 0x05 @ a @ t ;> if a != 0 { pc = t }
     jump {t: u16}                         => 0x06 @ t     ;> pc = t
     out  {a: addr2_word}                  => 0x07 @ a     ;> print(signed(a)), putc(10)
 }

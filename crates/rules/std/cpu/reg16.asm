@@ -16,11 +16,11 @@
 
 #ruledef reg16
 {
-    load  {x: reg16_register}, {w: reg16_word} => 0x58 @ x @ w       ;> x = w
-    store {x: reg16_register}, {w: reg16_word} => 0x50 @ x @ w       ;> w = x
-    add   {x: reg16_register}, {w: reg16_word} => 0x5a @ x @ w       ;> x = x + w
-    sub   {x: reg16_register}, {w: reg16_word} => 0x5b @ x @ w       ;> x = x - w
-    jnz   {x: reg16_register}, {t: u16}        => 0x07 @ x @ 0x0 @ t ;> if x != 0 { pc = t }
+    load  {x: reg16_register},{w: reg16_word}  => 0x58 @ x @ w       ;> x = w
+    store {x: reg16_register},{w: reg16_word}  => 0x50 @ x @ w       ;> w = x
+    add   {x: reg16_register},{w: reg16_word}  => 0x5a @ x @ w       ;> x = x + w
+    sub   {x: reg16_register},{w: reg16_word}  => 0x5b @ x @ w       ;> x = x - w
+    jnz   {x: reg16_register},{t: u16}         => 0x07 @ x @ 0x0 @ t ;> if x != 0 { pc = t }
     jump  {t: u16}                             => 0x47 @ 0x00 @ t    ;> pc = t
     in    {x: reg16_register}                  => 0x9c @ x @ 0x00000 ;> x = getc()
     out   {x: reg16_register}                  => 0x9d @ x @ 0x00000 ;> print(signed(x)), putc(10)

@@ -120,51 +120,51 @@
 
 #ruledef rv32i
 {
-    add  {d: xreg}, {a: xreg}, {b: xreg} => rv32i_r(0x00, 0, d, a, b) ;> set(d, x[a] + x[b])
-    sub  {d: xreg}, {a: xreg}, {b: xreg} => rv32i_r(0x20, 0, d, a, b) ;> set(d, x[a] - x[b])
-    sll  {d: xreg}, {a: xreg}, {b: xreg} => rv32i_r(0x00, 1, d, a, b) ;> set(d, x[a] << x[b]`5)
-    slt  {d: xreg}, {a: xreg}, {b: xreg} => rv32i_r(0x00, 2, d, a, b) ;> set(d, signed(x[a]) < signed(x[b]))
-    sltu {d: xreg}, {a: xreg}, {b: xreg} => rv32i_r(0x00, 3, d, a, b) ;> set(d, x[a] < x[b])
-    xor  {d: xreg}, {a: xreg}, {b: xreg} => rv32i_r(0x00, 4, d, a, b) ;> set(d, x[a] ^ x[b])
-    srl  {d: xreg}, {a: xreg}, {b: xreg} => rv32i_r(0x00, 5, d, a, b) ;> set(d, x[a] >> x[b]`5)
-    sra  {d: xreg}, {a: xreg}, {b: xreg} => rv32i_r(0x20, 5, d, a, b) ;> set(d, signed(x[a]) >> x[b]`5)
-    or   {d: xreg}, {a: xreg}, {b: xreg} => rv32i_r(0x00, 6, d, a, b) ;> set(d, x[a] | x[b])
-    and  {d: xreg}, {a: xreg}, {b: xreg} => rv32i_r(0x00, 7, d, a, b) ;> set(d, x[a] & x[b])
+    add  {d: xreg},{a: xreg},{b: xreg}   => rv32i_r(0x00, 0, d, a, b) ;> set(d, x[a] + x[b])
+    sub  {d: xreg},{a: xreg},{b: xreg}   => rv32i_r(0x20, 0, d, a, b) ;> set(d, x[a] - x[b])
+    sll  {d: xreg},{a: xreg},{b: xreg}   => rv32i_r(0x00, 1, d, a, b) ;> set(d, x[a] << x[b]`5)
+    slt  {d: xreg},{a: xreg},{b: xreg}   => rv32i_r(0x00, 2, d, a, b) ;> set(d, signed(x[a]) < signed(x[b]))
+    sltu {d: xreg},{a: xreg},{b: xreg}   => rv32i_r(0x00, 3, d, a, b) ;> set(d, x[a] < x[b])
+    xor  {d: xreg},{a: xreg},{b: xreg}   => rv32i_r(0x00, 4, d, a, b) ;> set(d, x[a] ^ x[b])
+    srl  {d: xreg},{a: xreg},{b: xreg}   => rv32i_r(0x00, 5, d, a, b) ;> set(d, x[a] >> x[b]`5)
+    sra  {d: xreg},{a: xreg},{b: xreg}   => rv32i_r(0x20, 5, d, a, b) ;> set(d, signed(x[a]) >> x[b]`5)
+    or   {d: xreg},{a: xreg},{b: xreg}   => rv32i_r(0x00, 6, d, a, b) ;> set(d, x[a] | x[b])
+    and  {d: xreg},{a: xreg},{b: xreg}   => rv32i_r(0x00, 7, d, a, b) ;> set(d, x[a] & x[b])
 
-    addi  {d: xreg}, {a: xreg}, {i: rv32i_low} => rv32i_i(0x13, 0, d, a, i) ;> set(d, x[a] + i)
-    slti  {d: xreg}, {a: xreg}, {i: rv32i_low} => rv32i_i(0x13, 2, d, a, i) ;> set(d, signed(x[a]) < i)
-    sltiu {d: xreg}, {a: xreg}, {i: rv32i_low} => rv32i_i(0x13, 3, d, a, i) ;> set(d, x[a] < i`32)
-    xori  {d: xreg}, {a: xreg}, {i: rv32i_low} => rv32i_i(0x13, 4, d, a, i) ;> set(d, x[a] ^ i)
-    ori   {d: xreg}, {a: xreg}, {i: rv32i_low} => rv32i_i(0x13, 6, d, a, i) ;> set(d, x[a] | i)
-    andi  {d: xreg}, {a: xreg}, {i: rv32i_low} => rv32i_i(0x13, 7, d, a, i) ;> set(d, x[a] & i)
+    addi  {d: xreg},{a: xreg},{i: rv32i_low}   => rv32i_i(0x13, 0, d, a, i) ;> set(d, x[a] + i)
+    slti  {d: xreg},{a: xreg},{i: rv32i_low}   => rv32i_i(0x13, 2, d, a, i) ;> set(d, signed(x[a]) < i)
+    sltiu {d: xreg},{a: xreg},{i: rv32i_low}   => rv32i_i(0x13, 3, d, a, i) ;> set(d, x[a] < i`32)
+    xori  {d: xreg},{a: xreg},{i: rv32i_low}   => rv32i_i(0x13, 4, d, a, i) ;> set(d, x[a] ^ i)
+    ori   {d: xreg},{a: xreg},{i: rv32i_low}   => rv32i_i(0x13, 6, d, a, i) ;> set(d, x[a] | i)
+    andi  {d: xreg},{a: xreg},{i: rv32i_low}   => rv32i_i(0x13, 7, d, a, i) ;> set(d, x[a] & i)
 
-    slli {d: xreg}, {a: xreg}, {n: u5} => rv32i_i(0x13, 1, d, a, 0x00 @ n) ;> set(d, x[a] << n)
-    srli {d: xreg}, {a: xreg}, {n: u5} => rv32i_i(0x13, 5, d, a, 0x00 @ n) ;> set(d, x[a] >> n)
-    srai {d: xreg}, {a: xreg}, {n: u5} => rv32i_i(0x13, 5, d, a, 0x20 @ n) ;> set(d, signed(x[a]) >> n)
+    slli {d: xreg},{a: xreg},{n: u5}   => rv32i_i(0x13, 1, d, a, 0x00 @ n) ;> set(d, x[a] << n)
+    srli {d: xreg},{a: xreg},{n: u5}   => rv32i_i(0x13, 5, d, a, 0x00 @ n) ;> set(d, x[a] >> n)
+    srai {d: xreg},{a: xreg},{n: u5}   => rv32i_i(0x13, 5, d, a, 0x20 @ n) ;> set(d, signed(x[a]) >> n)
 
-    lui   {d: xreg}, {u: rv32i_high} => rv32i_u(0x37, d, u) ;> set(d, u << 12)
-    auipc {d: xreg}, {u: rv32i_high} => rv32i_u(0x17, d, u) ;> set(d, $ + (u << 12))
+    lui   {d: xreg},{u: rv32i_high}  => rv32i_u(0x37, d, u) ;> set(d, u << 12)
+    auipc {d: xreg},{u: rv32i_high}  => rv32i_u(0x17, d, u) ;> set(d, $ + (u << 12))
 
-    lb  {d: xreg}, {i: rv32i_low}({a: xreg}) => rv32i_i(0x03, 0, d, a, i) ;> let p = x[a] + i, set(d, signed(m[p]))
-    lh  {d: xreg}, {i: rv32i_low}({a: xreg}) => rv32i_i(0x03, 1, d, a, i) ;> let p = x[a] + i, set(d, signed(m[p + 1] @ m[p]))
-    lw  {d: xreg}, {i: rv32i_low}({a: xreg}) => rv32i_i(0x03, 2, d, a, i) ;> let p = x[a] + i, set(d, m[p + 3] @ m[p + 2] @ m[p + 1] @ m[p])
-    lbu {d: xreg}, {i: rv32i_low}({a: xreg}) => rv32i_i(0x03, 4, d, a, i) ;> let p = x[a] + i, set(d, m[p])
-    lhu {d: xreg}, {i: rv32i_low}({a: xreg}) => rv32i_i(0x03, 5, d, a, i) ;> let p = x[a] + i, set(d, m[p + 1] @ m[p])
-    sb  {b: xreg}, {i: rv32i_low}({a: xreg}) => rv32i_s(0, b, a, i)       ;> let p = x[a] + i, m[p] = x[b]
-    sh  {b: xreg}, {i: rv32i_low}({a: xreg}) => rv32i_s(1, b, a, i)       ;> let p = x[a] + i, m[p + 1] @ m[p] = x[b]
-    sw  {b: xreg}, {i: rv32i_low}({a: xreg}) => rv32i_s(2, b, a, i)       ;> let p = x[a] + i, m[p + 3] @ m[p + 2] @ m[p + 1] @ m[p] = x[b]
+    lb  {d: xreg},{i: rv32i_low}({a: xreg})  => rv32i_i(0x03, 0, d, a, i) ;> let p = x[a] + i, set(d, signed(m[p]))
+    lh  {d: xreg},{i: rv32i_low}({a: xreg})  => rv32i_i(0x03, 1, d, a, i) ;> let p = x[a] + i, set(d, signed(m[p + 1] @ m[p]))
+    lw  {d: xreg},{i: rv32i_low}({a: xreg})  => rv32i_i(0x03, 2, d, a, i) ;> let p = x[a] + i, set(d, m[p + 3] @ m[p + 2] @ m[p + 1] @ m[p])
+    lbu {d: xreg},{i: rv32i_low}({a: xreg})  => rv32i_i(0x03, 4, d, a, i) ;> let p = x[a] + i, set(d, m[p])
+    lhu {d: xreg},{i: rv32i_low}({a: xreg})  => rv32i_i(0x03, 5, d, a, i) ;> let p = x[a] + i, set(d, m[p + 1] @ m[p])
+    sb  {b: xreg},{i: rv32i_low}({a: xreg})  => rv32i_s(0, b, a, i)       ;> let p = x[a] + i, m[p] = x[b]
+    sh  {b: xreg},{i: rv32i_low}({a: xreg})  => rv32i_s(1, b, a, i)       ;> let p = x[a] + i, m[p + 1] @ m[p] = x[b]
+    sw  {b: xreg},{i: rv32i_low}({a: xreg})  => rv32i_s(2, b, a, i)       ;> let p = x[a] + i, m[p + 3] @ m[p + 2] @ m[p + 1] @ m[p] = x[b]
 
-    beq  {a: xreg}, {b: xreg}, {t: u32} => rv32i_b(0, a, b, t - $) ;> if x[a] == x[b] { pc = t }
-    bne  {a: xreg}, {b: xreg}, {t: u32} => rv32i_b(1, a, b, t - $) ;> if x[a] != x[b] { pc = t }
-    blt  {a: xreg}, {b: xreg}, {t: u32} => rv32i_b(4, a, b, t - $) ;> if signed(x[a]) < signed(x[b]) { pc = t }
-    bge  {a: xreg}, {b: xreg}, {t: u32} => rv32i_b(5, a, b, t - $) ;> if signed(x[a]) >= signed(x[b]) { pc = t }
-    bltu {a: xreg}, {b: xreg}, {t: u32} => rv32i_b(6, a, b, t - $) ;> if x[a] < x[b] { pc = t }
-    bgeu {a: xreg}, {b: xreg}, {t: u32} => rv32i_b(7, a, b, t - $) ;> if x[a] >= x[b] { pc = t }
+    beq  {a: xreg},{b: xreg},{t: u32}   => rv32i_b(0, a, b, t - $) ;> if x[a] == x[b] { pc = t }
+    bne  {a: xreg},{b: xreg},{t: u32}   => rv32i_b(1, a, b, t - $) ;> if x[a] != x[b] { pc = t }
+    blt  {a: xreg},{b: xreg},{t: u32}   => rv32i_b(4, a, b, t - $) ;> if signed(x[a]) < signed(x[b]) { pc = t }
+    bge  {a: xreg},{b: xreg},{t: u32}   => rv32i_b(5, a, b, t - $) ;> if signed(x[a]) >= signed(x[b]) { pc = t }
+    bltu {a: xreg},{b: xreg},{t: u32}   => rv32i_b(6, a, b, t - $) ;> if x[a] < x[b] { pc = t }
+    bgeu {a: xreg},{b: xreg},{t: u32}   => rv32i_b(7, a, b, t - $) ;> if x[a] >= x[b] { pc = t }
 
-    jal  {d: xreg}, {t: u32}                  => rv32i_j(d, t - $)         ;> jump(d, t)
-    jalr {d: xreg}, {i: rv32i_low}({a: xreg}) => rv32i_i(0x67, 0, d, a, i) ;> jump(d, (x[a] + i) & !1)
+    jal  {d: xreg},{t: u32}                   => rv32i_j(d, t - $)         ;> jump(d, t)
+    jalr {d: xreg},{i: rv32i_low}({a: xreg})  => rv32i_i(0x67, 0, d, a, i) ;> jump(d, (x[a] + i) & !1)
 
-    fence {p: rv32i_accesses}, {s: rv32i_accesses} => rv32i_i(0x0f, 0, 0, 0, p @ s) ;>
+    fence {p: rv32i_accesses},{s: rv32i_accesses}  => rv32i_i(0x0f, 0, 0, 0, p @ s) ;>
     fence.tso                                      => rv32i_i(0x0f, 0, 0, 0, 0x833) ;>
     ecall                                          => rv32i_i(0x73, 0, 0, 0, 0)     ;> call(x[17])
     ebreak                                         => rv32i_i(0x73, 0, 0, 0, 1)     ;> halt
@@ -174,47 +174,47 @@
 #ruledef rv32i_pseudo
 {
     nop                                  => rv32i_i(0x13, 0, 0, 0, 0)
-    mv   {d: xreg}, {a: xreg}            => rv32i_i(0x13, 0, d, a, 0)
-    not  {d: xreg}, {a: xreg}            => rv32i_i(0x13, 4, d, a, -1)
-    seqz {d: xreg}, {a: xreg}            => rv32i_i(0x13, 3, d, a, 1)
-    neg  {d: xreg}, {a: xreg}            => rv32i_r(0x20, 0, d, 0, a)
-    snez {d: xreg}, {a: xreg}            => rv32i_r(0x00, 3, d, 0, a)
-    sltz {d: xreg}, {a: xreg}            => rv32i_r(0x00, 2, d, a, 0)
-    sgtz {d: xreg}, {a: xreg}            => rv32i_r(0x00, 2, d, 0, a)
-    sgt  {d: xreg}, {a: xreg}, {b: xreg} => rv32i_r(0x00, 2, d, b, a)
-    sgtu {d: xreg}, {a: xreg}, {b: xreg} => rv32i_r(0x00, 3, d, b, a)
+    mv   {d: xreg},{a: xreg}             => rv32i_i(0x13, 0, d, a, 0)
+    not  {d: xreg},{a: xreg}             => rv32i_i(0x13, 4, d, a, -1)
+    seqz {d: xreg},{a: xreg}             => rv32i_i(0x13, 3, d, a, 1)
+    neg  {d: xreg},{a: xreg}             => rv32i_r(0x20, 0, d, 0, a)
+    snez {d: xreg},{a: xreg}             => rv32i_r(0x00, 3, d, 0, a)
+    sltz {d: xreg},{a: xreg}             => rv32i_r(0x00, 2, d, a, 0)
+    sgtz {d: xreg},{a: xreg}             => rv32i_r(0x00, 2, d, 0, a)
+    sgt  {d: xreg},{a: xreg},{b: xreg}   => rv32i_r(0x00, 2, d, b, a)
+    sgtu {d: xreg},{a: xreg},{b: xreg}   => rv32i_r(0x00, 3, d, b, a)
     fence                                => rv32i_i(0x0f, 0, 0, 0, 0xff)
 
-    beqz {a: xreg}, {t: u32}            => rv32i_b(0, a, 0, t - $)
-    bnez {a: xreg}, {t: u32}            => rv32i_b(1, a, 0, t - $)
-    bltz {a: xreg}, {t: u32}            => rv32i_b(4, a, 0, t - $)
-    bgez {a: xreg}, {t: u32}            => rv32i_b(5, a, 0, t - $)
-    bgtz {a: xreg}, {t: u32}            => rv32i_b(4, 0, a, t - $)
-    blez {a: xreg}, {t: u32}            => rv32i_b(5, 0, a, t - $)
-    bgt  {a: xreg}, {b: xreg}, {t: u32} => rv32i_b(4, b, a, t - $)
-    ble  {a: xreg}, {b: xreg}, {t: u32} => rv32i_b(5, b, a, t - $)
-    bgtu {a: xreg}, {b: xreg}, {t: u32} => rv32i_b(6, b, a, t - $)
-    bleu {a: xreg}, {b: xreg}, {t: u32} => rv32i_b(7, b, a, t - $)
+    beqz {a: xreg},{t: u32}             => rv32i_b(0, a, 0, t - $)
+    bnez {a: xreg},{t: u32}             => rv32i_b(1, a, 0, t - $)
+    bltz {a: xreg},{t: u32}             => rv32i_b(4, a, 0, t - $)
+    bgez {a: xreg},{t: u32}             => rv32i_b(5, a, 0, t - $)
+    bgtz {a: xreg},{t: u32}             => rv32i_b(4, 0, a, t - $)
+    blez {a: xreg},{t: u32}             => rv32i_b(5, 0, a, t - $)
+    bgt  {a: xreg},{b: xreg},{t: u32}   => rv32i_b(4, b, a, t - $)
+    ble  {a: xreg},{b: xreg},{t: u32}   => rv32i_b(5, b, a, t - $)
+    bgtu {a: xreg},{b: xreg},{t: u32}   => rv32i_b(6, b, a, t - $)
+    bleu {a: xreg},{b: xreg},{t: u32}   => rv32i_b(7, b, a, t - $)
 
     j    {t: u32}                             => rv32i_j(0, t - $)
     jal  {t: u32}                             => rv32i_j(1, t - $)
     jr   {a: xreg}                            => rv32i_i(0x67, 0, 0, a, 0)
     jalr {a: xreg}                            => rv32i_i(0x67, 0, 1, a, 0)
-    jalr {d: xreg}, {a: xreg}                 => rv32i_i(0x67, 0, d, a, 0)
-    jalr {d: xreg}, {a: xreg}, {i: rv32i_low} => rv32i_i(0x67, 0, d, a, i)
+    jalr {d: xreg},{a: xreg}                  => rv32i_i(0x67, 0, d, a, 0)
+    jalr {d: xreg},{a: xreg},{i: rv32i_low}   => rv32i_i(0x67, 0, d, a, i)
     ret                                       => rv32i_i(0x67, 0, 0, 1, 0)
 
-    lb  {d: xreg}, ({a: xreg}) => asm { lb {d}, 0({a}) }
-    lh  {d: xreg}, ({a: xreg}) => asm { lh {d}, 0({a}) }
-    lw  {d: xreg}, ({a: xreg}) => asm { lw {d}, 0({a}) }
-    lbu {d: xreg}, ({a: xreg}) => asm { lbu {d}, 0({a}) }
-    lhu {d: xreg}, ({a: xreg}) => asm { lhu {d}, 0({a}) }
-    sb  {b: xreg}, ({a: xreg}) => asm { sb {b}, 0({a}) }
-    sh  {b: xreg}, ({a: xreg}) => asm { sh {b}, 0({a}) }
-    sw  {b: xreg}, ({a: xreg}) => asm { sw {b}, 0({a}) }
+    lb  {d: xreg},({a: xreg})  => asm { lb {d}, 0({a}) }
+    lh  {d: xreg},({a: xreg})  => asm { lh {d}, 0({a}) }
+    lw  {d: xreg},({a: xreg})  => asm { lw {d}, 0({a}) }
+    lbu {d: xreg},({a: xreg})  => asm { lbu {d}, 0({a}) }
+    lhu {d: xreg},({a: xreg})  => asm { lhu {d}, 0({a}) }
+    sb  {b: xreg},({a: xreg})  => asm { sb {b}, 0({a}) }
+    sh  {b: xreg},({a: xreg})  => asm { sh {b}, 0({a}) }
+    sw  {b: xreg},({a: xreg})  => asm { sw {b}, 0({a}) }
 
-    li {d: xreg}, {value: s12} => rv32i_i(0x13, 0, d, 0, value)
-    li {d: xreg}, {value: i32} => {
+    li {d: xreg},{value: s12} => rv32i_i(0x13, 0, d, 0, value)
+    li {d: xreg},{value: i32} => {
         $assert(value < -0x800 || value >= 0x800)
         low = rv32i_lo(value)
         high = rv32i_hi(value)
@@ -223,7 +223,7 @@
             addi {d}, {d}, {low}
         }
     }
-    la {d: xreg}, {t: u32} => {
+    la {d: xreg},{t: u32} => {
         low = rv32i_lo(t - $)
         high = rv32i_hi(t - $)
         asm {
