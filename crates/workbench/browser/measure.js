@@ -1,13 +1,17 @@
 // Times the workbench on a Hack program that draws, for `cargo xtask bench`: node measure.js FILE
+// With --opening after it, FILE may be any program, and one time is printed, in milliseconds.
 
 import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { Bench, launch, newTab } from "./bench.js";
 
-const ROUNDS = 7;
-const PLAYED_ROUNDS = 3;
+const isOnlyOpened = process.argv[3] === "--opening";
+// The browser's first page is slower than any that a user opens.
+const ROUNDS = isOnlyOpened ? 2 : 7;
+const PLAYED_ROUNDS = isOnlyOpened ? 0 : 3;
 const PLAYING_TIME = 4000;
 
-const source = readFileSync(process.argv[2]);
+const [file, source] = [basename(process.argv[2]), readFileSync(process.argv[2])];
 const browser = await launch();
 
 /** @param {number[]} samples @param {string} name @param {string} unit */
@@ -39,9 +43,9 @@ async function frames(time) {
 const [openings, rates] = /** @type {number[][]} */ ([[], []]);
 for (let round = 0; round < ROUNDS; round++) {
   const bench = new Bench(await newTab(browser));
-  bench.write("game.asm", source);
+  bench.write(file, source);
   const start = Date.now();
-  await bench.start(["game.asm"]);
+  await bench.start([file]);
   openings.push((await bench.page.evaluate(shown)) - start);
   if (round < PLAYED_ROUNDS) {
     await bench.press("F8");
@@ -52,6 +56,10 @@ for (let round = 0; round < ROUNDS; round++) {
   await bench.page.close();
   await bench.close();
 }
-report(openings, "from the command to paint", "ms");
-report(rates, "playing", "frames a second");
+if (isOnlyOpened) {
+  console.log(openings.at(-1));
+} else {
+  report(openings, "from the command to paint", "ms");
+  report(rates, "playing", "frames a second");
+}
 await browser.close();

@@ -122,7 +122,7 @@ pub fn gnu_suite(setup: &Setup, tally: &mut Tally) -> Result<()> {
 
 /// Builds Lua and SQLite with tenon as gcc's assembler, and runs them.
 pub fn through_gcc(setup: &Setup, tally: &mut Tally) -> Result<()> {
-    std::os::unix::fs::symlink(setup.tenon, setup.scratch.join("as"))?;
+    fs::copy(setup.tenon, setup.scratch.join("as"))?;
     let gcc = |arguments: &[&dyn AsRef<OsStr>]| {
         let mut gcc = command("gcc", arguments);
         gcc.arg("-B").arg(setup.scratch).current_dir(setup.scratch);

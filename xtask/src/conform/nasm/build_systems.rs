@@ -47,7 +47,7 @@ pub fn build_systems(setup: &Setup, tally: &mut Tally) -> Result<()> {
     let (project, tools) = (setup.scratch.join("project"), setup.scratch.join("tools"));
     [project.join("inc"), tools.clone()].iter().try_for_each(fs::create_dir_all)?;
     FILES.iter().try_for_each(|(name, text)| fs::write(project.join(name), text))?;
-    std::os::unix::fs::symlink(setup.tenon, tools.join("nasm"))?;
+    fs::copy(setup.tenon, tools.join("nasm"))?;
     let path = env::join_paths(
         [tools.clone()]
             .into_iter()
