@@ -19,7 +19,7 @@ mod writing;
 /// Each line's bytes stand in a slot of this size.
 const SLOT: usize = 32;
 /// tenon reports this many errors in one run.
-const BATCH: usize = 100;
+pub(super) const BATCH: usize = 100;
 const SAMPLES: usize = 4;
 /// GNU as lets a few spoiled lines through, such as `rcr rsp, rcx`.
 const MOST_REFUSED: f64 = 0.0001;

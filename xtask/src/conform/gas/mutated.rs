@@ -4,7 +4,7 @@ use anyhow::Result;
 use fastrand::Rng;
 
 use super::Assembler;
-use super::forms::{Batch, DIALECTS, is_unknown, lines};
+use super::forms::{BATCH, Batch, DIALECTS, is_unknown, lines};
 use crate::conform::mutation::{Mutator, Taken, Vocabulary, judge};
 use crate::conform::{Setup, Tally};
 use crate::project::in_parallel;
@@ -42,9 +42,9 @@ fn taken(setup: &Setup, mode: u8, is_intel: bool) -> Result<Vec<Taken<String>>> 
     let vocabulary = if is_intel { &INTEL } else { &ATT };
     let mut mutator = Mutator { random: Rng::with_seed(setup.seed), vocabulary, lines };
     let mut taken = Vec::new();
-    for _ in 0..if setup.is_thorough { 40 } else { 2 } {
+    for _ in 0..if setup.is_thorough { 200 } else { 10 } {
         let lines = std::iter::repeat_with(|| mutator.line());
-        let mut lines: Vec<_> = lines.filter(|line| !may_differ(line, mode)).take(500).collect();
+        let mut lines: Vec<_> = lines.filter(|line| !may_differ(line, mode)).take(BATCH).collect();
         let actual = batch.results(Assembler::Tenon, &lines)?;
         lines.iter_mut().zip(&actual).filter(|it| it.1.is_err()).for_each(|it| it.0.clear());
         let expected = batch.results(Assembler::Gnu, &lines)?;
