@@ -34,3 +34,15 @@ fn a_local_symbol_that_is_common() {
     object[value - 2..value].copy_from_slice(&0xFFF2u16.to_le_bytes());
     check("ld in", object, 0, "");
 }
+
+#[test]
+fn a_loop_that_repeats_an_error_is_cut_short() {
+    let sandbox = Sandbox::with(&[
+        ("a.s", ".rept 1000000\n.error \"again\"\n.endr\n.error \"after\""),
+        ("a.asm", "%rep 1000000\nmov ax, bl\n%endrep\n%error after"),
+    ]);
+    for command in ["tenon as a.s", "tenon nasm a.asm"] {
+        let said = sandbox.run(command).says(1, &["error"]).stderr;
+        assert!(!said.contains("after"), "{said}");
+    }
+}

@@ -5,6 +5,9 @@ use crate::Span;
 /// How many errors one run reports, and how many warnings.
 pub const MAX_REPORTED: usize = 100;
 
+/// A loop can make one error millions of times, with a search for a likely name each time.
+const MAX_REPEATS: usize = 2000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
     Warning,
@@ -113,6 +116,8 @@ pub struct Diagnostics {
     errors: usize,
     warnings: usize,
     pushed: usize,
+    /// How many errors were the same as one that is kept.
+    repeats: usize,
 }
 
 impl Diagnostics {
@@ -120,6 +125,9 @@ impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
         self.pushed += 1;
         if self.kept.contains(&diagnostic) {
+            if diagnostic.severity() == Severity::Error {
+                self.repeats += 1;
+            }
             return;
         }
         let count = match diagnostic.severity() {
@@ -164,10 +172,10 @@ impl Diagnostics {
         self.warnings > 0
     }
 
-    /// Whether more errors were found than are shown, so that looking for others is wasted work.
+    /// Whether so many errors were found that looking for others is wasted work.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.errors > MAX_REPORTED
+        self.errors > MAX_REPORTED || self.repeats > MAX_REPEATS
     }
 
     /// Whether a further warning would go unshown, so that a costly one need not be made.
