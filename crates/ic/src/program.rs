@@ -126,6 +126,36 @@ impl Type {
     }
 }
 
+/// How an array holds its elements, for the interpreter and the compiler alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Element {
+    Int,
+    /// Of a `boolean[]` or a string.
+    Byte,
+    Reference,
+}
+
+impl Element {
+    pub const ALL: [Element; 3] = [Element::Int, Element::Byte, Element::Reference];
+
+    /// From the type of one element, not that of the array.
+    pub fn of(ty: Type) -> Element {
+        match ty {
+            Type::INT => Element::Int,
+            Type::BOOLEAN => Element::Byte,
+            _ => Element::Reference,
+        }
+    }
+
+    /// In bytes.
+    pub fn size(self) -> i32 {
+        match self {
+            Element::Byte => 1,
+            Element::Int | Element::Reference => 4,
+        }
+    }
+}
+
 /// Blocks are spliced into the list around them. A declaration with no value leaves nothing, and
 /// nor does a statement that no path reaches.
 #[derive(Debug)]

@@ -17,9 +17,10 @@ mod verify;
 use smallvec::SmallVec;
 
 pub use graph::{Dominators, Loops, predecessors};
-pub use operation::{Binary, Condition, Element, Op, Place, Regions};
+pub use operation::{Binary, Condition, Op, Place, Regions};
 pub use print::{Printer, quoted};
 pub use renames::Renames;
+pub use tenon_ic::Element;
 pub use unit::{Datum, Dispatch, FunctionId, Label, Unit};
 pub use verify::verify;
 

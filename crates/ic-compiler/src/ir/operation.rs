@@ -1,6 +1,6 @@
 //! What an instruction can do, and what the passes need to know of each thing.
 
-use tenon_ic::{ClassId, Fault, FieldId};
+use tenon_ic::{ClassId, Element, Fault, FieldId};
 
 use super::{FunctionId, Label};
 
@@ -165,25 +165,6 @@ pub enum Place {
     /// At an offset from an address. Only the run time has these, and no pass moves or merges them.
     Word(i32),
     Byte,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Element {
-    Int,
-    /// Of a `boolean[]` or a string.
-    Byte,
-    Reference,
-}
-
-impl Element {
-    pub const ALL: [Element; 3] = [Element::Int, Element::Byte, Element::Reference];
-
-    pub fn size(self) -> i32 {
-        match self {
-            Element::Byte => 1,
-            Element::Int | Element::Reference => 4,
-        }
-    }
 }
 
 /// A set of regions of memory, a bit for each. Types keep regions apart: a store to one field

@@ -34,14 +34,6 @@ fn arithmetic(operator: Operator) -> Option<Binary> {
     })
 }
 
-fn element(ty: Type) -> Element {
-    match ty {
-        Type::INT => Element::Int,
-        Type::BOOLEAN => Element::Byte,
-        _ => Element::Reference,
-    }
-}
-
 impl<'a> Builder<'a, '_> {
     pub(super) fn expression(&mut self, expression: &'a Expression) -> Operand {
         let &Expression { ref kind, ty, line } = expression;
@@ -58,7 +50,7 @@ impl<'a> Builder<'a, '_> {
                 let length = self.expression(length);
                 self.at(line);
                 self.check(Condition::GreaterOrEqual, [length, Operand::ZERO], Fault::NegativeSize);
-                (Op::NewArray(element(ty.element().unwrap_or(ty))), smallvec![length])
+                (Op::NewArray(Element::of(ty.element().unwrap_or(ty))), smallvec![length])
             }
             ExpressionKind::Negate(operand) => match self.expression(operand) {
                 Operand::Constant(constant) => return constant.wrapping_neg().into(),
@@ -185,7 +177,7 @@ impl<'a> Builder<'a, '_> {
                 self.check_not_null(parts[0]);
                 let length = self.compute(Op::Load(Place::Length), Type::INT, &parts[..1]);
                 self.check(Condition::Below, [parts[1], length], Fault::IndexOutOfBounds);
-                Place::Element(element(place.ty))
+                Place::Element(Element::of(place.ty))
             }
             _ => {
                 self.check_not_null(parts[0]);

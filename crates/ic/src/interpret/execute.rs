@@ -2,7 +2,7 @@
 //! pauses for whatever needs more.
 
 use super::Machine;
-use super::heap::{FIRST_ELEMENT, LENGTH, Word, start_array};
+use super::heap::{FIRST_ELEMENT, LENGTH, Word, array_words, start_array};
 use super::instruction::{CALLER_BASE, HEADER, Instruction, RESULT, RETURN_ADDRESS, Register};
 use crate::Fault;
 use crate::library::LibraryMethod;
@@ -142,7 +142,7 @@ impl Machine<'_> {
                 NewArray { to, length, kind } => {
                     let length = at!(length);
                     let size = usize::try_from(length).or(Err(Pause::Fault(Fault::NegativeSize)));
-                    let words = kind.words(or_pause!(size));
+                    let words = array_words(kind, or_pause!(size));
                     let array = or_pause!(allocate(heap, &mut self.heap.top, words));
                     start_array(&mut heap[array..], kind, length);
                     at!(to) = array as i32;

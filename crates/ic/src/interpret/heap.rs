@@ -1,12 +1,15 @@
 //! Objects, arrays and strings, and their collector.
 //!
 //! A reference is the index of a word, and 0 is null. An object is the index of its class's table,
-//! then its fields. An array or string is its [`Kind`], its length, then its elements.
+//! then its fields. An array or string is its kind of [`Element`], its length, then its elements.
+//! No class's table has the index of a kind.
 //!
 //! The collector marks every word in use in a bitmap, and slides the objects down. An object's new
 //! place is the count of marks before it, so no second space and no forwarding word is needed.
 
 use std::ops::Range;
+
+use crate::Element;
 
 /// As bytes, so that a string is a slice of the heap.
 pub type Word = [u8; 4];
@@ -21,21 +24,8 @@ const MAX_LIVE_WORDS: usize = MAX_LIVE_BYTES / 4;
 /// Room to allocate in between collections. The least fits a processor's cache.
 const SPARE_WORDS: Range<usize> = (1 << 20) / 4..(256 << 20) / 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// A string, or an array of booleans.
-    Bytes,
-    Ints,
-    References,
-}
-
-impl Kind {
-    /// No class's table has the index of one of these.
-    pub const ALL: [Kind; 3] = [Kind::Bytes, Kind::Ints, Kind::References];
-
-    pub fn words(self, length: usize) -> usize {
-        FIRST_ELEMENT + if self == Kind::Bytes { length.div_ceil(4) } else { length }
-    }
+pub fn array_words(kind: Element, length: usize) -> usize {
+    FIRST_ELEMENT + if kind == Element::Byte { length.div_ceil(4) } else { length }
 }
 
 /// The layout of a class's objects.
@@ -57,7 +47,7 @@ impl Heap {
     /// Also gives the reference to each literal.
     pub fn with_literals(literals: &[Vec<u8>]) -> (Heap, Vec<i32>) {
         let permanent =
-            1 + literals.iter().map(|text| Kind::Bytes.words(text.len())).sum::<usize>();
+            1 + literals.iter().map(|text| array_words(Element::Byte, text.len())).sum::<usize>();
         let mut heap = Heap { words: vec![[0; 4]; permanent], top: 1, permanent };
         let references = literals.iter().map(|text| heap.new_string(text)).collect();
         (heap, references)
@@ -68,15 +58,15 @@ impl Heap {
     }
 
     /// There must be room for it.
-    pub fn new_array(&mut self, kind: Kind, length: usize) -> i32 {
+    pub fn new_array(&mut self, kind: Element, length: usize) -> i32 {
         let array = self.top;
-        self.top += kind.words(length);
+        self.top += array_words(kind, length);
         start_array(&mut self.words[array..], kind, length as i32);
         array as i32
     }
 
     pub fn new_string(&mut self, text: &[u8]) -> i32 {
-        let string = self.new_array(Kind::Bytes, text.len());
+        let string = self.new_array(Element::Byte, text.len());
         self.bytes_mut(string).copy_from_slice(text);
         string
     }
@@ -84,7 +74,7 @@ impl Heap {
     /// The bytes of two strings, one after the other, as a new string.
     pub fn join(&mut self, left: i32, right: i32) -> i32 {
         let (left, right) = (self.byte_range(left), self.byte_range(right));
-        let joined = self.new_array(Kind::Bytes, left.len() + right.len());
+        let joined = self.new_array(Element::Byte, left.len() + right.len());
         let start = self.byte_range(joined).start;
         self.words.as_flattened_mut().copy_within(right, start + left.len());
         self.words.as_flattened_mut().copy_within(left, start);
@@ -176,10 +166,10 @@ impl Heap {
         tables: &[u32],
         shapes: &'a [Shape],
     ) -> (usize, impl Iterator<Item = usize> + use<'a>) {
-        let (words, elements, fields) = match Kind::ALL.get(self.get(object)) {
+        let (words, elements, fields) = match Element::ALL.get(self.get(object)) {
             Some(&kind) => {
-                let words = kind.words(self.length(object as i32));
-                (words, FIRST_ELEMENT..if kind == Kind::References { words } else { 0 }, &[][..])
+                let words = array_words(kind, self.length(object as i32));
+                (words, FIRST_ELEMENT..if kind == Element::Reference { words } else { 0 }, &[][..])
             }
             None => {
                 let shape = &shapes[tables[self.get(object)] as usize];
@@ -190,7 +180,7 @@ impl Heap {
     }
 }
 
-pub fn start_array(words: &mut [Word], kind: Kind, length: i32) {
+pub fn start_array(words: &mut [Word], kind: Element, length: i32) {
     words[..FIRST_ELEMENT].copy_from_slice(&[(kind as i32).to_ne_bytes(), length.to_ne_bytes()]);
 }
 

@@ -7,7 +7,7 @@
 //!
 //! The caller puts the arguments in its last temporaries, which become the parameters.
 
-use super::heap::Kind;
+use crate::Element;
 use crate::library::LibraryMethod;
 
 /// A place in the frame, counted from its base.
@@ -57,7 +57,7 @@ pub enum Instruction {
     GetByte { to: Register, array: Register, index: Register },
     SetByte { from: Register, array: Register, index: Register },
     New { to: Register, table: u32, words: u32 },
-    NewArray { to: Register, length: Register, kind: Kind },
+    NewArray { to: Register, length: Register, kind: Element },
     Concatenate { to: Register, left: Register, right: Register },
 
     Call { to: Register, arguments: Register, target: Address },

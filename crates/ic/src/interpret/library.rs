@@ -2,15 +2,15 @@
 
 use std::io::BufRead;
 
-use super::heap::{Kind, MAX_LIVE_BYTES};
+use super::heap::{MAX_LIVE_BYTES, array_words};
 use super::instruction::Register;
 use super::{Ending, Machine};
-use crate::Fault;
 use crate::library::LibraryMethod;
+use crate::{Element, Fault};
 
 impl Machine<'_> {
     pub(super) fn concatenate(&mut self, left: Register, right: Register) -> Result<i32, Ending> {
-        self.reserve(Kind::Bytes.words(self.length(left)? + self.length(right)?))?;
+        self.reserve(array_words(Element::Byte, self.length(left)? + self.length(right)?))?;
         Ok(self.heap.join(self.reference(left)?, self.reference(right)?))
     }
 
@@ -42,8 +42,8 @@ impl Machine<'_> {
             IntToString => self.new_string(digits.format(number).as_bytes()),
             StringToArray => {
                 let bytes = self.heap.bytes(self.reference(first)?).to_vec();
-                self.reserve(Kind::Ints.words(bytes.len()))?;
-                let array = self.heap.new_array(Kind::Ints, bytes.len());
+                self.reserve(array_words(Element::Int, bytes.len()))?;
+                let array = self.heap.new_array(Element::Int, bytes.len());
                 let elements = self.heap.elements_mut(array).iter_mut();
                 elements.zip(bytes).for_each(|(word, byte)| *word = i32::from(byte).to_ne_bytes());
                 Ok(array)
@@ -72,7 +72,7 @@ impl Machine<'_> {
     }
 
     fn new_string(&mut self, text: &[u8]) -> Result<i32, Ending> {
-        self.reserve(Kind::Bytes.words(text.len()))?;
+        self.reserve(array_words(Element::Byte, text.len()))?;
         Ok(self.heap.new_string(text))
     }
 

@@ -11,9 +11,9 @@ mod translate;
 
 use std::io::{self, BufReader, Read, Write};
 
-use crate::Fault;
+use crate::{Element, Fault};
 use execute::Pause;
-use heap::{Heap, Kind, Shape};
+use heap::{Heap, Shape, array_words};
 use instruction::{CALLER_BASE, HEADER, Instruction, RETURN_ADDRESS, Register, Root, Site};
 
 const MAX_STACK_WORDS: usize = (256 << 20) / 4;
@@ -112,9 +112,9 @@ impl Machine<'_> {
 
     /// Leaves the array in the first register, which the call of `main` takes it from.
     fn pass_arguments(&mut self, arguments: &[String]) -> Result<(), Ending> {
-        let strings = arguments.iter().map(|argument| Kind::Bytes.words(argument.len()));
-        self.reserve(strings.sum::<usize>() + Kind::References.words(arguments.len()))?;
-        let array = self.heap.new_array(Kind::References, arguments.len());
+        let strings = arguments.iter().map(|argument| array_words(Element::Byte, argument.len()));
+        self.reserve(strings.sum::<usize>() + array_words(Element::Reference, arguments.len()))?;
+        let array = self.heap.new_array(Element::Reference, arguments.len());
         for (index, argument) in arguments.iter().enumerate() {
             let string = self.heap.new_string(argument.as_bytes());
             self.heap.elements_mut(array)[index] = string.to_ne_bytes();

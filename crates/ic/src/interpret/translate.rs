@@ -4,11 +4,11 @@
 //! expression cannot assign to a local, so a local serves as an operand where it lies.
 
 use super::Bytecode;
-use super::heap::{FIRST_FIELD, Heap, Kind, LENGTH, Shape};
+use super::heap::{FIRST_FIELD, Heap, LENGTH, Shape};
 use super::instruction::{Address, HEADER, Instruction, Register, Root, Roots, Site};
 use crate::library::{LIBRARY_METHODS, LibraryMethod};
-use crate::{Callee, ClassId, Expression, ExpressionKind, FieldId, Method, Operator, Program};
-use crate::{Statement, StatementKind, Type};
+use crate::{Callee, ClassId, Element, Expression, ExpressionKind, FieldId, Method, Operator};
+use crate::{Program, Statement, StatementKind, Type};
 
 /// What stands for an address until the end. The first ones are those of the methods.
 type Label = u32;
@@ -53,13 +53,17 @@ impl Bytecode {
                 code: Vec::new(),
                 sites: Vec::new(),
                 roots: Vec::new(),
-                tables: vec![0; Kind::ALL.len()],
+                tables: vec![0; Element::ALL.len()],
                 shapes: program.classes.iter().map(shape).collect(),
                 literals: heap,
                 largest_frame: 0,
             },
             literals,
-            table_starts: program.classes.iter().scan(Kind::ALL.len() as u32, next_start).collect(),
+            table_starts: program
+                .classes
+                .iter()
+                .scan(Element::ALL.len() as u32, next_start)
+                .collect(),
             labels: vec![0; program.methods.len()],
             registers: Vec::new(),
             held: Held::default(),
@@ -259,11 +263,7 @@ impl Translator<'_> {
             },
             Tree::New(class) => self.new_object(to, *class),
             Tree::NewArray(length) => {
-                let kind = match value.ty.element() {
-                    Some(Type::BOOLEAN) => Kind::Bytes,
-                    Some(Type::INT) => Kind::Ints,
-                    _ => Kind::References,
-                };
+                let kind = value.ty.element().map_or(Element::Reference, Element::of);
                 NewArray { to, length: self.operand(length), kind }
             }
             Tree::Negate(operand) => Negate { to, from: self.operand(operand) },
