@@ -6,10 +6,7 @@
 use std::collections::HashMap;
 
 use tenon_object::records::UNNAMED;
-use tenon_object::{
-    Binding, Declaration, Home, Image, Module, Relocation, RelocationKind, Symbol,
-    SymbolAttributes, Target,
-};
+use tenon_object::{Declaration, Home, Image, Module, Relocation, RelocationKind, Symbol, Target};
 use tenon_source::{Diagnostics, Span};
 
 use crate::externals::Externals;
@@ -93,7 +90,6 @@ fn cancels(first: &Relocation, second: &Relocation) -> bool {
 }
 
 fn declare(module: &mut Module, name: &[u8], home: Home, value: u64) -> Declaration {
-    let attributes = SymbolAttributes { binding: Binding::Global, ..SymbolAttributes::default() };
-    module.symbols.push(Symbol { name: name.to_vec(), home, value, size: 0, attributes });
+    module.symbols.push(Symbol::global(name, home, value));
     Declaration { symbol: module.symbols.len() as u32 - 1, span: Span::default() }
 }

@@ -63,7 +63,8 @@ pub fn flatten(modules: &[Module], at: u64, diagnostics: &mut Diagnostics) -> Op
         bytes.copy_from_slice(&section.data);
         for relocation in &section.relocations {
             if let Err(error) = layout.relocate(module, relocation, address, bytes) {
-                diagnostics.push(error.at(statement_at(section, relocation.address)));
+                let span = section.statement_at(relocation.address);
+                diagnostics.push(error.at(span.unwrap_or_default()));
             }
             if diagnostics.is_full() {
                 return None;
@@ -173,8 +174,8 @@ impl<'a> Layout<'a> {
                             "{} is defined in two modules",
                             shown(&symbol.name)
                         ));
-                        diagnostics
-                            .push(error.at(statement_at(&sections[index as usize], symbol.value)));
+                        let span = sections[index as usize].statement_at(symbol.value);
+                        diagnostics.push(error.at(span.unwrap_or_default()));
                         None
                     }
                     _ if rival >= Some(strength(symbol)) => None,
@@ -330,11 +331,4 @@ fn addend_in(field: &[u8], reach: u64) -> i64 {
     let bits = field.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
     let spare = 64 - 8 * field.len();
     if bits <= reach { bits as i64 } else { (bits << spare) as i64 >> spare }
-}
-
-fn statement_at(section: &Section, address: u64) -> Span {
-    let holds = |piece: &&Piece| {
-        (piece.address..piece.address + piece.data.len() as u64).contains(&address)
-    };
-    section.pieces.iter().find(holds).map(|piece| piece.span).unwrap_or_default()
 }

@@ -66,29 +66,34 @@ pub fn binary(memory: &Memory) -> Result<Vec<u8>, Diagnostic> {
 }
 
 pub fn intel_hex(memory: &Memory) -> Result<Vec<u8>, Diagnostic> {
+    let (_, entry) = byte_addresses(memory, "Intel HEX")?;
+    Ok(intel_hex_of(records(memory).map(|(address, data)| (address.into(), data)), entry))
+}
+
+/// The file for data that is cut into records already, each with its address.
+pub fn intel_hex_of(records: impl Iterator<Item = (u64, impl AsRef<[u8]>)>, entry: u32) -> Vec<u8> {
     const DATA: u8 = 0;
     const END_OF_FILE: u8 = 1;
     const UPPER_ADDRESS: u8 = 4;
     const START_ADDRESS: u8 = 5;
 
-    let (_, entry) = byte_addresses(memory, "Intel HEX")?;
     let (mut text, mut upper) = (Vec::new(), 0);
     let mut record = |kind: u8, address: u16, data: &[u8]| {
         let [high, low] = address.to_be_bytes();
         line(&mut text, b":", &[&[data.len() as u8, high, low, kind], data], u8::wrapping_neg);
     };
-    for (address, data) in records(memory) {
+    for (address, data) in records {
         if address >> 16 != upper {
             upper = address >> 16;
             record(UPPER_ADDRESS, 0, &(upper as u16).to_be_bytes());
         }
-        record(DATA, address as u16, data);
+        record(DATA, address as u16, data.as_ref());
     }
     if entry != 0 {
         record(START_ADDRESS, 0, &entry.to_be_bytes());
     }
     record(END_OF_FILE, 0, &[]);
-    Ok(text)
+    text
 }
 
 /// Motorola's, with the narrowest addresses that will do.

@@ -159,6 +159,14 @@ pub struct Symbol {
     pub attributes: SymbolAttributes,
 }
 
+impl Symbol {
+    /// One that other modules see, with no size and no kind.
+    pub fn global(name: &[u8], home: Home, value: u64) -> Symbol {
+        let attributes = SymbolAttributes { binding: Binding::Global, ..Default::default() };
+        Symbol { name: name.to_vec(), home, value, size: 0, attributes }
+    }
+}
+
 /// Where a symbol is defined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Home {

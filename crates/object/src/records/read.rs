@@ -8,8 +8,8 @@ use tenon_source::{Diagnostic, Diagnostics, SourceFile, Span, lines, shown};
 use super::fields::Fields;
 use super::{BECK_FLOAT_NOTE, FIXED_NOTE, MASK_DIGITS, UNNAMED};
 use crate::{
-    Architecture, Binding, Declaration, FloatEncoding, Home, Module, Piece, Relocation,
-    RelocationKind, Section, Symbol, SymbolAttributes, Target,
+    Architecture, Declaration, FloatEncoding, Home, Module, Piece, Relocation, RelocationKind,
+    Section, Symbol, Target,
 };
 
 /// The reference number by which a section names itself.
@@ -333,7 +333,6 @@ fn reference_number(fields: &mut Fields) -> Result<Option<u64>, Diagnostic> {
 }
 
 fn add_symbol(symbols: &mut Vec<Symbol>, name: &[u8], home: Home, value: u64) -> u32 {
-    let attributes = SymbolAttributes { binding: Binding::Global, ..SymbolAttributes::default() };
-    symbols.push(Symbol { name: name.to_vec(), home, value, size: 0, attributes });
+    symbols.push(Symbol::global(name, home, value));
     symbols.len() as u32 - 1
 }

@@ -138,7 +138,7 @@ impl Evaluator<'_> {
                 ));
             };
             let written = local.text.map(|text| &self.program.tree.lines.text[text.range()]);
-            let is_own = |text: &&[u8]| !text.windows(STAND_IN.len()).any(|part| part == STAND_IN);
+            let is_own = |text: &&[u8]| memchr::memmem::find(text, STAND_IN).is_none();
             if let Some(written) = written.filter(is_own) {
                 text.extend_from_slice(written);
             } else {

@@ -4,6 +4,8 @@
 use std::fmt::Write;
 use std::ops::Range;
 
+use tenon_object::hardware::intel_hex_of;
+
 use super::annotated::in_output_order;
 use super::digits::{address_width, push_number};
 use crate::{Assembly, Bits};
@@ -25,35 +27,14 @@ pub(super) fn mif(output: &Bits) -> String {
 /// Addresses count `unit`s of bits. Past 0xFFFF customasm starts again at 0, over the data that is
 /// there, so here a record gives their upper half.
 pub(super) fn intel_hex(assembly: &Assembly, unit: u64) -> String {
-    const DATA: u8 = 0;
-    const END_OF_FILE: u8 = 1;
-    const UPPER_ADDRESS: u8 = 4;
-
-    let (mut records, mut upper) = (Vec::new(), 0);
-    for run in runs(assembly) {
-        for start in run.clone().step_by(8 * BYTES_PER_RECORD as usize) {
-            let address = start / unit;
-            if address >> 16 != upper {
-                upper = address >> 16;
-                records.push(record(UPPER_ADDRESS, 0, &(upper as u16).to_be_bytes()));
-            }
+    let records = runs(assembly).into_iter().flat_map(|run| {
+        run.clone().step_by(8 * BYTES_PER_RECORD as usize).map(move |start| {
             let offsets = (start..run.end.min(start + 8 * BYTES_PER_RECORD)).step_by(8);
             let data: Vec<_> = offsets.map(|offset| assembly.output.field(offset, 8)).collect();
-            records.push(record(DATA, address as u16, &data));
-        }
-    }
-    records.push(record(END_OF_FILE, 0, &[]));
-    records.join("\n")
-}
-
-fn record(kind: u8, address: u16, data: &[u8]) -> String {
-    let [high, low] = address.to_be_bytes();
-    let (mut text, mut sum) = (String::from(":"), 0u8);
-    for byte in [data.len() as u8, high, low, kind].iter().chain(data) {
-        _ = write!(text, "{byte:02X}");
-        sum = sum.wrapping_add(*byte);
-    }
-    format!("{text}{:02X}", sum.wrapping_neg())
+            (start / unit, data)
+        })
+    });
+    String::from_utf8_lossy(intel_hex_of(records, 0).trim_ascii_end()).into_owned()
 }
 
 /// The stretches of bits that statements gave.
