@@ -1,3 +1,5 @@
+//! The one way in which the library reads a file, so that it need not be on a disk.
+
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 

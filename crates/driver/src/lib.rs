@@ -51,6 +51,7 @@
 //! assert_eq!(output, b"A");
 //! ```
 
+mod choices;
 pub mod editor;
 mod files;
 mod hack;
@@ -72,8 +73,9 @@ mod x86_link;
 mod x86_load;
 mod x86_text;
 
+pub use choices::{Cpu, Format, IcStage, Syntax};
 pub use files::Files;
-pub use options::{Cpu, Format, IcOptions, IcStage, Loader, Options, Syntax};
+pub use options::{IcOptions, Loader, Options};
 pub use project::{PROJECT_FILE, normalised};
 pub use session::{Input, Linked, Product, Request, Session};
 pub use tenon_core::{BitField, Encoding};

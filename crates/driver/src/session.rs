@@ -1,3 +1,5 @@
+//! The library's jobs. Each opens its inputs and hands them to their machine's toolchain.
+
 use std::path::Path;
 use std::sync::Arc;
 

@@ -1,3 +1,5 @@
+//! What a machine supplies, so that the commands need not know one from another.
+
 use tenon_core::Explanation;
 
 use crate::{Cpu, Format, Input, Linked, Product, Program, Request, Session, Syntax};

@@ -1,3 +1,5 @@
+//! The choices that hold for a whole assembly.
+
 use tenon_object::Architecture;
 
 /// What a command line can say about a source.

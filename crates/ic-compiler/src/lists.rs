@@ -1,3 +1,5 @@
+//! Many short lists without an allocation for each.
+
 use std::ops::Index;
 
 /// A list for each of the numbers from 0, all in one allocation.

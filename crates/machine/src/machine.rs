@@ -1,3 +1,5 @@
+//! What a simulator or a process supplies, so that one debugger serves them all.
+
 use std::any::Any;
 use std::ops::Range;
 

@@ -1,3 +1,5 @@
+//! Source as bytes, however it was saved, and its lines.
+
 use std::ops::{Deref, Range};
 
 /// The bytes of a source, wherever they live: in a vector, a mapped file or the binary itself.

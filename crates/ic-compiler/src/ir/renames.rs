@@ -1,3 +1,5 @@
+//! Replaces values by what they equal, so that a pass need not look for the uses of each.
+
 use super::{Function, Operand, Value};
 
 /// Values that a pass has found equal to other operands.
