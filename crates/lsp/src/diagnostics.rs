@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
 use tenon_driver::editor::Place;
-use tenon_source::{Diagnostic, Origin, Severity, Span, lines};
+use tenon_source::{Diagnostic, Origin, Severity, SourceFile, Span, lines};
 
 use crate::workspace::{Program, Workspace};
 
@@ -35,7 +35,7 @@ pub fn of(program: &Program, workspace: &Workspace) -> Found {
         let uri = workspace.uri(program, &place.file);
         uri.into_iter().for_each(|uri| found.entry(uri).or_default().push(diagnostic.clone()));
     };
-    if needs_preprocessor(&top) {
+    if needs_preprocessor(main) {
         let message = "this file needs the C preprocessor, so tenon does not check it";
         add(&top, 3, message.into(), Vec::new());
         return found;
@@ -86,11 +86,11 @@ fn related(diagnostic: &Diagnostic, span: Span, program: &Program) -> Vec<(Place
 }
 
 /// To the assembler the lines of cpp are comments, and what they define would all be errors.
-fn needs_preprocessor(Place { file, .. }: &Place) -> bool {
+pub fn needs_preprocessor(file: &SourceFile) -> bool {
     let is_for_cpp = |line: &[u8]| {
         let word =
             line.trim_ascii_start().strip_prefix(b"#").unwrap_or_default().trim_ascii_start();
-        ["include", "define ", "ifdef ", "ifndef ", "endif"]
+        ["include", "define ", "define\t", "ifdef ", "ifndef ", "endif"]
             .iter()
             .any(|it| word.starts_with(it.as_bytes()))
     };

@@ -7,6 +7,7 @@
 mod diagnostics;
 mod documents;
 mod inbox;
+mod includes;
 mod neighbours;
 mod positions;
 mod rename;

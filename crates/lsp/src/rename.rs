@@ -1,7 +1,7 @@
 //! Renaming across a project. The driver judges one program at a time. A file may be part of
 //! several, so each place that is to change brings in every program that reads it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -9,8 +9,9 @@ use lsp_server::ErrorCode;
 use serde_json::{Value, json};
 use tenon_driver::editor::{Language, Place};
 
+use crate::diagnostics::needs_preprocessor;
 use crate::documents::{Key, read};
-use crate::neighbours::Neighbour;
+use crate::neighbours::Search;
 use crate::requests::{Answer, Failure, Question, lacks};
 use crate::workspace::{Program, Workspace};
 
@@ -22,6 +23,7 @@ fn refusal(reason: String) -> Failure {
 }
 
 pub fn prepare(question: Question) -> Answer {
+    check_preprocessor(question.program).map_err(refusal)?;
     let range = question.program.analysis.renamable(question.number, question.offset()?);
     Ok(question.ruler().range(&range.map_err(refusal)?))
 }
@@ -29,6 +31,7 @@ pub fn prepare(question: Question) -> Answer {
 pub fn rename(question: Question) -> Answer {
     let offset = question.offset()?;
     let Question { params, client, workspace, program, file, number, .. } = question;
+    check_preprocessor(program).map_err(refusal)?;
     let range = program.analysis.renamable(number, offset).map_err(refusal)?;
     let marks = String::from_utf8_lossy(program.analysis.marks_before(number, offset));
     let new = params["newName"].as_str().ok_or_else(|| lacks("a new name"))?;
@@ -97,6 +100,7 @@ fn plan(
             return Ok(plan);
         }
         for (program, places) in &mut plan {
+            check_preprocessor(program)?;
             *places = program.analysis.places_to_rename(&seeds(program, &changed))?;
         }
     }
@@ -111,17 +115,29 @@ fn seeds(program: &Program, changed: &BTreeSet<(Key, usize)>) -> Vec<(usize, usi
     .collect()
 }
 
+/// The lines of cpp may use any name, and the assembler takes them for comments.
+fn check_preprocessor(program: &Program) -> Result<(), String> {
+    let Some(file) = program.analysis.sources.files().iter().find(|it| needs_preprocessor(it))
+    else {
+        return Ok(());
+    };
+    let name = Path::new(&file.name).file_name().unwrap_or_default().display();
+    Err(format!("{name} needs the C preprocessor, so the result could not be checked"))
+}
+
 /// Refuses if a file that none of the programs reads may use the name all the same.
 fn check_strangers(workspace: &mut Workspace, plan: &Plan, name: &[u8]) -> Result<(), String> {
     let (first, _) = &plan[0];
-    let neighbours = workspace.neighbours(&first.path);
+    let neighbours = workspace.neighbours(&first.path, Search::ByContent);
     if neighbours.is_partial {
         return Err("the project has too many files to search".into());
     }
-    let is_read = |file: &Neighbour| plan.iter().any(|(program, _)| program.reads(&file.key));
-    let (members, strangers): (Vec<_>, Vec<_>) =
-        neighbours.files.iter().partition(|file| is_read(file));
-    for stranger in strangers {
+    let keys = neighbours.files.iter().map(|file| &file.key);
+    let members: HashSet<_> = keys.filter(|key| plan.iter().any(|(it, _)| it.reads(key))).collect();
+    let changed = members.iter().copied().filter(|key| changes(plan, key)).collect();
+    let (conditional, near) = (neighbours.below(&members), neighbours.around(&changed));
+    let unresolved = neighbours.around(&neighbours.unresolved());
+    for stranger in neighbours.files.iter().filter(|file| !members.contains(&file.key)) {
         let Ok(text) = read(&workspace.documents, &stranger.key) else { continue };
         let is_script = stranger.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("tst"));
         let is_module = || {
@@ -139,11 +155,14 @@ fn check_strangers(workspace: &mut Workspace, plan: &Plan, name: &[u8]) -> Resul
             _ if is_script && text.windows(5).any(|it| it == b"load;" || it == b"load,") => {
                 "a test script"
             }
-            _ if members.iter().any(|it| it.includes(&stranger.path)) => {
+            _ if conditional.contains(&stranger.key) => {
                 "which is included only under some condition"
             }
-            _ if members.iter().any(|it| stranger.includes(&it.path) && changes(plan, &it.key)) => {
-                "which may include the definition"
+            _ if near.contains(&stranger.key) => "which may include the definition",
+            Some(Language::Gnu | Language::Nasm | Language::Rules)
+                if unresolved.contains(&stranger.key) =>
+            {
+                "whose program has an include that could not be followed"
             }
             Some(Language::Rules)
                 if !is_script && !neighbours.is_included(stranger) && is_module() =>

@@ -11,6 +11,7 @@ use tenon_driver::PROJECT_FILE;
 use crate::diagnostics::{self, Found};
 use crate::documents::{Document, Key};
 use crate::inbox::Inbox;
+use crate::includes::Includes;
 use crate::neighbours::EXTENSIONS;
 use crate::requests::{self, Failure};
 use crate::workspace::Workspace;
@@ -29,6 +30,9 @@ pub struct Server<W> {
     /// What the editor can do.
     client: Value,
     workspace: Workspace,
+    /// By URI, the other buffers of files that are open under several names, as through a link.
+    /// The workspace has the one that the editor spoke of last.
+    twins: HashMap<String, (Key, Document)>,
     /// The open files that wait to be checked. The last is the one that was typed in last.
     unchecked: Vec<Key>,
     /// For each open file, the main file of its program and that program's diagnostics.
@@ -38,8 +42,17 @@ pub struct Server<W> {
 
 impl<W: Write> Server<W> {
     pub fn new(output: W) -> Server<W> {
-        let (client, workspace, unchecked, found, published) = Default::default();
-        Server { output, stage: Stage::Starting, client, workspace, unchecked, found, published }
+        let (client, workspace, twins, unchecked, found, published) = Default::default();
+        Server {
+            output,
+            stage: Stage::Starting,
+            client,
+            workspace,
+            twins,
+            unchecked,
+            found,
+            published,
+        }
     }
 
     pub fn run(mut self, mut inbox: Inbox) -> io::Result<bool> {
@@ -98,6 +111,7 @@ impl<W: Write> Server<W> {
                 Err(Failure(ErrorCode::ContentModified, "the text has changed since".into()))
             }
             _ => {
+                self.turn_to(params["textDocument"]["uri"].as_str().unwrap_or_default());
                 // The answer needs the same analysis, and diagnostics should not wait for the rest.
                 if !is_overtaken {
                     self.check_next()?;
@@ -140,27 +154,32 @@ impl<W: Write> Server<W> {
         let uri = named["uri"].as_str().unwrap_or_default();
         let path = uri::to_path(uri);
         let key = Key::of(&path);
+        self.turn_to(uri);
         match &*method {
             "initialized" => return self.watch_files(),
             "textDocument/didOpen" if let Some(text) = named["text"].as_str() => {
                 let (uri, version, text) = (uri.into(), named["version"].clone(), text.into());
                 let document = Document { uri, path, version, text, language: None };
-                self.workspace.documents.insert(key.clone(), document);
-                self.check_all();
-                self.check_soon([key]);
+                self.put_forward(key, document);
             }
             "textDocument/didChange"
                 if let Some(document) = self.workspace.documents.get_mut(&key) =>
             {
+                let included = Includes::of(document.text.as_bytes());
                 let changes = params["contentChanges"].as_array().into_iter().flatten();
                 changes.for_each(|change| _ = document.change(change));
                 document.version = named["version"].clone();
+                if Includes::of(document.text.as_bytes()) != included {
+                    self.workspace.forget_includes();
+                }
                 let stale = self.workspace.forget(&key);
                 self.check_soon(stale.into_iter().chain([key]));
             }
             "textDocument/didClose" => {
                 self.workspace.documents.remove(&key);
                 self.found.remove(&key);
+                let twin = self.twins.extract_if(|_, twin| twin.0 == key).next();
+                self.workspace.documents.extend(twin.map(|(_, twin)| twin));
                 self.check_all();
                 return self.publish(None);
             }
@@ -174,6 +193,22 @@ impl<W: Write> Server<W> {
             _ => {}
         }
         Ok(())
+    }
+
+    fn turn_to(&mut self, uri: &str) {
+        if let Some((key, document)) = self.twins.remove(uri) {
+            self.put_forward(key, document);
+        }
+    }
+
+    /// Makes a buffer the one that stands for its file.
+    fn put_forward(&mut self, key: Key, document: Document) {
+        let uri = document.uri.clone();
+        let twin =
+            self.workspace.documents.insert(key.clone(), document).filter(|it| it.uri != uri);
+        self.twins.extend(twin.map(|twin| (twin.uri.clone(), (key.clone(), twin))));
+        self.check_all();
+        self.check_soon([key]);
     }
 
     /// Asks to be told when a file that is not open changes.
@@ -232,12 +267,21 @@ impl<W: Write> Server<W> {
             }
         }
         let old = std::mem::take(&mut self.published);
+        for (uri, (key, twin)) in &self.twins {
+            // One with a text of its own keeps what was said of that text.
+            let alike = self.workspace.documents.get(key).filter(|it| it.text == twin.text);
+            let diagnostics = alike.map_or(old.get(uri), |it| all.get(&it.uri));
+            all.insert(uri.clone(), diagnostics.cloned().unwrap_or_default());
+        }
         let changed = old.keys().chain(all.keys()).filter(|&uri| old.get(uri) != all.get(uri));
         let checked = checked.and_then(|key| self.workspace.documents.get(key)).map(|it| &it.uri);
         for uri in BTreeSet::from_iter(changed.chain(checked).cloned()) {
             let mut params =
                 json!({"uri": uri, "diagnostics": all.get(&uri).unwrap_or(&Vec::new())});
-            if let Some(document) = self.workspace.documents.values().find(|it| it.uri == uri) {
+            let twin = self.twins.get(&uri).map(|twin| &twin.1);
+            if let Some(document) =
+                self.workspace.documents.values().find(|it| it.uri == uri).or(twin)
+            {
                 params["version"] = document.version.clone();
             }
             self.send(Notification::new("textDocument/publishDiagnostics".into(), params))?;

@@ -13,7 +13,7 @@ use tenon_driver::{Options, PROJECT_FILE};
 use tenon_source::SourceFile;
 
 use crate::documents::{Documents, Key, Reads, View};
-use crate::neighbours::Neighbours;
+use crate::neighbours::{Neighbours, Search};
 use crate::positions::{BYTE_ORDER_MARK, Ruler};
 use crate::uri;
 
@@ -59,7 +59,7 @@ pub struct Workspace {
     programs: HashMap<PathBuf, Rc<Program>>,
     /// For each open file, the main file of its program.
     mains: HashMap<Key, PathBuf>,
-    neighbours: HashMap<Vec<PathBuf>, Rc<Neighbours>>,
+    neighbours: HashMap<(Vec<PathBuf>, Search), Rc<Neighbours>>,
 }
 
 impl Workspace {
@@ -74,6 +74,11 @@ impl Workspace {
             .collect()
     }
 
+    /// Forgets which files include which.
+    pub fn forget_includes(&mut self) {
+        (self.mains, self.neighbours) = Default::default();
+    }
+
     /// Forgets all that came from the disk.
     pub fn forget_all(&mut self) {
         (self.programs, self.mains, self.neighbours) = Default::default();
@@ -82,10 +87,10 @@ impl Workspace {
     /// The program that an open file is checked in.
     pub fn program_of(&mut self, key: &Key) -> Option<Rc<Program>> {
         let path = self.documents.get(key)?.path.clone();
-        let main = self.mains.get(key).cloned().unwrap_or_else(|| self.choose_main(&path, key));
-        let program = Some(self.program(&main)).filter(|program| program.reads(key));
+        let main = self.mains.get(key).cloned().or_else(|| self.choose_main(&path, key));
+        let program = main.as_ref().map(|main| self.program(main)).filter(|it| it.reads(key));
         let program = program.unwrap_or_else(|| self.program(&path));
-        self.mains.insert(key.clone(), main);
+        self.mains.extend(main.map(|main| (key.clone(), main)));
         let document = self.documents.get_mut(key)?;
         // The first letters of a new file say little.
         if document.text.trim_ascii().contains('\n') {
@@ -94,18 +99,23 @@ impl Workspace {
         Some(program)
     }
 
-    fn choose_main(&mut self, path: &Path, key: &Key) -> PathBuf {
-        let neighbours = self.neighbours(path);
+    /// Gives nothing if files seem to include this one and none does, as any edit may change that.
+    fn choose_main(&mut self, path: &Path, key: &Key) -> Option<PathBuf> {
+        let neighbours = self.neighbours(path, Search::ByExtension);
         let mut includers = neighbours.includers(path);
-        includers
-            .sort_by_key(|it| (neighbours.is_included(it), !self.documents.contains_key(&it.key)));
+        if includers.is_empty() {
+            return Some(path.into());
+        }
+        includers.sort_by_cached_key(|it| {
+            (neighbours.is_included(it), !self.documents.contains_key(&it.key))
+        });
         let mut tried = includers.into_iter().take(MOST_TRIES).map(|includer| &*includer.path);
-        tried.find(|main| self.program(main).reads(key)).unwrap_or(path).into()
+        tried.find(|main| self.program(main).reads(key)).map(Path::to_path_buf)
     }
 
     /// Every program of the project that reads a file, but the file by itself.
     pub fn programs_with(&mut self, path: &Path, key: &Key) -> Vec<Rc<Program>> {
-        let neighbours = self.neighbours(path);
+        let neighbours = self.neighbours(path, Search::ByContent);
         let mut programs: Vec<Rc<Program>> = Vec::new();
         for includer in neighbours.includers(path) {
             if !programs.iter().any(|program| program.reads(&includer.key))
@@ -145,15 +155,17 @@ impl Workspace {
     }
 
     /// The sources of a file's project. With no project, those beside it and one folder up.
-    pub fn neighbours(&mut self, path: &Path) -> Rc<Neighbours> {
+    pub fn neighbours(&mut self, path: &Path, search: Search) -> Rc<Neighbours> {
         let whole = self.project_folder(path).or(self.open_folder(path));
         let folders: Vec<_> = match whole {
             Some(folder) => vec![folder.into()],
             None => path.ancestors().skip(1).take(2).map(Path::to_path_buf).collect(),
         };
         let is_deep = whole.is_some();
-        let find = |folders: &Vec<_>| Neighbours::find(folders, is_deep, &self.documents).into();
-        self.neighbours.entry(folders).or_insert_with_key(find).clone()
+        let find = |(folders, _): &(Vec<_>, _)| {
+            Neighbours::find(folders, is_deep, search, &self.documents).into()
+        };
+        self.neighbours.entry((folders, search)).or_insert_with_key(find).clone()
     }
 
     fn project_folder<'a>(&self, path: &'a Path) -> Option<&'a Path> {

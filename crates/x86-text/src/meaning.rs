@@ -147,7 +147,8 @@ const ON_INTEGERS: Table = &[
 
 const INTEGERS: Table = &[("b", "bytes"), ("w", "words"), ("d", "doublewords"), ("q", "quadwords")];
 
-/// With the features that a processor needs for it. A rare instruction has only those.
+/// With the features that a processor needs for it, unless some use needs none.
+/// A rare instruction has only those.
 pub fn meaning(word: &[u8]) -> Option<String> {
     let name = str::from_utf8(word).ok()?.to_ascii_lowercase();
     let without_size = name.strip_suffix(['b', 'w', 'l', 'd', 'q']);
@@ -156,15 +157,26 @@ pub fn meaning(word: &[u8]) -> Option<String> {
     let sized = without_size.filter(|stem| mnemonic.is_none() || find(WHOLE, stem).is_some());
     let sentence =
         [Some(&name[..]), name.strip_prefix('v'), sized].into_iter().flatten().find_map(sentence);
+    // `movq` and `movsd` are also `mov` and `movs` with a size. No syntax spells `mov` as `movd`.
+    let integer = sized.filter(|_| name != "movd").and_then(|it| Mnemonic::find(it.as_bytes()));
+    let is_basic = [mnemonic, integer]
+        .into_iter()
+        .flatten()
+        .flat_map(Mnemonic::forms)
+        .any(|form| !form.needs().any(is_extension));
     let mut features: Vec<_> = (mnemonic.iter().flat_map(|it| it.forms()))
         .flat_map(|form| form.needs())
-        .filter(|it| !it.is_empty() && !it.starts_with("INTEL") && *it != "X64")
+        .filter(|it| !is_basic && is_extension(it))
         .collect();
     features.sort_unstable();
     features.dedup();
     let features = (!features.is_empty()).then(|| format!("Extensions: {}.", features.join(", ")));
     let parts: Vec<_> = sentence.map(|it| it + ".").into_iter().chain(features).collect();
     (!parts.is_empty()).then(|| parts.join(" "))
+}
+
+fn is_extension(feature: &str) -> bool {
+    !feature.is_empty() && !feature.starts_with("INTEL") && feature != "X64"
 }
 
 fn sentence(name: &str) -> Option<String> {

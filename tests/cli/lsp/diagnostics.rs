@@ -112,3 +112,40 @@ fn a_source_cannot_read_the_protocol_s_stream() {
     let mut editor = Editor::with(&[("a.s", ".incbin \"/dev/stdin\"\n")]);
     editor.shows("a.s", &[(".incbin \"/dev/stdin\"", "cannot")]);
 }
+
+#[test]
+fn an_include_counts_as_soon_as_it_is_typed() {
+    let main = "bits 64\nN equ 1\n%if 1\nnop\n%endif\n";
+    let mut editor = Editor::with(&[("main.asm", main), ("body.asm", "bits 64\nmov eax, N\n")]);
+    let alone = [("N", "not defined")];
+    editor.open("body.asm");
+    editor.shows("body.asm", &alone);
+    editor.replace("main.asm", "nop", "%include \"body.asm\"");
+    editor.shows("body.asm", &[]);
+    editor.replace("main.asm", "%if 1", "%if 0");
+    editor.shows("body.asm", &alone);
+    editor.close("body.asm");
+    editor.open("body.asm");
+    editor.replace("main.asm", "%if 0", "%if 1");
+    editor.shows("body.asm", &[]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_is_open_under_two_names_has_two_buffers() {
+    for (closed, kept) in [("a.s", "link.s"), ("link.s", "a.s")] {
+        let mut editor = Editor::with(&[("a.s", "nop\nmvo\n")]);
+        std::os::unix::fs::symlink("a.s", editor.sandbox.path("link.s")).unwrap();
+        editor.open("link.s");
+        editor.shows("a.s", &[("mvo", "mvo")]);
+        editor.shows("link.s", &[("mvo", "mvo")]);
+        editor.replace(closed, "nop\nmvo", "ret");
+        editor.shows(closed, &[]);
+        editor.hover_has(kept, "n|op", &["Does nothing"]);
+        editor.hover_has(closed, "r|et", &["Pops an address"]);
+        editor.close(closed);
+        editor.hover_has(kept, "n|op", &["Does nothing"]);
+        editor.replace(kept, "mvo", "mvu");
+        editor.shows(kept, &[("mvu", "mvu")]);
+    }
+}

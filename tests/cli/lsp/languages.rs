@@ -85,6 +85,16 @@ main: movl $N, %eax
 }
 
 #[test]
+fn an_integer_instruction_needs_no_extension() {
+    let mut editor = Editor::with(&[("a.s", "movq %rax, %rbx\nmovsd\ncmpsd\nmovd %eax, %xmm0\n")]);
+    for piece in ["m|ovq", "m|ovsd", "c|mpsd"] {
+        let hover = editor.ask("hover", "a.s", piece).unwrap();
+        assert!(!hover["contents"]["value"].as_str().unwrap().contains("Extensions"), "{hover}");
+    }
+    editor.hover_has("a.s", "m|ovd", &["Extensions: MMX, SSE2."]);
+}
+
+#[test]
 fn nasm() {
     let text = "\
 %include \"b.inc\"

@@ -113,3 +113,51 @@ fn what_cannot_be_checked_is_refused() {
     // A label in lower case is a habit of SicTools' users, and the dialects differ on what follows.
     refuses(&[("a.sic", "P START 100\n|F LDA #1\n END F\n")], "first", "the same code");
 }
+
+const DEFINITION: (&str, &str) = ("d.inc", "|N equ 1\n");
+const USER: (&str, &str) = ("a.asm", "%include \"d.inc\"\ndb N\n");
+
+#[test]
+fn includes_are_followed_whatever_the_files_are_called() {
+    let user = ("a.asm", "%include \"d.inc\"\ndb ~N\n");
+    let files = [
+        DEFINITION,
+        user,
+        ("all.h", "%include \"d.inc\"\n"),
+        ("b.asm", "%include \"all.h\"\n%include \"body.txt\"\ndb ~N\n"),
+        ("body.txt", "db ~N\n"),
+        ("c.asm", "%define F \"d.inc\"\n%include F\ndb ~N\n"),
+        ("e.nas", user.1),
+        ("f.x86", user.1),
+        ("README.md", "Use it so:\n\n%include \"d.inc\"\ndb N\n"),
+        ("apart.asm", "; no %include here\nN equ 2\n"),
+        ("main.c", "#include \"config.h\"\nint N;\n"),
+    ];
+    renames(&files, "N", "SIZE");
+}
+
+#[test]
+fn an_include_that_cannot_be_followed_is_refused() {
+    let computed = ("all.h", "%strcat F 'd.i', 'nc'\n%include F\n");
+    let skipped = ("all.h", "%ifdef X\n%include \"d.inc\"\n%endif\n");
+    let (lost, outer) = ("could not be followed", ("b.asm", "%include \"all.h\"\ndb N\n"));
+    let beside = ("b.asm", "%include \"all.h\"\n%include \"body.h\"\n");
+    for (others, why) in [
+        (vec![("b.asm", "%include F\ndb N\n")], lost),
+        (vec![outer], lost),
+        (vec![outer, computed], lost),
+        (vec![beside, computed, ("body.h", "db N\n")], lost),
+        (vec![outer, skipped], "may include the definition"),
+    ] {
+        refuses(&[vec![DEFINITION, USER], others].concat(), "SIZE", why);
+    }
+}
+
+#[test]
+fn a_file_for_the_c_preprocessor_is_refused() {
+    let why = "b.S needs the C preprocessor";
+    refuses(&[("b.S", "#define TARGET foo\n|foo: jmp TARGET\n")], "bar", why);
+    let other = ("b.S", "#define\tTARGET foo\n.include \"d.s\"\njmp TARGET\n");
+    refuses(&[("a.s", ".include \"d.s\"\njmp |foo\n"), ("d.s", "foo: nop\n"), other], "bar", why);
+    renames(&[("b.S", "|foo: jmp ~foo\n")], "foo", "bar");
+}
