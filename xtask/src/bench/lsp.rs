@@ -1,6 +1,5 @@
 //! The language server: from a keystroke to its diagnostics, in files of about 28,000 lines.
 
-use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -8,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use super::{Bench, FEWEST_ROUNDS};
-use crate::corpus::{hack, rules, sic, x86};
+use crate::corpus::{hack, ic, rules, sic, x86};
 use crate::editor::{Editor, is_error};
 
 const LINES: usize = 28_000;
@@ -24,7 +23,7 @@ const SOURCES: &[(&str, Maker)] = &[
     ("nasm", |bench| written(bench, "typed.nasm", &super::nasm::compiled(LINES))),
     ("rules-6502", |_| rules::program(&rules::CPUS[0], INSTRUCTIONS)),
     ("rules-riscv", |_| rules::program(&rules::CPUS[1], INSTRUCTIONS)),
-    ("ic", |bench| written(bench, "typed.ic", &classes(LINES / 14))),
+    ("ic", |_| ic::large::many_methods(LINES)),
 ];
 
 pub fn races(bench: &Bench) -> Result<()> {
@@ -75,21 +74,4 @@ fn race(bench: &Bench, name: &str, source: &Path) -> Result<()> {
 fn written(bench: &Bench, name: &str, text: &str) -> Result<PathBuf> {
     let path = bench.scratch.join(name);
     Ok(fs::write(&path, text).map(|()| path)?)
-}
-
-/// Classes of 14 lines each, which call one another.
-fn classes(count: usize) -> String {
-    let mut text = String::from("class Main { static void main(string[] args) { } }\n");
-    for class in 0..count {
-        let other = class * 769 % count;
-        _ = writeln!(
-            text,
-            "class C{class} {{\n  int total;\n  C{other} next;\n  int sum(int[] items, int limit) {{\n\
-             int i = 0;\n while (i < items.length && i < limit) {{\n\
-             if (items[i] % 2 == 0) total = total + items[i] * {class};\n\
-             else total = total - next.sum(items, i);\n i = i + 1;\n }}\n Library.printi(total);\n\
-             return total;\n }}\n}}"
-        );
-    }
-    text
 }
