@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod drop_in;
+mod examples;
 mod flags;
 mod heap;
 mod ic;

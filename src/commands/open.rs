@@ -5,6 +5,7 @@ use tenon_source::{Diagnostic, Sources};
 use tenon_workbench::Workbench;
 
 use crate::console::Console;
+use crate::examples::EXAMPLES;
 use crate::flags::{LoaderFlags, SourceFlags};
 
 #[derive(clap::Args)]
@@ -31,7 +32,7 @@ pub struct Arguments {
 pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
     let Arguments { files, port, no_browser, source, loader } = arguments;
     let options = loader.add_to(source.into_options());
-    let workbench = console.check(Workbench::start(files, options, port.unwrap_or(0)))?;
+    let workbench = console.check(Workbench::start(files, options, EXAMPLES, port.unwrap_or(0)))?;
     // The page works whether or not anybody reads these.
     _ = writeln!(io::stdout(), "{}", workbench.address());
     _ = writeln!(io::stderr(), "The workbench is at that address until you press Ctrl-C.");

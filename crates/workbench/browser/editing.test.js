@@ -1,7 +1,7 @@
 // The editor, and the files behind it.
 
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { until } from "./bench.js";
 import { test } from "./harness.js";
@@ -39,10 +39,113 @@ test("a save does not overwrite a change on disk", async (bench) => {
     assert.equal(bench.read("a.asm"), SOURCE.replace("@1", kept));
     await bench.press("Shift+F8");
   }
+  const mode = () => statSync(join(bench.folder, "a.asm")).mode;
+  const usual = mode();
   rmSync(join(bench.folder, "a.asm"));
   await bench.press("Control+s");
   await until(() => bench.read("a.asm"), SOURCE.replace("@1", "@3"));
   assert.deepEqual(readdirSync(bench.folder), ["a.asm"]);
+  assert.equal(mode(), usual);
+});
+
+test("a conflict shows on a tab behind, and an edit that comes too late is reported", async (bench) => {
+  await bench.open({ "a.s": '.include "b.s"\n', "b.s": "nop\n" }, ["a.s"]);
+  await bench.page.getByRole("tab", { name: "b.s" }).click();
+  await bench.retype(1, "ret");
+  await bench.page.waitForSelector("#files .changed");
+  await bench.page.getByRole("tab", { name: "a.s" }).click();
+  bench.write("b.s", "hlt\n");
+  await bench.shows("#files .conflict", "b.s");
+
+  bench.write("a.s", "int3\n");
+  await bench.shows(`${bench.row(1)} .code`, "int3");
+  await bench.page.evaluate(async () => {
+    const { send } = await import(`${location.href}connection.js`);
+    send({ type: "file", file: "a.s", change: { edit: { epoch: 0, first: 0, removed: 1, lines: ["nop"] } } });
+  });
+  await bench.shows("#notice", /a.s changed on disk as you typed/);
+});
+
+test("typing goes to the caret after a change on disk, and with the caret out of sight", async (bench) => {
+  const source = Array.from({ length: 600 }, (_, line) => `@${line + 1}\n`).join("");
+  await bench.open({ "long.asm": source }, ["long.asm", "-m", "hack"]);
+  await bench.goTo(400);
+  await bench.press("End");
+  await bench.shows(".row.chosen .code", "@400");
+  bench.write("long.asm", `${source.replace("@401", "@0")}D=0\n`);
+  await bench.shows(`${bench.row(401)} .code`, "@0");
+  await bench.press("7");
+  await bench.page.locator("#editor").evaluate((editor) => editor.scrollTo(0, 0));
+  await bench.shows(`${bench.row(1)} .code`, "@1");
+  await bench.page.keyboard.insertText("1");
+  await bench.press("Control+s");
+  await until(() => bench.read("long.asm"), `${source.replace("@400\n@401", "@40071\n@0")}D=0\n`);
+});
+
+test("a step into another file leaves that file's caret where it was", async (bench) => {
+  const files = { "a.s": '.globl _start\n_start: nop\n.include "b.s"\n', "b.s": "inc %eax\ninc %ebx\n" };
+  await bench.open(files, ["a.s"]);
+  await bench.goTo(3);
+  await bench.press("F7");
+  await bench.shows(".row.next .code", "inc %eax");
+  await bench.press("#", "Control+s");
+  await until(() => bench.read("b.s"), `#${files["b.s"]}`);
+});
+
+test("a save that would spoil the encoding is refused until the line is mended", async (bench) => {
+  const text = (/** @type {string} */ comment) => `# è\nnop # ${comment}\n`;
+  const files = {
+    "latin.s": Buffer.from(text(""), "latin1"),
+    "bom.s": Buffer.concat([Buffer.from(`\uFEFF${text("").trimEnd()}`), Buffer.from([0xe8, 10])]),
+    "wide.s": Buffer.from(`\uFEFF${text("\uD800")}`, "utf16le"),
+  };
+  await bench.open(files);
+  for (const [name, line, typed, refusal, mended] of /** @type {const} */ ([
+    ["latin.s", 2, "nop # čé€", /latin.s: line 2 has `č`/, Buffer.from(text("é"), "latin1")],
+    ["bom.s", 1, "# è ", /bom.s: line 2 has `\uFFFD`/, Buffer.from(`\uFEFF${text("é")}`)],
+    ["wide.s", 1, "# è ", /wide.s: line 2 has `\uFFFD`/, Buffer.from(`\uFEFF${text("é")}`, "utf16le")],
+  ])) {
+    await bench.page.getByRole("tab", { name }).click();
+    await bench.retype(line, typed);
+    await bench.press("Control+s");
+    await bench.shows("#notice", refusal);
+    assert.equal(bench.read(name), files[name].toString("latin1"));
+    await bench.retype(1, "# è");
+    await bench.retype(2, "nop # é");
+    await bench.press("Control+s");
+    await until(() => bench.read(name), mended.toString("latin1"));
+  }
+});
+
+test("an included file keeps its breakpoints while it is out of the program", async (bench) => {
+  await bench.open({ "a.nasm": 'global _start\n_start: nop\n%include "b.inc"\n', "b.inc": "nop\nhlt\n" }, ["a.nasm"]);
+  await bench.page.getByRole("tab", { name: "b.inc" }).click();
+  await bench.page.click(`${bench.row(2)} .margin`);
+  await bench.shows(".row.breakpoint .code", "hlt");
+  await bench.page.getByRole("tab", { name: "a.nasm" }).click();
+  await bench.goTo(3);
+  await bench.press(";");
+  await bench.shows("#files button", "a.nasm");
+  bench.write("b.inc", "nop\ncld\nhlt\n");
+  await bench.press("Backspace", "F8");
+  await bench.shows("#state", "At a breakpoint");
+  await bench.shows(".row.next.breakpoint .code", "hlt");
+});
+
+test("a file in one of tenon.toml's include folders can be saved", async (bench) => {
+  for (const folder of ["own", "lib"]) mkdirSync(join(bench.folder, folder));
+  await bench.open({ "tenon.toml": 'include = ["lib"]\n', "own/a.s": '.include "b.s"\n', "lib/b.s": "nop\n" }, ["own/a.s"]);
+  await bench.page.getByRole("tab", { name: "b.s" }).click();
+  await bench.retype(1, "ret");
+  await bench.press("Control+s");
+  await until(() => bench.read("lib/b.s"), "ret\n");
+});
+
+test("a source with a NUL in it can be mended", async (bench) => {
+  await bench.open({ "a.s": "nop # \0\nret\n" });
+  await bench.retype(1, "nop");
+  await bench.press("Control+s");
+  await until(() => bench.read("a.s"), "nop\nret\n");
 });
 
 test("a save keeps the file's encoding and line ends", async (bench) => {

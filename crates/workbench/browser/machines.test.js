@@ -97,6 +97,19 @@ test("a program waits for input, and going back takes its output back", async (b
   await bench.shows("#output .written", "");
 });
 
+test("a run after a halt stops at the first instruction's breakpoint, and keeps what was typed ahead", async (bench) => {
+  await bench.open({ "echo.sic": "P START 0\nFIRST RD #0\n WD #1\nHALT J HALT\n END FIRST\n" });
+  await bench.press("F8");
+  await bench.shows("#state", "Waiting for input");
+  await bench.press("a", "b", "Enter");
+  await bench.shows("#state", "Halted");
+  await bench.page.click(`${bench.row(2)} .margin`);
+  await bench.press("F8");
+  await bench.shows("#state, #steps", "At a breakpoint|0 steps");
+  await bench.press("F8");
+  await bench.shows("#output .written", "b");
+});
+
 test("a step over a call into the C library outlasts a wait for input", async (bench) => {
   await bench.open({ "echo.s": ".globl main\nmain: push %rbx\n call getchar\n pop %rbx\n ret\n" });
   await bench.press("F7", "F10");

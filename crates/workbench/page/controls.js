@@ -88,7 +88,7 @@ function follow({ state, steps, lines }) {
   editor.showCurrent(isBlur ? [] : lines);
   const place = `${steps} ${lines}`;
   if (isBlur || place === followed) return;
-  const isTyping = isFresh && editor.shown()?.undos.length;
+  const isTyping = isFresh && state === "paused" && steps === "0" && editor.shown()?.undos.length;
   [followed, isFresh] = [place, false];
   if (isTyping || !lines.length || !open(lines[0][0])) return;
   editor.reveal(lines[0][1], 3);

@@ -20,8 +20,8 @@ export class Field {
   /** The window's first line, and the line after its last. */
   first = 0;
   end = 0;
-  /** Whether the caret lies outside the window. */
-  isAway = false;
+  /** Whether the caret lies outside the window. Until the first `fill`, the area's caret is another text's. */
+  isAway = true;
 
   /**
    * @param {Source} source
@@ -37,6 +37,8 @@ export class Field {
       this.isAway = false;
     };
     area.onbeforeinput = (event) => {
+      // An input method can type with no key. A drop has a place of its own.
+      if (this.isAway && event.inputType !== "insertFromDrop") this.select(source.selection);
       if (!event.inputType.startsWith("history")) return this.readSelection();
       event.preventDefault();
       this.undo(event.inputType === "historyRedo");

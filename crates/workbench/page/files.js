@@ -47,10 +47,11 @@ function drawTabs() {
   if (!shown) return;
   const tabs = resize(byId("files"), sources.length, () => Object.assign(make("button", ""), { role: "tab" }));
   for (const [index, source] of sources.entries()) {
-    const [tab, { name, home, isChanged }] = [tabs[index], source.standing];
+    const [tab, { name, home, isChanged, hasConflict }] = [tabs[index], source.standing];
     const isAmbiguous = sources.some((other) => other !== source && baseName(other.name) === baseName(name));
     setText(tab, isAmbiguous || name.startsWith("<") ? name : baseName(name));
-    setClass(tab, [home, isChanged && "changed", faulty.includes(name) && "faulty"].filter(Boolean).join(" "));
+    const classes = [home, isChanged && "changed", hasConflict && "conflict", faulty.includes(name) && "faulty"];
+    setClass(tab, classes.filter(Boolean).join(" "));
     markTab(tab, source === shown);
     tab.title = home === "library" ? `${name} (only for reading)` : name;
     tab.onclick = () => open(name);

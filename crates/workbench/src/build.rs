@@ -49,10 +49,11 @@ impl Build {
             Some([input]) if input.is_ic() => (session.load_ic(&input.file, optimises), true),
             inputs => (inputs.and_then(|inputs| session.load(inputs)), false),
         };
+        let mut inputs = inputs.unwrap_or_default();
         let diagnostics = session.diagnostics.take();
-        let tokens = highlight(&mut session, inputs.unwrap_or_default());
+        let tokens = highlight(&mut session, &mut inputs);
         let sources = session.sources;
-        project.end_build(&sources, program.is_some());
+        project.end_build(&sources, &inputs, program.is_some());
 
         let spots = Spots { sources: &sources, documents: &project.documents };
         let marks = marks::of(&tokens, program.as_ref().filter(|_| !is_compiled), spots);
@@ -98,17 +99,18 @@ impl Build {
 }
 
 /// The tokens of each file by its name. An included file is in the language of the first input.
-fn highlight(session: &mut Session, mut inputs: Vec<Input>) -> HashMap<String, Vec<Token>> {
+fn highlight(session: &mut Session, inputs: &mut [Input]) -> HashMap<String, Vec<Token>> {
     let files: Vec<Arc<SourceFile>> = session.sources.files().to_vec();
     let mut tokens = HashMap::new();
-    inputs.retain(|input| !input.is_object);
-    for input in &inputs {
+    for input in inputs.iter().filter(|input| !input.is_object) {
         tokens.insert(input.file.name.clone(), session.highlight(input));
     }
-    let Some(first) = inputs.first_mut() else { return tokens };
+    let Some(first) = inputs.iter_mut().find(|input| !input.is_object) else { return tokens };
+    let own = first.file.clone();
     for file in files.into_iter().filter(|it| matches!(it.origin, Origin::Include(_))) {
         first.file = file;
         tokens.entry(first.file.name.clone()).or_insert_with(|| session.highlight(first));
     }
+    first.file = own;
     tokens
 }

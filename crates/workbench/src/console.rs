@@ -63,6 +63,11 @@ impl Console {
         self.is_starved.store(false, Ordering::Relaxed);
     }
 
+    /// For a new run, which is to get what has been typed ahead.
+    pub fn forget_transfers(&mut self) {
+        *self = Console { typed: std::mem::take(&mut self.typed), ..Console::default() };
+    }
+
     pub fn add_input(&mut self, bytes: impl Iterator<Item = Option<u8>>) {
         self.typed.extend(bytes);
         self.is_sent = false;

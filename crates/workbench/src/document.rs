@@ -5,17 +5,19 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind, Write};
+use std::mem;
 use std::ops::Range;
 use std::path::Path;
 use std::time::{Duration, Instant};
-use std::{fs, mem};
 
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};
 use tempfile::NamedTempFile;
-use tenon_source::{Text, lines};
+use tenon_source::{Diagnostic, Text, lines};
 
+use crate::encoding::{self, Encoding};
 use crate::protocol::Side;
 
 /// After this long, a rough comparison of two texts will do for moving the breakpoints.
@@ -33,8 +35,12 @@ pub struct Document {
     saved: Vec<u8>,
     /// What another program wrote while the page had changes of its own.
     rival: Option<Vec<u8>>,
-    /// A file that is not UTF-8 is shown a character to a byte, so that no edit spoils the rest.
-    is_utf8: bool,
+    encoding: Encoding,
+    /// Whether the file has bytes that its encoding forbids, for which the text has U+FFFD.
+    is_damaged: bool,
+    /// Whether the text has a byte to a character. An 8-bit file's does, except while it holds a
+    /// character that fits no byte: then it is UTF-8, like any other.
+    is_narrow: bool,
     /// How often the text has been replaced behind the page's back.
     epoch: u64,
 }
@@ -73,9 +79,20 @@ pub struct Standing<'a> {
 impl Document {
     pub fn new(name: String, saved: Vec<u8>, home: Home) -> Document {
         let text = Text::decode(saved.clone()).to_vec();
-        let (is_utf8, breakpoints) = (str::from_utf8(&text).is_ok(), BTreeSet::new());
-        let (is_sent, rival, epoch) = (false, None, 0);
-        Document { name, text, home, breakpoints, is_sent, saved, rival, is_utf8, epoch }
+        let encoding = Encoding::of(&saved);
+        Document {
+            name,
+            home,
+            breakpoints: BTreeSet::new(),
+            is_sent: false,
+            rival: None,
+            encoding,
+            is_damaged: encoding.encode(&text) != saved,
+            is_narrow: encoding == Encoding::EightBit,
+            epoch: 0,
+            text,
+            saved,
+        }
     }
 
     pub fn standing(&self) -> Standing<'_> {
@@ -92,27 +109,43 @@ impl Document {
 
     /// A part of the text as the page has it.
     pub fn shown<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
-        match self.is_utf8 {
-            true => String::from_utf8_lossy(bytes),
-            false => bytes.iter().copied().map(char::from).collect(),
-        }
+        if self.is_narrow { encoding::widen(bytes).into() } else { String::from_utf8_lossy(bytes) }
     }
 
     pub fn is_changed(&self) -> bool {
         *Text::decode(self.saved.clone()) != *self.text
     }
 
-    /// An edit of a text that has since been replaced is dropped: the page is about to get the new one.
-    pub fn edit(&mut self, Splice { epoch, first, removed, lines }: Splice) {
+    /// An edit of a text that has since been replaced is refused: the page is about to get the new one.
+    pub fn edit(
+        &mut self,
+        Splice { epoch, first, removed, lines }: Splice,
+    ) -> Result<(), Diagnostic> {
+        if epoch != self.epoch {
+            let name = &self.name;
+            return Err(Diagnostic::error(format!(
+                "{name} changed on disk as you typed, so your last edit is lost"
+            )));
+        }
+        if self.home == Home::Library {
+            return Ok(());
+        }
+        if self.is_narrow {
+            self.text = encoding::widen(&self.text).into();
+        }
+        self.splice(first, removed, &lines);
+        let narrow =
+            (self.encoding == Encoding::EightBit).then(|| encoding::narrow(&self.text)).flatten();
+        self.is_narrow = narrow.map(|narrow| self.text = narrow).is_some();
+        Ok(())
+    }
+
+    fn splice(&mut self, first: usize, removed: usize, lines: &[String]) {
         let old = editor_lines(&self.text);
         let gone = old.get(first..first.saturating_add(removed)).unwrap_or_default();
         let (Some(start), Some(end)) = (gone.first(), gone.last()) else { return };
-        if epoch != self.epoch || self.home == Home::Library {
-            return;
-        }
         let line_end = old.get(1).map_or(&b"\n"[..], |second| &self.text[old[0].end..second.start]);
-        let lines: Vec<_> = lines.iter().map(|line| self.stored(line)).collect();
-        let new = lines.join(line_end);
+        let new = lines.iter().map(String::as_bytes).collect::<Vec<_>>().join(line_end);
         let gone = self.text.splice(start.start..end.end, new.iter().copied()).collect::<Vec<_>>();
         self.move_breakpoints(first, &gone, &new);
     }
@@ -151,13 +184,17 @@ impl Document {
         if self.home != Home::Disk {
             return Err(io::Error::other("it is not one of the program's own files"));
         }
-        let bytes = self.as_saved();
+        self.check_characters()?;
+        let bytes = self.encoding.encode(&self.text);
         match fs::canonicalize(&self.name) {
             Ok(place) => self.overwrite(&place, &bytes)?,
             // A file that has been deleted is made anew.
-            Err(_) => _ = staged(Path::new(&self.name), &bytes)?.persist_noclobber(&self.name)?,
+            Err(_) => {
+                _ = staged(Path::new(&self.name), &bytes, usual_permissions())?
+                    .persist_noclobber(&self.name)?
+            }
         }
-        (self.saved, self.rival) = (bytes, None);
+        (self.saved, self.rival, self.is_damaged) = (bytes, None, false);
         Ok(())
     }
 
@@ -166,7 +203,7 @@ impl Document {
         if permissions.readonly() {
             return Err(ErrorKind::PermissionDenied.into());
         }
-        let temporary = staged(place, bytes)?;
+        let temporary = staged(place, bytes, None)?;
         temporary.as_file().set_permissions(permissions)?;
         // The look at the disk comes last, to leave another writer the least time.
         let on_disk = crate::project::read(place)?;
@@ -180,6 +217,11 @@ impl Document {
     fn replace(&mut self, saved: Vec<u8>) {
         let new = Document::new(self.name.clone(), saved, self.home);
         let old = mem::replace(self, Document { epoch: self.epoch + 1, ..new });
+        self.take_breakpoints(old);
+    }
+
+    /// Takes over the breakpoints of an earlier text of the same file.
+    pub fn take_breakpoints(&mut self, old: Document) {
         self.breakpoints = old.breakpoints;
         self.move_breakpoints(0, &old.text, &self.text.clone());
     }
@@ -206,28 +248,24 @@ impl Document {
         self.breakpoints = self.breakpoints.iter().filter_map(follow).collect();
     }
 
-    fn stored(&self, line: &str) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        for character in line.chars() {
-            match u8::try_from(character) {
-                Ok(byte) if !self.is_utf8 => bytes.push(byte),
-                _ => bytes.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+    /// Refuses a text that a save would spoil.
+    fn check_characters(&self) -> io::Result<()> {
+        let is_eight_bit = self.encoding == Encoding::EightBit;
+        let fault = |character: char| match character {
+            '\u{100}'.. if is_eight_bit => {
+                Some(format!("`{character}`, which the file's 8-bit encoding lacks"))
+            }
+            '\u{FFFD}' if self.is_damaged => Some(format!(
+                "`{character}` for bytes that are not valid in the file's encoding; type over it"
+            )),
+            _ => None,
+        };
+        for (index, line) in lines(&self.text).enumerate() {
+            if let Some(fault) = self.shown(&self.text[line]).chars().find_map(fault) {
+                return Err(io::Error::other(format!("line {} has {fault}", index + 1)));
             }
         }
-        bytes
-    }
-
-    fn as_saved(&self) -> Vec<u8> {
-        let wide = |bytes: fn(u16) -> [u8; 2]| {
-            let text = format!("\u{FEFF}{}", self.shown(&self.text));
-            text.encode_utf16().flat_map(bytes).collect()
-        };
-        match self.saved[..] {
-            [0xFF, 0xFE, ..] => wide(u16::to_le_bytes),
-            [0xFE, 0xFF, ..] => wide(u16::to_be_bytes),
-            [0xEF, 0xBB, 0xBF, ..] => [&self.saved[..3], &self.text].concat(),
-            _ => self.text.clone(),
-        }
+        Ok(())
     }
 }
 
@@ -240,9 +278,25 @@ fn editor_lines(text: &[u8]) -> Vec<Range<usize>> {
     all
 }
 
+/// Those of any new file, before the umask. A temporary file's would be its owner's alone.
+fn usual_permissions() -> Option<Permissions> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    #[cfg(not(unix))]
+    None
+}
+
 /// A temporary file beside `place`, with these bytes safely in it.
-fn staged(place: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut temporary = NamedTempFile::with_prefix_in(".tenon-", place.parent().unwrap_or(place))?;
+fn staged(
+    place: &Path,
+    bytes: &[u8],
+    permissions: Option<Permissions>,
+) -> io::Result<NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    if let Some(permissions) = permissions {
+        builder.permissions(permissions);
+    }
+    let mut temporary = builder.prefix(".tenon-").tempfile_in(place.parent().unwrap_or(place))?;
     temporary.write_all(bytes)?;
     temporary.as_file().sync_all().map(|()| temporary)
 }

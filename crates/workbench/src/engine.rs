@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use tenon_source::Diagnostic;
 
 use crate::build::Build;
-use crate::examples::EXAMPLES;
+use crate::examples::Example;
 use crate::panes::{self, View};
 use crate::project::Project;
 use crate::protocol::{Action, Change, Command, Reply, Side};
@@ -23,7 +23,8 @@ const TICK: Duration = Duration::from_millis(100);
 
 pub struct Engine {
     arrivals: Receiver<Arrival>,
-    offers_examples: bool,
+    /// There are none if files were named.
+    examples: &'static [Example],
     project: Option<Project>,
     /// There is none while a rebuild is due.
     build: Option<Build>,
@@ -48,9 +49,13 @@ struct Tab {
 }
 
 impl Engine {
-    pub fn new(project: Option<Project>, arrivals: Receiver<Arrival>) -> Engine {
-        let (offers_examples, (build, run, tab, speed)) = (project.is_none(), Default::default());
-        Engine { arrivals, offers_examples, project, build, run, tab, speed }
+    pub fn new(
+        project: Option<Project>,
+        examples: &'static [Example],
+        arrivals: Receiver<Arrival>,
+    ) -> Engine {
+        let (build, run, tab, speed) = Default::default();
+        Engine { arrivals, examples, project, build, run, tab, speed }
     }
 
     pub fn serve(mut self) {
@@ -91,7 +96,7 @@ impl Engine {
     }
 
     fn greet(&mut self, page: Page) {
-        page.send(&Reply::Welcome { examples: if self.offers_examples { EXAMPLES } else { &[] } });
+        page.send(&Reply::Welcome { examples: self.examples });
         let tab = Tab {
             page,
             view: View::default(),
@@ -126,7 +131,7 @@ impl Engine {
                 self.build = None;
             }
             Command::OpenExample { index } => {
-                if let Some(example) = EXAMPLES.get(index).filter(|_| self.offers_examples) {
+                if let Some(example) = self.examples.get(index) {
                     (self.project, self.build) = (Some(Project::example(example)), None);
                 }
             }
@@ -151,8 +156,8 @@ impl Engine {
         let unsaved = |error| Diagnostic::error(format!("cannot save {file}: {error}"));
         match change {
             Change::Edit(splice) => {
-                document.edit(splice);
                 self.build = None;
+                document.edit(splice)?;
             }
             Change::Keep(Side::Disk) => {
                 document.keep(Side::Disk);

@@ -8,6 +8,7 @@ mod assets;
 mod build;
 mod console;
 mod document;
+mod encoding;
 mod engine;
 mod examples;
 mod guard;
@@ -30,6 +31,7 @@ use tenon_driver::Options;
 use tenon_source::Diagnostic;
 
 use crate::engine::Engine;
+pub use crate::examples::Example;
 use crate::project::Project;
 
 pub struct Workbench {
@@ -43,20 +45,26 @@ impl Workbench {
     pub fn start(
         files: Vec<PathBuf>,
         options: Options,
+        examples: &'static [Example],
         port: u16,
     ) -> Result<Workbench, Diagnostic> {
         let project = (!files.is_empty()).then(|| Project::on_disk(files, options)).transpose()?;
-        Workbench::listen(project, port)
+        let examples = if project.is_none() { examples } else { &[] };
+        Workbench::listen(project, examples, port)
             .map_err(|error| Diagnostic::error(format!("cannot listen on port {port}: {error}")))
     }
 
-    fn listen(project: Option<Project>, port: u16) -> io::Result<Workbench> {
+    fn listen(
+        project: Option<Project>,
+        examples: &'static [Example],
+        port: u16,
+    ) -> io::Result<Workbench> {
         let (listener, token) = (TcpListener::bind((Ipv4Addr::LOCALHOST, port))?, guard::token()?);
         let address = format!("http://{}/{token}/", listener.local_addr()?);
         let (sender, receiver) = mpsc::channel();
         let door = server::Door { token, engine: sender };
         thread::Builder::new().name("server".into()).spawn(server::prepare(listener, door)?)?;
-        Ok(Workbench { address, engine: Engine::new(project, receiver) })
+        Ok(Workbench { address, engine: Engine::new(project, examples, receiver) })
     }
 
     /// The page's address. It holds the secret that lets a browser in.

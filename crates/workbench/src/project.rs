@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use tenon_driver::{Files, Options};
+use tenon_driver::{Files, Input, Options};
 use tenon_source::{Diagnostic, Origin, Sources, Text};
 
 use crate::document::{Document, Home};
@@ -21,6 +21,8 @@ pub struct Project {
     pub optimises: bool,
     /// The files that are text, the named ones first.
     pub documents: Vec<Document>,
+    /// Files with breakpoints that have left the program, and may come back.
+    shelved: BTreeMap<String, Document>,
     /// Each path that the last build tried, found or not, and how it looked then.
     watched: BTreeMap<PathBuf, Stamp>,
     /// What the build in hand has read that is no document yet.
@@ -37,7 +39,7 @@ impl Project {
             let bytes = read(&path).map_err(|error| {
                 Diagnostic::error(format!("cannot read {}: {error}", path.display()))
             })?;
-            project.add(&path.to_string_lossy(), bytes, Home::Disk);
+            project.add_if_text(&path.to_string_lossy(), bytes, Home::Disk);
         }
         Ok(project)
     }
@@ -50,8 +52,8 @@ impl Project {
     }
 
     fn new(named: Vec<PathBuf>, options: Options) -> Project {
-        let (documents, watched, fresh) = Default::default();
-        Project { named, options, optimises: true, documents, watched, fresh }
+        let (documents, shelved, watched, fresh) = Default::default();
+        Project { named, options, optimises: true, documents, shelved, watched, fresh }
     }
 
     pub fn document(&mut self, name: &str) -> Option<&mut Document> {
@@ -82,12 +84,16 @@ impl Project {
 
     /// Makes documents of the sources that a build has read. One that went to its end also shows
     /// which documents are no longer part of the program.
-    pub fn end_build(&mut self, sources: &Sources, is_complete: bool) {
+    pub fn end_build(&mut self, sources: &Sources, inputs: &[Input], is_complete: bool) {
+        let folders = self.own_folders(inputs);
         let files =
             sources.files().iter().filter(|it| !matches!(it.origin, Origin::Expansion { .. }));
         for file in files.clone() {
+            let is_source = matches!(file.origin, Origin::Include(_))
+                || inputs.iter().any(|input| !input.is_object && input.file.name == file.name);
             match self.fresh.remove(Path::new(&file.name)) {
-                Some(bytes) => self.add(&file.name, bytes, self.home_of(Path::new(&file.name))),
+                Some(bytes) if is_source => self.add(&file.name, bytes, Home::Library),
+                Some(bytes) => self.add_if_text(&file.name, bytes, Home::Library),
                 None if file.name.starts_with("<std>") => {
                     self.add(&file.name, file.text.to_vec(), Home::Library);
                 }
@@ -95,24 +101,45 @@ impl Project {
             }
         }
         self.fresh.clear();
+        for document in self.documents.iter_mut().filter(|it| it.home == Home::Library) {
+            let place = Path::new(&document.name).canonicalize();
+            if place.is_ok_and(|place| folders.iter().any(|folder| place.starts_with(folder))) {
+                (document.home, document.is_sent) = (Home::Disk, false);
+            }
+        }
         let is_used = |it: &Document| files.clone().any(|file| file.name == it.name);
-        self.documents.retain(|it| !is_complete || is_used(it) || it.is_changed());
+        let gone =
+            self.documents.extract_if(.., |it| is_complete && !is_used(it) && !it.is_changed());
+        self.shelved
+            .extend(gone.filter(|it| !it.breakpoints.is_empty()).map(|it| (it.name.clone(), it)));
     }
 
     fn add(&mut self, name: &str, bytes: Vec<u8>, home: Home) {
         if self.document(name).is_none() {
-            let document = Document::new(name.into(), bytes, home);
-            self.documents.extend(Some(document).filter(|it| !it.text.contains(&0)));
+            let mut document = Document::new(name.into(), bytes, home);
+            if let Some(old) = self.shelved.remove(name) {
+                document.take_breakpoints(old);
+            }
+            self.documents.push(document);
         }
     }
 
-    /// An included file can be written only if it lies under the folder of a named one, or of `-I`.
-    fn home_of(&self, path: &Path) -> Home {
+    /// For a file that may be a binary object.
+    fn add_if_text(&mut self, name: &str, bytes: Vec<u8>, home: Home) {
+        if !Text::decode(bytes.clone()).contains(&0) {
+            self.add(name, bytes, home);
+        }
+    }
+
+    /// An included file can be written only if it lies under the folder of a named one, or under
+    /// one that `-I` or `tenon.toml` gives.
+    fn own_folders(&self, inputs: &[Input]) -> Vec<PathBuf> {
         let on_disk = self.named.iter().filter(|named| self.watched.contains_key(*named));
         let named = on_disk.filter_map(|it| Some(it.canonicalize().ok()?.parent()?.to_owned()));
-        let given = self.options.include_folders.iter().filter_map(|it| it.canonicalize().ok());
-        let is_inside = |path: PathBuf| named.chain(given).any(|folder| path.starts_with(folder));
-        if path.canonicalize().is_ok_and(is_inside) { Home::Disk } else { Home::Library }
+        let options = inputs.iter().map(|input| &*input.options).chain([&self.options]);
+        let given =
+            options.flat_map(|it| &it.include_folders).filter_map(|it| it.canonicalize().ok());
+        named.chain(given).collect()
     }
 }
 

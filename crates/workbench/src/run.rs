@@ -74,7 +74,11 @@ impl Run {
             Move::Pause => (self.motion, self.state) = (None, State::Paused),
             Move::Run => {
                 if self.state == State::Halted {
-                    self.begin(Move::Reset);
+                    self.console.forget_transfers();
+                    self.restart();
+                    if self.state == State::AtBreakpoint {
+                        return;
+                    }
                 }
                 self.allowance = (1.0, Instant::now());
                 (self.motion, self.state) = (Some(Motion::Continue), State::Running);
@@ -85,10 +89,14 @@ impl Run {
             Move::StepBack => self.go(Motion::ReverseStep(1), 1),
             Move::Reset => {
                 self.console = Console::default();
-                self.warnings.clear();
-                self.go(Motion::Run, 0);
+                self.restart();
             }
         }
+    }
+
+    fn restart(&mut self) {
+        self.warnings.clear();
+        self.go(Motion::Run, 0);
     }
 
     /// How long until [`advance`](Self::advance) has work to do, if it ever has by itself.
