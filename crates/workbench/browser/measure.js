@@ -21,9 +21,9 @@ function report(samples, name, unit) {
   console.log(`  ${name.padEnd(26)}${median.padStart(10)} ${unit} (${least} to ${most})`);
 }
 
-/** Runs in the page: the time at which a line stands painted with its code beside it. */
+/** Runs in the page: the time at which a line stands painted with its code, or a stage, beside it. */
 async function shown() {
-  while (!document.querySelector(".contents:not(:empty)")) await new Promise(requestAnimationFrame);
+  while (!document.querySelector(".contents:not(:empty), #stages pre")) await new Promise(requestAnimationFrame);
   await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
   return Date.now();
 }

@@ -38,23 +38,17 @@ pub fn races(bench: &Bench) -> Result<()> {
             mean.exp()
         );
     }
-    let course = root().join("xtask/programs/ic/course.ic");
-    let ways = [("compiled", &[][..]), ("interpreted", &["--interpret"])];
-    bench.race(
-        "ic-interpret",
-        ways.map(|(name, flags)| {
-            let mut run = command(bench.tenon, &[&"run", &course]);
-            run.args(flags);
-            Contestant::new(name, run)
-        }),
-    )?;
-    let trees = root().join("xtask/programs/ic/trees.ic");
-    for (name, flags) in ways {
-        let mut run = command(bench.tenon, &[&"run", &trees]);
-        run.args(flags).args(["--", ROUNDS_FOR_2_GB]);
-        bench
-            .race(&format!("ic-garbage-{name}"), [Contestant::new("2 GB of trees", run).once()])?;
-    }
+    let both_ways = |name: &str, argument: &str| {
+        let source = root().join("xtask/programs/ic").join(name);
+        [("compiled", &[][..]), ("interpreted", &["--interpret"])].map(|(way, flags)| {
+            let mut run = command(bench.tenon, &[&"run", &source]);
+            run.args(flags).args(["--", argument]);
+            Contestant::new(way, run)
+        })
+    };
+    bench.race("ic-interpret", both_ways("course.ic", ""))?;
+    let [compiled, interpreted] = both_ways("trees.ic", ROUNDS_FOR_2_GB);
+    bench.race("ic-garbage", [compiled, interpreted.once()])?;
     growth(bench, "ic-growth-methods", many_methods)?;
     growth(bench, "ic-growth-one-method", one_method)
 }
