@@ -72,6 +72,9 @@ test("typing goes to the caret after a change on disk, and with the caret out of
   await bench.goTo(400);
   await bench.press("End");
   await bench.shows(".row.chosen .code", "@400");
+  // A slow editor leaves the file empty for a moment.
+  bench.write("long.asm", "");
+  await bench.page.waitForTimeout(250);
   bench.write("long.asm", `${source.replace("@401", "@0")}D=0\n`);
   await bench.shows(`${bench.row(401)} .code`, "@0");
   await bench.press("7");

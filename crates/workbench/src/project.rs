@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use tenon_driver::{Files, Input, Options};
 use tenon_source::{Diagnostic, Origin, Sources, Text};
@@ -13,6 +13,9 @@ use crate::document::{Document, Home};
 use crate::examples::Example;
 
 const MOST_BYTES: u64 = 16 << 20;
+/// Many editors empty a file before they write it. Showing that would lose the caret and the
+/// breakpoints, so an empty file is believed only after this long.
+const LONGEST_SAVE: Duration = Duration::from_secs(2);
 
 pub struct Project {
     pub named: Vec<PathBuf>,
@@ -65,7 +68,10 @@ impl Project {
         let mut has_changed = false;
         for (path, known) in &mut self.watched {
             let now = stamp(path);
-            if std::mem::replace(known, now) == now {
+            let is_being_saved = now.is_some_and(|(changed, size)| {
+                size == 0 && changed.elapsed().is_ok_and(|age| age < LONGEST_SAVE)
+            });
+            if is_being_saved || std::mem::replace(known, now) == now {
                 continue;
             }
             match self.documents.iter_mut().find(|document| *path == *document.name) {
