@@ -76,6 +76,8 @@ test("typing goes to the caret after a change on disk, and with the caret out of
   bench.write("long.asm", "");
   await bench.page.waitForTimeout(250);
   bench.write("long.asm", `${source.replace("@401", "@0")}D=0\n`);
+  await bench.shows(`${bench.row(401)} .contents`, "0000000000000000");
+  await bench.page.waitForTimeout(100);
   await bench.shows(`${bench.row(401)} .code`, "@0");
   await bench.press("7");
   await bench.page.locator("#editor").evaluate((editor) => editor.scrollTo(0, 0));

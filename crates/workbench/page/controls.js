@@ -88,7 +88,10 @@ function follow({ state, steps, lines }) {
   editor.showCurrent(isBlur ? [] : lines);
   const place = `${steps} ${lines}`;
   if (isBlur || place === followed) return;
-  const isTyping = isFresh && state === "paused" && steps === "0" && editor.shown()?.undos.length;
+  // A rebuild leaves the view where the user is at work, whichever editor made the change.
+  const source = editor.shown();
+  const isAtWork = source && (source.undos.length > 0 || source.selection.head.line > 0);
+  const isTyping = isFresh && state === "paused" && steps === "0" && isAtWork;
   [followed, isFresh] = [place, false];
   if (isTyping || !lines.length || !open(lines[0][0])) return;
   editor.reveal(lines[0][1], 3);
