@@ -95,6 +95,16 @@ fn an_error_names_the_line_that_a_preprocessor_marked() {
 }
 
 #[test]
+fn lines_for_the_c_preprocessor_are_not_taken_for_comments() {
+    let source = "nop\n#if 0\nint3\n # endif\n";
+    let sandbox = Sandbox::with(&[("a.S", source), ("b.S", "# if so, defined\nnop\n")]);
+    for command in ["asm", "asm -f bin", "check", "run", "link -o a"] {
+        sandbox.run(&format!("tenon {command} a.S")).says(1, &["a.S:4:", "C preprocessor"]);
+    }
+    sandbox.run("tenon as a.S && tenon check b.S && cp a.S c.s && tenon check c.s").clean();
+}
+
+#[test]
 fn runaway_input_is_refused() {
     let deep = format!(".long {}1\n", "(".repeat(100_000));
     for (source, phrase) in [

@@ -5,7 +5,7 @@ use tenon_hack::{Hack, LISTING_STYLE, source_map};
 use tenon_object::{Image, LoadedSection, Module, hack};
 use tenon_source::Diagnostic;
 
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Toolchain, encodings_of_each};
 use crate::{Cpu, Format, Input, Product, Program, Request, Session};
 
 pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
@@ -17,9 +17,10 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     object_extensions: &["hack"],
     is_object: hack::is_recognised,
     evidence: tenon_hack::evidence,
-    assemble,
+    assemble: |session, input, request| session.object_or_image(input, request, assemble),
     check: |session, input| drop(module(session, input, false)),
     explain: Some(explain),
+    encodings: encodings_of_each,
     disassemble: Some(disassemble),
     link: None,
     image: |session, inputs, format, at| {

@@ -5,7 +5,7 @@ use std::path::Path;
 use tenon_ic::{Bytecode, LIBRARY, on_large_stack};
 use tenon_source::{Diagnostic, Diagnostics, SourceFile};
 
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Toolchain, encodings_of_each};
 use crate::{Input, Program, Session};
 
 pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
@@ -20,6 +20,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     assemble: |session, input, _| session.fail(misuse(&input.file.name, "assembled", COMPILE)),
     check: |session, input| _ = session.with_ic_program(&input.file, |_| ()),
     explain: None,
+    encodings: encodings_of_each,
     disassemble: None,
     link: Some(|session, inputs, _| session.fail(misuse(&inputs[0].file.name, "linked", COMPILE))),
     image: |session, inputs, _, _| {
@@ -53,7 +54,7 @@ pub(crate) fn is_named_as_ic(path: &Path) -> bool {
 
 impl Input {
     pub fn is_ic(&self) -> bool {
-        self.toolchain.name == TOOLCHAIN.name
+        *self.toolchain == TOOLCHAIN
     }
 }
 

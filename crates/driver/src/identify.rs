@@ -21,7 +21,7 @@ pub(crate) fn identify_all<'a>(
     let object = |file| identify(file, flags).ok().filter(|&(_, is_object)| is_object);
     let kind = |(file, options)| identify(file, options).or_else(|error| object(file).ok_or(error));
     let mut kinds: Vec<_> = files.map(kind).collect();
-    if kinds.iter().flatten().any(|kind| std::ptr::eq(kind.0, &rules::TOOLCHAIN)) {
+    if kinds.iter().flatten().any(|kind| *kind.0 == rules::TOOLCHAIN) {
         let sources = kinds.iter_mut().filter(|kind| !matches!(kind, Ok((_, true))));
         sources.for_each(|kind| *kind = Ok((&rules::TOOLCHAIN, false)));
     }
@@ -47,7 +47,7 @@ pub(crate) fn identify(file: &SourceFile, options: &Options) -> Result<Kind, Dia
         .or_else(|| find(|toolchain| has_one_of(toolchain.object_extensions)))
         .or_else(|| find(|toolchain| may_be_object && (toolchain.is_object)(text)));
     if let Some(toolchain) = object {
-        if let Some(named) = named.filter(|named| named.name != toolchain.name) {
+        if let Some(named) = named.filter(|&named| named != toolchain) {
             let (path, found, named) = (path.display(), toolchain.name, named.name);
             return Err(Diagnostic::error(format!("{path} is {found} object code, not {named}")));
         }

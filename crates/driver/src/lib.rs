@@ -90,7 +90,7 @@ pub use tenon_object::elf::Compression;
 pub use tenon_rules as rule_syntax;
 pub use tenon_source::survey::{Token, TokenKind};
 pub use tenon_x86_text::Mode as X86Mode;
-pub use x86::GnuRequest;
+pub use x86::{GnuRequest, line_for_c_preprocessor};
 pub use x86_text::X86View;
 
 use toolchain::Toolchain;

@@ -93,7 +93,7 @@ impl Options {
     /// Takes from `weaker` what is not said here. If that is for another family of machines,
     /// none of it applies.
     fn fill_from(&mut self, weaker: &Options) {
-        let family = |options| named(options).ok().flatten().map(|toolchain| toolchain.name);
+        let family = |options| named(options).ok().flatten();
         if family(self).zip(family(weaker)).is_some_and(|(own, other)| own != other) {
             return;
         }

@@ -27,20 +27,24 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     assemble,
     check,
     explain: Some(|session, input| explain(session, std::slice::from_ref(input))),
+    encodings: |session, inputs| Some(explain(session, inputs)?.encodings),
     disassemble: None,
     link: Some(link),
     image,
     load,
 };
 
-/// Whether [`assemble`] writes this format of this file by itself.
-pub(crate) fn writes(input: &Input, format: Option<Format>) -> bool {
-    std::ptr::eq(input.toolchain, &TOOLCHAIN)
-        && !input.is_object
-        && matches!(format, None | Some(Format::Bin | Format::Obj))
+/// Raw binary is the language's own output, and needs no linking.
+fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Product> {
+    match request.format {
+        None | Some(Format::Bin | Format::Obj) if !input.is_object => {
+            binary_or_object(session, input, request)
+        }
+        _ => session.object_or_image(input, request, binary_or_object),
+    }
 }
 
-pub(crate) fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Product> {
+fn binary_or_object(session: &mut Session, input: &Input, request: Request) -> Option<Product> {
     refuse_address(session, request.at)?;
     let inputs = std::slice::from_ref(input);
     if request.format == Some(Format::Obj) {
@@ -59,7 +63,7 @@ pub(crate) fn assemble(session: &mut Session, input: &Input, request: Request) -
 }
 
 /// The sources make one program.
-pub(crate) fn explain(session: &mut Session, inputs: &[Input]) -> Option<Explanation> {
+fn explain(session: &mut Session, inputs: &[Input]) -> Option<Explanation> {
     let options = Options { keeps_pieces: true, keeps_choices: true, ..options(session) };
     let assembly = session.assemble_rules(&files(inputs), &options)?;
     Some(assembly.explanation(&inputs.last()?.file, &session.sources))

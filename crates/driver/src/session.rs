@@ -11,8 +11,8 @@ use tenon_source::{Diagnostic, Diagnostics, Origin, SourceFile, Sources, Text};
 use crate::files::unreadable;
 use crate::identify::{Kind, identify_all};
 use crate::project::Project;
-use crate::toolchain::Toolchain;
-use crate::{Files, Format, Options, ic, nasm, rules, sic};
+use crate::toolchain::{Assemble, Toolchain};
+use crate::{Files, Format, Options, ic, sic};
 
 pub(crate) const STANDARD_INPUT: &str = "<stdin>";
 
@@ -97,20 +97,20 @@ impl<'a> Session<'a> {
         (inputs.len() == paths.len()).then_some(inputs)
     }
 
-    pub fn assemble(&mut self, input: &Input, mut request: Request) -> Option<Product> {
+    pub fn assemble(&mut self, input: &Input, request: Request) -> Option<Product> {
         self.adopt(input);
-        // NASM's sources say for themselves how an image is laid out.
-        if nasm::is_nasm(input) {
-            self.request = request;
-            return nasm::assemble(self, input, request);
-        }
-        if input.is_ic() {
-            return (input.toolchain.assemble)(self, input, request);
-        }
-        if rules::writes(input, request.format) {
-            return rules::assemble(self, input, request);
-        }
-        let Toolchain { name, formats, assemble, .. } = input.toolchain;
+        (input.toolchain.assemble)(self, input, request)
+    }
+
+    /// What most languages do: an image comes from the linker, and object code from `assemble`,
+    /// which is asked only for one of its toolchain's formats.
+    pub(crate) fn object_or_image(
+        &mut self,
+        input: &Input,
+        mut request: Request,
+        assemble: Assemble,
+    ) -> Option<Product> {
+        let Toolchain { name, formats, .. } = input.toolchain;
         if let Some(format) = request.format.filter(|format| format.is_image()) {
             let Linked { bytes, .. } =
                 self.image(std::slice::from_ref(input), format, request.at)?;
@@ -153,18 +153,8 @@ impl<'a> Session<'a> {
 
     /// The same as data, for each statement in the sources of one program.
     pub fn encodings(&mut self, inputs: &[Input]) -> Option<Vec<Encoding>> {
-        let toolchain = self.common_toolchain(inputs)?;
-        self.again(|session| {
-            if std::ptr::eq(toolchain, &rules::TOOLCHAIN) {
-                return Some(rules::explain(session, inputs)?.encodings);
-            }
-            let mut encodings = Vec::new();
-            for input in inputs.iter().filter(|input| !input.is_object) {
-                session.adopt(input);
-                encodings.extend(toolchain.explain?(session, input)?.encodings);
-            }
-            Some(encodings)
-        })
+        let Toolchain { encodings, .. } = self.common_toolchain(inputs)?;
+        self.again(|session| encodings(session, inputs))
     }
 
     /// Goes through a source once more. What it says is dropped, unless this time it fails.
@@ -236,11 +226,10 @@ impl<'a> Session<'a> {
         let Some(first) = inputs.first() else {
             return self.fail(Diagnostic::error("a program needs at least one file"));
         };
-        let name = first.toolchain.name;
-        if let Some(other) = inputs.iter().find(|input| input.toolchain.name != name) {
+        if let Some(other) = inputs.iter().find(|input| input.toolchain != first.toolchain) {
             return self.fail(Diagnostic::error(format!(
-                "{} is for {name}, but {} is for {}",
-                first.file.name, other.file.name, other.toolchain.name
+                "{} is for {}, but {} is for {}",
+                first.file.name, first.toolchain.name, other.file.name, other.toolchain.name
             )));
         }
         self.adopt(first);
@@ -271,7 +260,7 @@ impl<'a> Session<'a> {
     ) -> Result<Input, Diagnostic> {
         let (toolchain, is_object) = kind;
         if let Some(flag) = sic::own_flag(self.flags)
-            && toolchain.name != sic::TOOLCHAIN.name
+            && *toolchain != sic::TOOLCHAIN
         {
             let (file, name) = (&file.name, toolchain.name);
             return Err(Diagnostic::error(format!("{flag} is for SIC, and {file} is for {name}")));

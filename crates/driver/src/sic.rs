@@ -8,7 +8,7 @@ use tenon_object::{Image, LoadedSection, Module, Relocation, RelocationKind, Tar
 use tenon_sic::{Assembled, Dialect, Model, Simulator, table};
 use tenon_source::{Diagnostic, Span};
 
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Toolchain, encodings_of_each};
 use crate::{
     Cpu, Format, Input, Linked, Loader, Options, Product, Program, Request, Session, Syntax,
 };
@@ -22,9 +22,10 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     object_extensions: &["obj"],
     is_object: records::is_object,
     evidence: tenon_sic::evidence,
-    assemble,
+    assemble: |session, input, request| session.object_or_image(input, request, assemble),
     check: |session, input| drop(module(session, input)),
     explain: Some(explain),
+    encodings: encodings_of_each,
     disassemble: Some(disassemble),
     link: Some(link),
     image: |session, inputs, format, at| {

@@ -1,5 +1,6 @@
-//! x86 in the syntax of GNU as, to ELF objects.
+//! x86: the choice between its two syntaxes, and that of GNU as, which gives ELF objects.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,9 +8,9 @@ use tenon_core::{Explanation, ListingStyle, listing};
 use tenon_gas::Host;
 use tenon_object::elf::{self, Compression};
 use tenon_object::{Architecture, Image, Module, elf_reader};
-use tenon_source::{Diagnostic, SourceFile, Text};
+use tenon_source::{Diagnostic, SourceFile, Span, Text, lines};
 
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Toolchain, encodings_of_each};
 use crate::x86_text::{disassemble_object, read_object};
 use crate::{Cpu, Files, Format, Input, Product, Request, Session, Syntax, nasm};
 
@@ -26,6 +27,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     check,
     disassemble: Some(disassemble_object),
     explain: Some(explain),
+    encodings: encodings_of_each,
     link: Some(crate::x86_link::link),
     image: |session, inputs, format, at| {
         image(session, inputs, at).and_then(|image| session.write_image(&image, format))
@@ -41,7 +43,16 @@ pub struct GnuRequest {
 }
 
 fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Product> {
-    let source = source_options(session, request)?;
+    // NASM's sources say for themselves how an image is laid out.
+    if nasm::is_nasm(input) {
+        session.request = request;
+        return nasm::assemble(session, input, request);
+    }
+    session.object_or_image(input, request, gnu_object)
+}
+
+fn gnu_object(session: &mut Session, input: &Input, request: Request) -> Option<Product> {
+    let source = source_options(session, input, request)?;
     let request = GnuRequest { source, compression: Compression::None };
     session.assemble_gnu(std::slice::from_ref(&input.file), &request)
 }
@@ -61,7 +72,8 @@ fn explain(session: &mut Session, input: &Input) -> Option<Explanation> {
         let output = session.assemble_nasm(&input.file, &options)?.product;
         (output.module, Some(output.modes))
     } else {
-        let options = tenon_gas::Options { keep_locals: true, ..source_options(session, request)? };
+        let options =
+            tenon_gas::Options { keep_locals: true, ..source_options(session, input, request)? };
         (session.gnu_module(std::slice::from_ref(&input.file), &options)?, None)
     };
     session.printed.truncate(printed);
@@ -83,7 +95,8 @@ fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Ima
     let module = |input: &Input| {
         session.adopt(input);
         // Statements are kept, so that an error in a relocation can name its line.
-        let options = source_options(session, Request { listing: true, ..Request::default() })?;
+        let options =
+            source_options(session, input, Request { listing: true, ..Request::default() })?;
         session.gnu_module(std::slice::from_ref(&input.file), &options)
     };
     let modules: Vec<_> = inputs.iter().map(module).collect();
@@ -93,8 +106,15 @@ fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Ima
 
 pub(crate) fn source_options(
     session: &mut Session,
+    input: &Input,
     request: Request,
 ) -> Option<tenon_gas::Options> {
+    if let Some(line) = line_for_c_preprocessor(&input.file) {
+        let error =
+            Diagnostic::error("this line is for the C preprocessor, which tenon does not run");
+        let help = "`cc -E` writes the source to assemble. If this is a comment, name the file .s";
+        return session.fail(error.at(line).help(help));
+    }
     let architecture = match (session.options.cpu, request.format) {
         (Some(Cpu::X86), Some(Format::Elf64)) => {
             let error = Diagnostic::error("-m x86 makes 32-bit objects, not elf64");
@@ -115,6 +135,20 @@ pub(crate) fn source_options(
         keep_statements: request.listing,
         ..tenon_gas::Options::new(architecture)
     })
+}
+
+/// The first directive of a `.S` file. GNU syntax would take it for a comment, and so assemble both
+/// branches of an `#if`.
+pub fn line_for_c_preprocessor(file: &SourceFile) -> Option<Span> {
+    const DIRECTIVES: [&[u8]; 6] = [b"include", b"define", b"undef", b"ifdef", b"ifndef", b"endif"];
+    let is_directive = |line: &Range<usize>| {
+        let rest = file.text[line.clone()].trim_ascii_start().strip_prefix(b"#");
+        let word =
+            rest.and_then(|it| it.trim_ascii_start().split(|c| !c.is_ascii_alphabetic()).next());
+        word.is_some_and(|word| DIRECTIVES.contains(&word))
+    };
+    let found = file.name.ends_with(".S").then(|| lines(&file.text).find(is_directive))?;
+    Some(file.span(found?))
 }
 
 impl Session<'_> {

@@ -67,7 +67,7 @@ pub(crate) fn link(session: &mut Session, inputs: &[Input], at: Option<u64>) -> 
 impl Input {
     /// Whether it is for the host's own processor, and not for a simulator.
     pub fn is_native(&self) -> bool {
-        self.toolchain.name == crate::x86::TOOLCHAIN.name
+        *self.toolchain == crate::x86::TOOLCHAIN
     }
 }
 
@@ -147,7 +147,7 @@ impl Session<'_> {
             return nasm::object(self, input, detail)
                 .map(|output| (output.bytes, Some(output.module)));
         }
-        let mut source = source_options(self, Request::default())?;
+        let mut source = source_options(self, input, Request::default())?;
         // A compiler's output has lines of its own.
         source.debug_info |= detail == Detail::Lines;
         source.keep_statements = detail == Detail::Statements;

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
 use tenon_driver::editor::Place;
-use tenon_source::{Diagnostic, Origin, Severity, SourceFile, Span, lines};
+use tenon_source::{Diagnostic, Origin, Severity, SourceFile, Span};
 
 use crate::workspace::{Program, Workspace};
 
@@ -87,12 +87,5 @@ fn related(diagnostic: &Diagnostic, span: Span, program: &Program) -> Vec<(Place
 
 /// To the assembler the lines of cpp are comments, and what they define would all be errors.
 pub fn needs_preprocessor(file: &SourceFile) -> bool {
-    let is_for_cpp = |line: &[u8]| {
-        let word =
-            line.trim_ascii_start().strip_prefix(b"#").unwrap_or_default().trim_ascii_start();
-        ["include", "define ", "define\t", "ifdef ", "ifndef ", "endif"]
-            .iter()
-            .any(|it| word.starts_with(it.as_bytes()))
-    };
-    file.name.ends_with(".S") && lines(&file.text).any(|line| is_for_cpp(&file.text[line]))
+    tenon_driver::line_for_c_preprocessor(file).is_some()
 }

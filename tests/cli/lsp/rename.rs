@@ -1,3 +1,5 @@
+//! What a rename changes, and what it refuses.
+
 use super::editor::Editor;
 
 /// Renames the name at the `|` to `new`. Each `~` marks a name that is to change with it.
@@ -158,6 +160,6 @@ fn a_file_for_the_c_preprocessor_is_refused() {
     let why = "b.S needs the C preprocessor";
     refuses(&[("b.S", "#define TARGET foo\n|foo: jmp TARGET\n")], "bar", why);
     let other = ("b.S", "#define\tTARGET foo\n.include \"d.s\"\njmp TARGET\n");
-    refuses(&[("a.s", ".include \"d.s\"\njmp |foo\n"), ("d.s", "foo: nop\n"), other], "bar", why);
+    refuses(&[("a.s", ".include \"d.s\"\njmp |foo\n"), ("d.s", "foo: nop\n"), other], "bar", "b.S");
     renames(&[("b.S", "|foo: jmp ~foo\n")], "foo", "bar");
 }

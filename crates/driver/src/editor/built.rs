@@ -93,7 +93,7 @@ fn product(session: &mut Session, input: &Input) -> Option<Product> {
         Language::Sic => sic::module(session, input)?,
         Language::Hack => hack::module(session, input, true)?,
         Language::Gnu => {
-            let usual = x86::source_options(session, request)?;
+            let usual = x86::source_options(session, input, request)?;
             session.gnu_module(files, &tenon_gas::Options { keep_locals: true, ..usual })?
         }
         Language::Nasm => {

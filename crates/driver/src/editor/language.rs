@@ -94,7 +94,7 @@ impl Session<'_> {
             (&rules::TOOLCHAIN, Language::Rules),
             (&ic::TOOLCHAIN, Language::Ic),
         ];
-        let row = languages.into_iter().find(|row| row.0.name == input.toolchain.name);
+        let row = languages.into_iter().find(|row| row.0 == input.toolchain);
         row.filter(|_| !input.is_object).map(|row| row.1)
     }
 }
