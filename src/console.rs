@@ -1,11 +1,15 @@
 //! Diagnostics on standard error, and the exit status that follows from them.
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
 use tenon_driver::Session;
 use tenon_source::{Diagnostic, Severity, Sources, Style};
+
+use crate::inputs::Inputs;
+use crate::outputs;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum MessageFormat {
@@ -40,6 +44,11 @@ impl Console {
         for diagnostic in session.diagnostics.take() {
             self.show(&diagnostic, &session.sources);
         }
+    }
+
+    /// Writes a result on standard output.
+    pub fn print(&mut self, text: impl AsRef<[u8]>) -> Option<()> {
+        self.check(outputs::write(&[(Path::new("-"), text.as_ref())], &Inputs::default()))
     }
 
     /// Shows a diagnostic. An error makes the command fail.

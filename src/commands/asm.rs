@@ -1,3 +1,5 @@
+//! `tenon asm`: one source to object code or an image, with its listing and explanation.
+
 use std::path::{Path, PathBuf};
 
 use tenon_driver::{Format, Options, Request, Session};

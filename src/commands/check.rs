@@ -1,3 +1,5 @@
+//! `tenon check`: the errors of each file, and no output.
+
 use std::path::PathBuf;
 
 use tenon_driver::Session;

@@ -1,3 +1,5 @@
+//! `tenon compile`: an IC source to a program, or to the text of one stage.
+
 use std::path::PathBuf;
 
 use tenon_driver::{IcStage, Options, Session};

@@ -1,3 +1,5 @@
+//! `tenon debug`: the dialogue between the terminal and the debugger's shell.
+
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::sync::Arc;

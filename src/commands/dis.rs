@@ -1,3 +1,5 @@
+//! `tenon dis`: object code or an image back to source.
+
 use std::path::PathBuf;
 
 use tenon_driver::{Options, Session, X86Mode, X86View};

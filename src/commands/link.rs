@@ -1,7 +1,8 @@
+//! `tenon link`: sources and objects to one program, with its map.
+
 use std::path::PathBuf;
 
 use tenon_driver::{Format, Options, Session};
-
 use tenon_elf_link::Kind;
 
 use crate::console::Console;

@@ -1,3 +1,5 @@
+//! `tenon lsp`: the language server, on the standard streams.
+
 use std::io::{self, ErrorKind};
 
 use tenon_source::Diagnostic;

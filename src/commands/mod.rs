@@ -89,7 +89,7 @@ pub fn main() -> ExitCode {
         Command::Check(arguments) => check::main(arguments, &mut console),
         Command::DropIn { folder } => console.check(setup::links(&folder)),
         Command::Completions { shell } => {
-            console.check(setup::completions(shell, Arguments::command()))
+            console.print(setup::completions(shell, Arguments::command()))
         }
         Command::Man { folder } => console.check(setup::manual(&folder, Arguments::command())),
     };

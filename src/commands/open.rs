@@ -1,3 +1,5 @@
+//! `tenon open`: starts the workbench's server, and a browser.
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 

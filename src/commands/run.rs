@@ -1,3 +1,5 @@
+//! `tenon run`: a machine is run in slices, between which its output goes out and Ctrl-C is seen.
+
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::Arc;

@@ -40,10 +40,10 @@ fn link(target: &Path, name: &Path) -> io::Result<()> {
     fs::hard_link(target, name)
 }
 
-pub fn completions(shell: Shell, mut tenon: clap::Command) -> Result<(), Diagnostic> {
+pub fn completions(shell: Shell, mut tenon: clap::Command) -> Vec<u8> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut tenon, "tenon", &mut script);
-    outputs::write(&[(Path::new("-"), &script)], &Inputs::default())
+    script
 }
 
 pub fn manual(folder: &Path, tenon: clap::Command) -> Result<(), Diagnostic> {

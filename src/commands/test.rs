@@ -1,3 +1,5 @@
+//! `tenon test`: finds scripts, runs them on every core, and tells of them in their order.
+
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -74,13 +76,13 @@ pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
     let [passed, failed, skipped] = [Verdict::Passed, Verdict::Failed, Verdict::Skipped]
         .map(|verdict| junit::count(&cases, verdict));
     let skipped = if skipped == 0 { String::new() } else { format!(", {skipped} skipped") };
-    print(&format!("{passed} passed, {failed} failed{skipped}\n"), console);
+    console.print(format!("{passed} passed, {failed} failed{skipped}\n"));
     if passed + failed == 0 {
         console.check::<()>(Err(Diagnostic::error(
             "none of these scripts is a test that tenon can run",
         )));
     }
-    console.check(outputs::write(&[(&junit?, junit::report(&cases).as_bytes())], &inputs))
+    console.check(outputs::write(&[(&junit?, &junit::report(&cases))], &inputs))
 }
 
 fn find_scripts(paths: Vec<PathBuf>) -> Result<Vec<Script>, Diagnostic> {
@@ -170,10 +172,9 @@ fn tell<'a>(script: &'a Script, outcome: &Outcome, console: &mut Console) -> Cas
     let colon = if reason.is_empty() { "" } else { ": " };
     let line = format!("{word} {}{colon}{reason}", script.path.display())
         .replace(char::is_control, "\u{FFFD}");
-    print(
-        &report.messages.iter().fold(line + "\n", |text, message| text + "     " + message + "\n"),
-        console,
-    );
+    let messages = report.messages.iter();
+    // The tests go on if nobody reads this, since the status and the report still count.
+    console.print(messages.fold(line + "\n", |text, message| text + "     " + message + "\n"));
     if verdict != Verdict::Skipped {
         diagnostics.iter().for_each(|diagnostic| console.show(diagnostic, sources));
     }
@@ -182,9 +183,4 @@ fn tell<'a>(script: &'a Script, outcome: &Outcome, console: &mut Console) -> Cas
         .map(|diagnostic| diagnostic.render(sources, Style::Plain) + "\n")
         .collect();
     Case { script: &script.path, verdict, reason: reason.to_owned(), details, time: *time }
-}
-
-/// The tests go on if nobody reads this, since the status and the report still count.
-fn print(text: &str, console: &mut Console) {
-    console.check(outputs::write(&[(Path::new("-"), text.as_bytes())], &Inputs::default()));
 }

@@ -31,8 +31,8 @@ fn run(call: &Call, mut inputs: Inputs, console: &mut Console) -> Result<(), Dia
     call.colour.into_iter().for_each(anstream::ColorChoice::write_global);
     let options = Options::default();
     if call.wants_help || call.wants_version {
-        let text = if call.wants_help { include_str!("help.txt") } else { VERSION };
-        return outputs::write(&[(Path::new("-"), text.as_bytes())], &inputs);
+        console.print(if call.wants_help { include_str!("help.txt") } else { VERSION });
+        return Ok(());
     }
     let Some(first) = call.sources.first() else {
         return Err(Diagnostic::error("no source is named").help("customasm -h lists the options"));

@@ -32,7 +32,7 @@ pub fn main(
             include_str!("version.txt")
         );
         let text = if call.wants_help { include_str!("help.txt") } else { &version };
-        console.check(outputs::write(&[(Path::new("-"), text.as_bytes())], &Inputs::default()));
+        console.print(text);
         return Ok(());
     }
     if call.is_verbose {

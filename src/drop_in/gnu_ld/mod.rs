@@ -11,7 +11,7 @@ use tenon_source::{Diagnostic, Sources};
 use crate::console::Console;
 use crate::heap;
 use crate::inputs::Inputs;
-use crate::outputs::{self, ProgramFile};
+use crate::outputs::ProgramFile;
 
 /// Build scripts look for "GNU ld" at the start, and take the last word as the release whose flags
 /// they may use. libtool would take " 0.1" for one too old for version scripts, hence the `v`.
@@ -37,7 +37,7 @@ pub fn main(
         Request::Help => tenon_elf_link::help(),
         Request::Format => format!("{}\n", arch.format()),
     };
-    console.check(outputs::write(&[(Path::new("-"), text.as_bytes())], &Inputs::default()));
+    console.print(text);
     let goes_on = matches!(call.request, Request::VersionAndLink | Request::DetailsAndLink);
     if call.request == Request::Link || goes_on && !call.options.inputs.is_empty() {
         link(&call, &inputs, console);

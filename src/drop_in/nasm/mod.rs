@@ -36,7 +36,7 @@ pub fn main(
             return Ok(());
         }
     };
-    console.check(outputs::write(&[(Path::new("-"), text.as_bytes())], &Inputs::default()));
+    console.print(text);
     Ok(())
 }
 

@@ -1,3 +1,5 @@
+//! What the linker says of a link that cannot be made.
+
 use std::fs;
 
 use super::folder;

@@ -1,3 +1,5 @@
+//! Errors as they are typed, in open files and in those that they include.
+
 use serde_json::json;
 
 use super::editor::Editor;

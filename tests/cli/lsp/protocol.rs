@@ -1,3 +1,5 @@
+//! The protocol itself: life cycle, malformed messages and columns.
+
 use serde_json::{Value, json};
 
 use super::editor::{Editor, position};
