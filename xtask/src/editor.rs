@@ -1,11 +1,11 @@
-//! The least of an editor: it opens a file in `tenon lsp`, types in it, and waits for diagnostics.
+//! The least of an editor: it opens a file in `tenon lsp`, types in it, and asks about it.
 
 use std::fs;
 use std::io::{BufReader, BufWriter};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use lsp_server::{Message, Notification, Request};
 use serde_json::{Value, json};
 
@@ -47,11 +47,31 @@ impl Editor {
         self.tell("textDocument/didChange", params)
     }
 
+    /// Asks about a place, and waits for the answer. A rename is to `ZED`.
+    pub fn ask(&mut self, method: &str, line: usize, column: usize) -> Result<Value> {
+        let params = json!({
+            "textDocument": {"uri": self.uri},
+            "position": {"line": line, "character": column},
+            "context": {"includeDeclaration": true},
+            "newName": "ZED",
+        });
+        let request = Request::new(1.into(), format!("textDocument/{method}"), params);
+        Message::from(request).write(&mut self.input)?;
+        loop {
+            if let Message::Response(response) = self.next()? {
+                return response.response_result.map_err(|error| anyhow!(error.message));
+            }
+        }
+    }
+
+    fn next(&mut self) -> Result<Message> {
+        Message::read(&mut self.output)?.context("the server has ended")
+    }
+
     fn tell(&mut self, method: &str, params: Value) -> Result<Vec<Value>> {
         Message::from(Notification::new(method.into(), params)).write(&mut self.input)?;
         loop {
-            let message = Message::read(&mut self.output)?.context("the server has ended")?;
-            if let Message::Notification(Notification { mut params, .. }) = message
+            if let Message::Notification(Notification { mut params, .. }) = self.next()?
                 && params["version"] == self.version
             {
                 return Ok(serde_json::from_value(params["diagnostics"].take())?);

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail};
 use object::LittleEndian as LE;
 use object::elf::*;
 use object::read::elf::{
-    CompressionHeader, FileHeader, SectionHeader, SectionTable, Sym, SymbolTable,
+    CompressionHeader, Crel, FileHeader, SectionHeader, SectionTable, Sym, SymbolTable,
 };
 
 const BOOKKEEPING: [SectionType; 7] =
@@ -140,24 +140,10 @@ fn parse<Elf: FileHeader<Endian = LE>>(data: &[u8]) -> Result<Contents> {
         contents.sections.insert(key.clone(), self::section::<Elf>(section, &keys, data)?);
     }
     for section in table.iter() {
-        let Some((relocations, _)) = section
-            .rel(LE, data)?
-            .map(|(all, link)| {
-                (
-                    all.iter()
-                        .map(|r| object::read::elf::Crel::from_rel(r, LE))
-                        .collect::<Vec<_>>(),
-                    link,
-                )
-            })
-            .or(section.rela(LE, data)?.map(|(all, link)| {
-                (
-                    all.iter().map(|r| object::read::elf::Crel::from_rela(r, LE, false)).collect(),
-                    link,
-                )
-            }))
-        else {
-            continue;
+        let relocations: Vec<_> = match (section.rel(LE, data)?, section.rela(LE, data)?) {
+            (Some((all, _)), _) => all.iter().map(|it| Crel::from_rel(it, LE)).collect(),
+            (_, Some((all, _))) => all.iter().map(|it| Crel::from_rela(it, LE, false)).collect(),
+            _ => continue,
         };
         let Some(target) = contents.sections.get_mut(&keys[section.sh_info(LE) as usize]) else {
             continue;

@@ -3,10 +3,10 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{env, fs, thread};
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies in the workspace")
@@ -24,10 +24,16 @@ pub fn tenon(given: Option<PathBuf>) -> Result<PathBuf> {
     if let Some(path) = given {
         return path.canonicalize().with_context(|| format!("cannot find {}", path.display()));
     }
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.current_dir(root()).args(["build", "--release", "--package", "tenon-asm"]);
-    ensure!(cargo.status()?.success(), "tenon does not build");
+    let status = cargo().args(["build", "--release", "--package", "tenon-asm"]).status()?;
+    ensure!(status.success(), "tenon does not build");
     Ok(target_folder("release")?.join("tenon"))
+}
+
+/// Cargo, in the workspace.
+pub fn cargo() -> Command {
+    let mut cargo = command(env::var_os("CARGO").unwrap_or("cargo".into()), &[]);
+    cargo.current_dir(root()).env("CARGO_INCREMENTAL", "0");
+    cargo
 }
 
 /// The standard output of a command that has to succeed.
@@ -57,15 +63,5 @@ pub fn files_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
 
 /// The results of `work` on each item, in their order, worked out on every core.
 pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let next = AtomicUsize::new(0);
-    let take = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < items.len());
-    let worker =
-        || std::iter::from_fn(take).map(|index| (index, work(&items[index]))).collect::<Vec<_>>();
-    let mut results: Vec<_> = thread::scope(|scope| {
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(worker)).collect();
-        workers.into_iter().flat_map(|worker| worker.join().expect("a worker panicked")).collect()
-    });
-    results.sort_by_key(|result| result.0);
-    results.into_iter().map(|result| result.1).collect()
+    items.par_iter().with_max_len(1).map(&work).collect()
 }

@@ -1,7 +1,6 @@
 //! `tenon as` against GNU as and llvm-mc, and on inputs that would show up any quadratic step.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -74,8 +73,7 @@ fn tenon(bench: &Bench, source: &Path) -> std::process::Command {
 }
 
 fn race(bench: &Bench, name: &str, source: &Path) -> Result<()> {
-    // Read in pieces, since the most that this process has held counts to each one that it starts.
-    let lines = Work::Lines(BufReader::new(fs::File::open(source)?).split(b'\n').count());
+    let lines = Work::lines_of(source)?;
     let gnu = command("as", &[&source, &"-o", &bench.scratch.join("gnu.o")]);
     let mut sides = vec![("tenon as", tenon(bench, source)), ("GNU as", gnu)];
     let mut llvm =

@@ -1,6 +1,5 @@
 //! Hack: the assembler against a process that does nothing, and the simulator against plain C.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
@@ -16,10 +15,10 @@ const PONG_STEPS: u64 = 19_000_000;
 
 pub fn races(bench: &Bench) -> Result<()> {
     let pong = bench.outside.map(|folder| folder.join("hack/06/Pong.asm"));
-    assemble(bench, "hack-asm-small", &root().join("examples/hack/gcd.asm"))?;
-    assemble(bench, "hack-asm-full-rom", &full_rom()?)?;
+    bench.against_idling("hack-asm-small", &root().join("examples/hack/gcd.asm"), None)?;
+    bench.against_idling("hack-asm-full-rom", &full_rom()?, None)?;
     if let Some(pong) = &pong {
-        assemble(bench, "hack-asm-pong", pong)?;
+        bench.against_idling("hack-asm-pong", pong, None)?;
         run(bench, "hack-run-pong", pong, PONG_STEPS)?;
     }
     for source in files_in(&root().join("xtask/programs/hack"), "asm")? {
@@ -27,13 +26,6 @@ pub fn races(bench: &Bench) -> Result<()> {
         run(bench, &format!("hack-run-{name}"), &source, STEPS)?;
     }
     Ok(())
-}
-
-fn assemble(bench: &Bench, name: &str, source: &Path) -> Result<()> {
-    let lines = Work::Lines(fs::read_to_string(source)?.lines().count());
-    let asm = command(bench.tenon, &[&"asm", &source, &"-o", &bench.scratch.join("out.hack")]);
-    let idle = Contestant::new("tenon --version", command(bench.tenon, &[&"--version"]));
-    bench.race(name, [idle, Contestant::new("tenon asm", asm).doing(lines)])
 }
 
 fn run(bench: &Bench, name: &str, source: &Path, steps: u64) -> Result<()> {

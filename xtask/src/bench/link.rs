@@ -8,8 +8,8 @@ use std::{env, fs};
 use anyhow::Result;
 
 use super::{Bench, Contestant};
-use crate::corpus::link::{cargo, objects, own_source, rustc_flags, write_script};
-use crate::project::{command, files_in, output_of, target_folder};
+use crate::corpus::link::{objects, own_source, rustc_flags, write_script};
+use crate::project::{cargo, command, files_in, output_of, target_folder};
 
 const PEERS: &[(&str, &[&str])] =
     &[("mold", &["--no-fork"]), ("wild", &["--no-fork"]), ("ld.lld", &[]), ("ld.bfd", &[])];

@@ -16,6 +16,8 @@ mod sic;
 mod sweep;
 mod workbench;
 
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -23,7 +25,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use self::measure::Sample;
-use crate::project;
+use crate::project::{self, command};
 
 type Suite = fn(&Bench) -> Result<()>;
 
@@ -93,6 +95,13 @@ pub enum Work {
     Instructions(u64),
 }
 
+impl Work {
+    /// Reads in pieces, since the most that this process has held counts to each one that it starts.
+    pub fn lines_of(source: &Path) -> Result<Work> {
+        Ok(Work::Lines(BufReader::new(File::open(source)?).split(b'\n').count()))
+    }
+}
+
 impl Contestant {
     pub fn new(name: impl Into<String>, command: Command) -> Contestant {
         Contestant { name: name.into(), command, work: None, is_run_once: false, last: None }
@@ -142,7 +151,23 @@ impl Bench<'_> {
         self.medians(name, contestants).map(drop)
     }
 
-    /// The same, and gives those times, in seconds.
+    /// Races `tenon asm`, and any peer, against a tenon that only starts.
+    pub fn against_idling(
+        &self,
+        name: &str,
+        source: &Path,
+        peer: Option<(&str, Command)>,
+    ) -> Result<()> {
+        let idle = Contestant::new("tenon --version", command(self.tenon, &[&"--version"]));
+        let asm = command(self.tenon, &[&"asm", &source, &"-o", &self.scratch.join("object")]);
+        let (mut sides, lines) = (vec![idle], Work::lines_of(source)?);
+        for (name, command) in [("tenon asm", asm)].into_iter().chain(peer) {
+            sides.push(Contestant::new(name, command).doing(lines));
+        }
+        self.race(name, sides)
+    }
+
+    /// Runs a race as [`Bench::race`] does, and gives the median times, in seconds.
     pub fn medians(
         &self,
         name: &str,

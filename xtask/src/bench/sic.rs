@@ -1,7 +1,6 @@
 //! SIC/XE against SicTools if `SICTOOLS` names it. Otherwise the simulator's yardstick is the rate
 //! of the plain C interpreter for Hack.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
@@ -15,27 +14,19 @@ const STEPS: u64 = 100_000_000;
 
 pub fn races(bench: &Bench) -> Result<()> {
     let peer = SicTools::find()?;
-    assemble(bench, "sic-asm-small", &root().join("examples/sic/primes/main.asm"), None)?;
+    bench.against_idling("sic-asm-small", &root().join("examples/sic/primes/main.asm"), None)?;
     if let Some(folder) = bench.outside {
-        assemble(bench, "sic-asm-textbook", &folder.join("sic/textbook/fig2.15.asm"), None)?;
+        bench.against_idling("sic-asm-textbook", &folder.join("sic/textbook/fig2.15.asm"), None)?;
     }
-    assemble(bench, "sic-asm-20000-lines", &source(2_000)?, peer.as_ref())?;
-    assemble(bench, "sic-asm-full-memory", &full_memory()?, None)?;
+    let large = source(2_000)?;
+    let theirs = peer.as_ref().map(|peer| ("SicTools", peer.assemble(&large, bench.scratch)));
+    bench.against_idling("sic-asm-20000-lines", &large, theirs)?;
+    bench.against_idling("sic-asm-full-memory", &full_memory()?, None)?;
     for source in files_in(&root().join("xtask/programs/sic"), "asm")? {
         let name = source.file_stem().unwrap_or_default().display();
         run(bench, &format!("sic-run-{name}"), &source, peer.as_ref())?;
     }
     Ok(())
-}
-
-fn assemble(bench: &Bench, name: &str, source: &Path, peer: Option<&SicTools>) -> Result<()> {
-    let lines = Work::Lines(fs::read_to_string(source)?.lines().count());
-    let asm = command(bench.tenon, &[&"asm", &source, &"-o", &bench.scratch.join("out.obj")]);
-    let idle = Contestant::new("tenon --version", command(bench.tenon, &[&"--version"]));
-    let mut sides = vec![idle, Contestant::new("tenon asm", asm).doing(lines)];
-    let theirs = peer.map(|peer| peer.assemble(source, bench.scratch));
-    sides.extend(theirs.map(|asm| Contestant::new("SicTools", asm).doing(lines)));
-    bench.race(name, sides)
 }
 
 fn run(bench: &Bench, name: &str, source: &Path, peer: Option<&SicTools>) -> Result<()> {

@@ -1,12 +1,12 @@
 //! C and assembly sources that come inside crates. Cargo fetches them, and they stay in its cache.
 
+use std::fs;
 use std::path::PathBuf;
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::project::{command, output_of, target_folder};
+use crate::project::{cargo, output_of, target_folder};
 
 const CRATES: &[(&str, &str)] = &[
     ("libsqlite3-sys", "0.30.1"),
@@ -27,9 +27,7 @@ pub fn folder(name: &str) -> Result<PathBuf> {
         CRATES.iter().map(|(name, version)| format!("{name} = \"={version}\"\n")).collect();
     let header = "[package]\nname = \"sources\"\nedition = \"2024\"\n[lib]\npath = \"none.rs\"\n[workspace]\n";
     fs::write(package.join("Cargo.toml"), format!("{header}[dependencies]\n{wanted}"))?;
-    let cargo = env::var_os("CARGO").unwrap_or("cargo".into());
-    let listing =
-        output_of(command(cargo, &[&"metadata", &"--format-version=1"]).current_dir(package))?;
+    let listing = output_of(cargo().args(["metadata", "--format-version=1"]).current_dir(package))?;
     let listing: Value = serde_json::from_slice(&listing)?;
     let mut packages = listing["packages"].as_array().into_iter().flatten();
     let manifest = packages

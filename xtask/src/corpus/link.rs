@@ -1,7 +1,7 @@
 //! Objects of real programs, for the linker.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::Result;
 
@@ -54,13 +54,6 @@ pub fn objects(name: &str, flags: &str) -> Result<Vec<PathBuf>> {
         Ok(object)
     };
     in_parallel(&sources, compile).into_iter().collect()
-}
-
-/// Cargo, in the workspace.
-pub fn cargo() -> std::process::Command {
-    let mut cargo = command(env::var_os("CARGO").unwrap_or("cargo".into()), &[]);
-    cargo.current_dir(root()).env("CARGO_INCREMENTAL", "0");
-    cargo
 }
 
 /// What makes rustc link with the `ld` in `folder`.

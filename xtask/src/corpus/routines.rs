@@ -6,6 +6,8 @@ pub struct Language {
     pub extension: &'static str,
     /// How many routines a usual program has.
     pub usual: usize,
+    /// The name of a routine, to ask an editor about.
+    pub label: &'static str,
     start: &'static str,
     /// `§` stands for its number, `¶` for the next one's, and `¤` for a small number that varies.
     routine: &'static str,
@@ -18,6 +20,7 @@ pub const SIC: Language = Language {
     name: "SIC/XE",
     extension: "asm",
     usual: 1000,
+    label: "R1",
     start: "CHAIN   START   0\n",
     routine: "\
 V§      WORD    ¤
@@ -39,6 +42,7 @@ pub const HACK: Language = Language {
     name: "Hack",
     extension: "asm",
     usual: 300,
+    label: "STEP_1",
     start: "",
     routine: "\
 (STEP_§)
@@ -60,6 +64,7 @@ pub const GNU: Language = Language {
     name: "GNU syntax",
     extension: "s",
     usual: 1000,
+    label: "step1",
     start: "\t.macro mix by\n\trol $\\by, %rbx\n\t.endm\n\t.globl _start\n_start:\n",
     routine: "\
 \t.data
@@ -81,6 +86,7 @@ pub const NASM: Language = Language {
     name: "NASM",
     extension: "nasm",
     usual: 1000,
+    label: "step1",
     start: "bits 64\ndefault rel\n%macro mix 1\n rol rbx, %1\n%endmacro\nglobal _start\nsection .text\n_start:\n",
     routine: "\
 section .data
@@ -102,7 +108,8 @@ pub const RULES: Language = Language {
     name: "RV32I by rules",
     extension: "asm",
     usual: 1000,
-    start: "#include \"<std>/cpu/rv32i.asm\"\n",
+    label: "step1",
+    start: "#include \"rv32i.asm\"\n",
     routine: "\
 step§:  la a1, .cell
         lw a2, 0(a1)
@@ -123,6 +130,7 @@ pub const IC: Language = Language {
     name: "IC",
     extension: "ic",
     usual: 1000,
+    label: "Step1",
     start: "class Main { static void main(string[] args) { Library.printi(new Step0().run(1)); } }\n",
     routine: "\
 class Step§ {

@@ -1,222 +1,141 @@
 //! Every feature through every interface, on a tiny program, a usual one and one ten times as large.
-//! It prints a table for the documentation.
+//! It prints a table for the documentation, a language at a time.
+
+mod commands;
+mod servers;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::{Bench, measure};
-use crate::corpus::routines::{GNU, HACK, IC, Language, NASM, RULES, SIC};
-use crate::editor::Editor;
-use crate::project::{command, output_of, root};
+use self::commands::{COMMANDS, PEERS, REQUESTS};
+use super::Bench;
+use super::measure::{self, Sample};
+use crate::corpus::routines::Language;
+use crate::project::{command, root};
 
 const ROUNDS: usize = 3;
+/// A peer that takes longer than this is run once.
+const PATIENCE: Duration = Duration::from_secs(1);
 
-/// `P` is the program and `BAD` the same with mistakes. A command may use what an earlier one wrote.
-const COMMANDS: &[(&Language, &[&str])] = &[
-    (
-        &SIC,
-        &[
-            "asm P -o p.obj",
-            "asm P -o x -l y",
-            "asm P -o x --explain",
-            "asm P -o x --one-pass",
-            "asm P -E",
-            "asm P -o x -f bin",
-            "asm P -o x -f ihex",
-            "asm P -o x -f srec",
-            "asm P -o x -f readmemh",
-            "asm P -o x -f readmemb",
-            "asm P -o x -f logisim",
-            "link p.obj -o x --map y",
-            "dis p.obj",
-            "run P",
-            "run P --trace",
-            "run P --profile",
-            "debug P -e continue -e reverse-continue",
-            "test p.tst",
-            "check BAD",
-        ],
-    ),
-    (
-        &HACK,
-        &[
-            "asm P -o p.hack",
-            "asm P -o x -l y",
-            "asm P -o x --explain",
-            "dis p.hack",
-            "run P --screen x",
-            "debug P -e continue -e reverse-continue",
-            "check BAD",
-        ],
-    ),
-    (
-        &GNU,
-        &[
-            "as P -o p.o",
-            "asm P -o x",
-            "asm P -o x -g",
-            "asm P -o x -l y",
-            "asm P -o x --explain",
-            "asm P -o x -f bin",
-            "dis p.o",
-            "ld p.o -o x",
-            "link P -o x --map y",
-            "run P",
-            "debug P -e continue",
-            "check BAD",
-            "check BAD --message-format json",
-        ],
-    ),
-    (
-        &NASM,
-        &[
-            "nasm -f elf64 P -o p.o",
-            "nasm -f elf64 -g P -o x",
-            "nasm -f elf64 P -o x -l y",
-            "nasm -E P",
-            "nasm -f win64 P -o x",
-            "nasm -f macho64 P -o x",
-            "nasm -f bin P -o x",
-            "asm P -o x --explain",
-            "dis p.o --syntax nasm",
-            "run P",
-            "check BAD",
-        ],
-    ),
-    (
-        &RULES,
-        &[
-            "customasm P -q -o p.bin",
-            "customasm P -q -f annotated -o x",
-            "asm P -o x -l y",
-            "asm P -o p.obj -f obj",
-            "link p.obj -o x",
-            "dis p.bin -m rv32i",
-            "run P",
-            "debug P -e continue -e reverse-continue",
-            "check BAD",
-        ],
-    ),
-    (
-        &IC,
-        &[
-            "check P",
-            "compile P -o x",
-            "compile P -o x -O0",
-            "compile P -o x -g",
-            "compile P -o x -S",
-            "compile P --emit tokens",
-            "compile P --emit ast",
-            "compile P --emit symbols",
-            "compile P --emit ir",
-            "compile P --emit passes",
-            "compile P --emit cfg",
-            "compile P --emit liveness",
-            "compile P --emit interference",
-            "compile P --emit frames",
-            "run P",
-            "run P --interpret",
-            "check BAD",
-        ],
-    ),
-];
-
-/// Times, once, something that a server does with a source.
-type Timing = fn(&Path, &Path) -> Result<Duration>;
-
-const SERVERS: [(&str, Timing); 3] = [
-    ("`lsp`, to the first diagnostics", first_diagnostics),
-    ("`lsp`, after a key", keystroke),
-    ("`open P`, to the first paint", first_paint),
-];
+/// One language's program in one size, in a folder of its own.
+struct Trial<'a> {
+    language: &'a Language,
+    folder: PathBuf,
+}
 
 pub fn races(bench: &Bench) -> Result<()> {
-    println!(
-        "| Language | `tenon` ... | Tiny | Usual | Ten times | Growth | Memory |\n|---|---|---|---|---|---|---|"
-    );
-    for (language, commands) in COMMANDS {
-        let folders =
-            [2, language.usual, 10 * language.usual].map(|size| prepare(bench, language, size));
-        let folders = folders.into_iter().collect::<Result<Vec<_>>>()?;
-        for (index, line) in commands.iter().enumerate() {
-            let samples = folders.iter().map(|folder| fastest(bench, language, line, folder));
-            let samples = samples.collect::<Result<Vec<_>>>()?;
-            let memory = format!("{:.0} MB", samples[2].peak_bytes as f64 / 1e6);
-            let times: Vec<_> = samples.iter().map(|sample| sample.wall).collect();
-            print_row(
-                if index == 0 { language.name } else { "" },
-                &format!("`{line}`"),
-                &times,
-                &memory,
-            );
+    for &(language, commands) in COMMANDS {
+        if !bench.wants(&format!("sweep-{}", language.name)) {
+            continue;
         }
-        for (what, time) in SERVERS {
-            let sources =
-                folders.iter().map(|folder| folder.join("P").with_extension(language.extension));
-            let times = sources.map(|source| time(bench.tenon, &source));
-            print_row("", what, &times.collect::<Result<Vec<_>>>()?, "");
-        }
+        println!("\n## {}\n", language.name);
+        println!("| `tenon` ... | Tiny | Usual | Ten times | Growth | Memory | Fastest peer |");
+        println!("|---|---|---|---|---|---|---|");
+        let sizes = [2, language.usual, 10 * language.usual];
+        let trials = sizes.iter().map(|&size| Trial::new(bench, language, size));
+        let trials = trials.collect::<Result<Vec<_>>>()?;
+        commands.iter().try_for_each(|line| time_command(bench.tenon, line, &trials))?;
+        time_servers(bench.tenon, &trials)?;
     }
     Ok(())
 }
 
-fn first_diagnostics(tenon: &Path, source: &Path) -> Result<Duration> {
-    let start = Instant::now();
-    let _editor = Editor::open(tenon, source)?;
-    Ok(start.elapsed())
-}
-
-fn keystroke(tenon: &Path, source: &Path) -> Result<Duration> {
-    let ((mut editor, _), start) = (Editor::open(tenon, source)?, Instant::now());
-    editor.replace(3, 0, " ")?;
-    Ok(start.elapsed())
-}
-
-fn first_paint(tenon: &Path, source: &Path) -> Result<Duration> {
-    let script = root().join("crates/workbench/browser/measure.js");
-    let printed =
-        output_of(command("node", &[&script, &source, &"--opening"]).env("TENON", tenon))?;
-    Ok(Duration::from_millis(String::from_utf8(printed)?.trim().parse()?))
-}
-
-fn prepare(bench: &Bench, language: &Language, routines: usize) -> Result<PathBuf> {
-    let folder = bench.scratch.join(format!("sweep-{routines}"));
-    fs::create_dir_all(&folder)?;
-    for (name, has_mistakes) in [("P", false), ("BAD", true)] {
-        fs::write(
-            folder.join(name).with_extension(language.extension),
-            language.program(routines, has_mistakes),
-        )?;
+fn time_command(tenon: &Path, line: &str, trials: &[Trial]) -> Result<()> {
+    let (mut samples, mut ratios) = (Vec::new(), Vec::new());
+    for trial in trials {
+        let (ours, peer) = trial.race(tenon, line)?;
+        samples.push(ours);
+        ratios.extend(
+            peer.map(|(name, time)| format!("{name} {:.1}x", time.div_duration_f64(ours.wall))),
+        );
     }
-    fs::write(folder.join("p.tst"), "load P.asm, run;\n")?;
-    Ok(folder)
+    let times: Vec<_> = samples.iter().map(|sample| sample.wall).collect();
+    let memory = samples[2].peak_bytes as f64 / 1e6;
+    println!("| `{line}` | {} | {memory:.0} MB | {} |", cells(&times), ratios.join(", "));
+    Ok(())
 }
 
-fn fastest(
-    bench: &Bench,
-    language: &Language,
-    line: &str,
-    folder: &Path,
-) -> Result<measure::Sample> {
-    let mut tenon = command(bench.tenon, &[]);
-    tenon.current_dir(folder).stderr(Stdio::null()).args(line.split(' ').map(|word| match word {
-        "P" | "BAD" => format!("{word}.{}", language.extension),
-        _ => word.to_owned(),
-    }));
-    let status = if line.contains("BAD") { 1 } else { 0 };
-    let mut samples =
-        (0..ROUNDS).map(|_| measure::run(&mut tenon, status)).collect::<Result<Vec<_>>>()?;
-    samples.sort_by_key(|sample| sample.wall);
-    Ok(samples[0])
+fn time_servers(tenon: &Path, trials: &[Trial]) -> Result<()> {
+    let row = |what: &str, rounds: usize, time: &dyn Fn(&Path) -> Result<Duration>| {
+        let fastest = |trial: &Trial| {
+            (0..rounds).try_fold(Duration::MAX, |best, _| Ok(best.min(time(&trial.alone())?)))
+        };
+        let times = trials.iter().map(fastest).collect::<Result<Vec<_>>>();
+        println!("| {what} | {} | | |", cells(&times.context(what.to_owned())?));
+        anyhow::Ok(())
+    };
+    row("`lsp`, first diagnostics", ROUNDS, &|it| servers::first_diagnostics(tenon, it))?;
+    row("`lsp`, after a key", ROUNDS, &|it| servers::keystroke(tenon, it))?;
+    for method in REQUESTS {
+        let request = |it: &Path| servers::request(tenon, it, method, trials[0].language.label);
+        row(&format!("`lsp`, `{method}`"), ROUNDS, &request)?;
+    }
+    row("`open P`, first paint", 1, &|it| servers::first_paint(tenon, it))
 }
 
-fn print_row(language: &str, what: &str, times: &[Duration], memory: &str) {
-    let cells: Vec<_> =
-        times.iter().map(|time| format!("{:.1}", time.as_secs_f64() * 1e3)).collect();
-    let growth = times[2].div_duration_f64(times[1]);
-    println!("| {language} | {what} | {} | {growth:.1}x | {memory} |", cells.join(" | "));
+/// The three times, and the growth from the second to the third.
+fn cells(times: &[Duration]) -> String {
+    let cell = |time: &Duration| format!("{:.1} | ", time.as_secs_f64() * 1e3);
+    format!(
+        "{}{:.1}x",
+        String::from_iter(times.iter().map(cell)),
+        times[2].div_duration_f64(times[1])
+    )
+}
+
+impl<'a> Trial<'a> {
+    fn new(bench: &Bench, language: &'a Language, routines: usize) -> Result<Trial<'a>> {
+        let name = format!("sweep/{}-{routines}", language.name.replace(['/', ' '], "-"));
+        let trial = Trial { language, folder: bench.scratch.join(name) };
+        fs::create_dir_all(trial.folder.join("alone"))?;
+        for (name, has_mistakes) in [("P", false), ("alone/P", false), ("BAD", true)] {
+            let path = trial.folder.join(name).with_extension(language.extension);
+            fs::write(path, language.program(routines, has_mistakes))?;
+        }
+        // customasm has no such file of its own.
+        for copy in ["rv32i.asm", "alone/rv32i.asm"] {
+            fs::copy(root().join("crates/rules/std/cpu/rv32i.asm"), trial.folder.join(copy))?;
+        }
+        fs::write(trial.folder.join("p.tst"), "load P.asm, run;\n")?;
+        Ok(trial)
+    }
+
+    /// A copy of the program with no neighbours, which the language server would read too.
+    fn alone(&self) -> PathBuf {
+        self.folder.join("alone/P").with_extension(self.language.extension)
+    }
+
+    /// tenon's fastest run, and the name and time of the fastest peer. They take turns.
+    fn race(&self, tenon: &Path, line: &str) -> Result<(Sample, Option<(&str, Duration)>)> {
+        let (name, arguments) = line.split_once(' ').context("a command has arguments")?;
+        let peers = PEERS.iter().filter(|row| row.0 == name).flat_map(|row| row.1);
+        let mut peers: Vec<_> =
+            peers.map(|call| call.split_once(' ').unwrap_or((call, ""))).collect();
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        for _ in 0..ROUNDS {
+            peers.retain(|&(peer, flags)| {
+                let mut run = self.command(peer.as_ref(), &format!("{flags} {arguments}"));
+                let time = measure::run(&mut run, 0).map(|sample| sample.wall).ok();
+                theirs.extend(time.map(|time| (peer, time)));
+                time.is_some_and(|time| time < PATIENCE)
+            });
+            ours.push(measure::run(&mut self.command(tenon, line), line.contains("BAD").into())?);
+        }
+        ours.sort_by_key(|sample| sample.wall);
+        Ok((ours[0], theirs.into_iter().min_by_key(|peer| peer.1)))
+    }
+
+    fn command(&self, program: &Path, line: &str) -> Command {
+        let word = |word: &str| match word {
+            "P" | "BAD" => format!("{word}.{}", self.language.extension),
+            _ => word.to_owned(),
+        };
+        let mut run = command(program, &[]);
+        run.current_dir(&self.folder).stderr(Stdio::null()).args(line.split_whitespace().map(word));
+        run
+    }
 }

@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 
 use super::{shell, works};
 use crate::conform::{Setup, Tally};
-use crate::corpus::link::{cargo, install, rustc_flags, write_script};
-use crate::project::{command, output_of, target_folder};
+use crate::corpus::link::{install, rustc_flags, write_script};
+use crate::project::{cargo, command, output_of, target_folder};
 
 const FILES: &[(&str, &str)] = &[
     (
