@@ -5,7 +5,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Element, Level, Renderer, Snippet};
 use serde_json::json;
 
-use crate::{Diagnostic, Label, Location, Severity, Sources, Span};
+use crate::{Diagnostic, Label, Location, Severity, Sources, Span, printable};
 
 /// How many macro calls are shown at each end of a long chain.
 const CALLS_AT_EACH_END: usize = 4;
@@ -51,6 +51,7 @@ impl Diagnostic {
             snippet(sources, label.span, AnnotationKind::Context, Some(label.message))
         });
         let (snippets, places): (Vec<_>, Vec<_>) = primary.into_iter().chain(others).unzip();
+        // The renderer passes help text through as it is.
         let helps = self.all_helps(sources).map(|help| Level::HELP.message(printable(help)));
         let title = level.primary_title(self.message());
         let text = renderer.render(&[title.elements(snippets).elements(helps)]);
@@ -127,9 +128,4 @@ fn snippet(
     let counted = Location { column: before.chars().count() + 1, ..at };
     let snippet = Snippet::source([before, marked, after].concat()).path(at.file);
     Some((snippet.line_start(at.line).annotation(mark).into(), [counted, at]))
-}
-
-/// The renderer passes help text through as it is, and a user's name must not steer the terminal.
-fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{FFFD}")
 }

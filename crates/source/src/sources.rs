@@ -162,6 +162,9 @@ impl Sources {
                 (span, lines_into_bodies) = (body, index);
                 continue;
             }
+            if self.markers.is_empty() {
+                return Some((&file.name, index + 1));
+            }
             let line_start = file.span(file.line_range(index)).start;
             return Some(match self.markers.range(file.base..line_start).next_back() {
                 Some((&at, Some(marker))) => {

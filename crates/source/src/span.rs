@@ -1,3 +1,5 @@
+//! Places in the source.
+
 /// A run of bytes in some file of a [`Sources`](crate::Sources).
 ///
 /// All files share one range of offsets, so a span needs no file number. The default span lies in
