@@ -1,11 +1,12 @@
 //! The least of an editor: it opens a file in `tenon lsp`, types in it, and asks about it.
 
 use std::fs;
-use std::io::{BufReader, BufWriter};
+use std::io::{BufRead, BufReader, BufWriter};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use lsp_server::{Message, Notification, Request};
 use serde_json::{Value, json};
 
@@ -47,8 +48,8 @@ impl Editor {
         self.tell("textDocument/didChange", params)
     }
 
-    /// Asks about a place, and waits for the answer. A rename is to `ZED`.
-    pub fn ask(&mut self, method: &str, line: usize, column: usize) -> Result<Value> {
+    /// Asks about a place, and gives the time until the answer began to come. A rename is to `ZED`.
+    pub fn ask(&mut self, method: &str, line: usize, column: usize) -> Result<Duration> {
         let params = json!({
             "textDocument": {"uri": self.uri},
             "position": {"line": line, "character": column},
@@ -56,10 +57,15 @@ impl Editor {
             "newName": "ZED",
         });
         let request = Request::new(1.into(), format!("textDocument/{method}"), params);
+        let start = Instant::now();
         Message::from(request).write(&mut self.input)?;
         loop {
+            self.output.fill_buf()?;
+            let time = start.elapsed();
             if let Message::Response(response) = self.next()? {
-                return response.response_result.map_err(|error| anyhow!(error.message));
+                let answer = response.response_result.map_err(|error| anyhow!(error.message))?;
+                ensure!(!answer.is_null(), "there is no answer");
+                return Ok(time);
             }
         }
     }

@@ -70,7 +70,7 @@ pub const COMMANDS: &[(&Language, &[&str])] = &[
             "nasm -f elf64 P -o p.o",
             "nasm -f elf64 -g P -o x",
             "nasm -f elf64 P -o x -l y",
-            "nasm -E P",
+            "nasm -e P",
             "nasm -f win64 P -o x",
             "nasm -f macho64 P -o x",
             "nasm -f bin P -o x",

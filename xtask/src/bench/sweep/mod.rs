@@ -1,5 +1,5 @@
 //! Every feature through every interface, on a tiny program, a usual one and one ten times as large.
-//! It prints a table for the documentation, a language at a time.
+//! It prints the tables of docs/timings.md.
 
 mod commands;
 mod servers;
@@ -27,7 +27,9 @@ struct Trial<'a> {
     folder: PathBuf,
 }
 
+/// The servers come last, since the memory that their answers take would count to each command.
 pub fn races(bench: &Bench) -> Result<()> {
+    let mut all = Vec::new();
     for &(language, commands) in COMMANDS {
         if !bench.wants(&format!("sweep-{}", language.name)) {
             continue;
@@ -39,9 +41,11 @@ pub fn races(bench: &Bench) -> Result<()> {
         let trials = sizes.iter().map(|&size| Trial::new(bench, language, size));
         let trials = trials.collect::<Result<Vec<_>>>()?;
         commands.iter().try_for_each(|line| time_command(bench.tenon, line, &trials))?;
-        time_servers(bench.tenon, &trials)?;
+        all.push(trials);
     }
-    Ok(())
+    println!("\n## The language server and the workbench\n");
+    println!("| Language | Job | Tiny | Usual | Ten times | Growth |\n|---|---|---|---|---|---|");
+    all.iter().try_for_each(|trials| time_servers(bench.tenon, trials))
 }
 
 fn time_command(tenon: &Path, line: &str, trials: &[Trial]) -> Result<()> {
@@ -60,12 +64,14 @@ fn time_command(tenon: &Path, line: &str, trials: &[Trial]) -> Result<()> {
 }
 
 fn time_servers(tenon: &Path, trials: &[Trial]) -> Result<()> {
-    let row = |what: &str, rounds: usize, time: &dyn Fn(&Path) -> Result<Duration>| {
+    let mut language = trials[0].language.name;
+    let mut row = |what: &str, rounds: usize, time: &dyn Fn(&Path) -> Result<Duration>| {
         let fastest = |trial: &Trial| {
             (0..rounds).try_fold(Duration::MAX, |best, _| Ok(best.min(time(&trial.alone())?)))
         };
         let times = trials.iter().map(fastest).collect::<Result<Vec<_>>>();
-        println!("| {what} | {} | | |", cells(&times.context(what.to_owned())?));
+        let times = cells(&times.context(what.to_owned())?);
+        println!("| {} | {what} | {times} |", std::mem::take(&mut language));
         anyhow::Ok(())
     };
     row("`lsp`, first diagnostics", ROUNDS, &|it| servers::first_diagnostics(tenon, it))?;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::editor::Editor;
 use crate::project::{command, output_of, root};
@@ -26,11 +26,7 @@ pub fn request(tenon: &Path, source: &Path, method: &str, label: &str) -> Result
     let text = fs::read_to_string(source)?;
     let place = text.lines().enumerate().find_map(|(line, text)| Some((line, text.find(label)?)));
     let (line, column) = place.context("the label is missing")?;
-    let ((mut editor, _), start) = (Editor::open(tenon, source)?, Instant::now());
-    let answer = editor.ask(method, line, column + 1)?;
-    let time = start.elapsed();
-    ensure!(!answer.is_null(), "{method} has no answer");
-    Ok(time)
+    Editor::open(tenon, source)?.0.ask(method, line, column + 1)
 }
 
 pub fn first_paint(tenon: &Path, source: &Path) -> Result<Duration> {
