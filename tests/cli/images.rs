@@ -81,6 +81,14 @@ fn x86_sections_are_laid_out_and_relocated() {
 }
 
 #[test]
+fn two_x86_modules_must_agree_on_a_constant() {
+    let source = |value| format!(".globl n\nn = {value}\n.byte 65\n");
+    let sandbox = Sandbox::with(&[("a.s", source(1)), ("b.s", source(1)), ("c.s", source(2))]);
+    assert_eq!(sandbox.run("tenon link a.s b.s -f bin -o -").clean(), "AA");
+    sandbox.run("tenon link a.s c.s -f bin -o -").says(1, &["n is defined in two modules"]);
+}
+
+#[test]
 fn what_an_x86_image_cannot_hold_is_an_error() {
     for (source, flags, phrases) in [
         (

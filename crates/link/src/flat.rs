@@ -23,6 +23,17 @@ enum Sign {
     Wraps,
 }
 
+impl Sign {
+    fn fits(self, value: i64, bits: u32) -> bool {
+        match self {
+            Sign::Signed => matches!(value >> (bits - 1), -1 | 0),
+            Sign::Unsigned => value >> bits == 0,
+            Sign::Either => matches!(value >> bits, -1 | 0),
+            Sign::Wraps => true,
+        }
+    }
+}
+
 /// A relocation's type, its width in bytes, whether it counts from its own place, and its sign.
 type Rule = (RelocationType, usize, bool, Sign);
 
@@ -155,30 +166,15 @@ impl<'a> Layout<'a> {
 
     /// A definition beats a common symbol, and that a weak one. Of common ones the largest wins.
     fn collect_globals(&mut self, diagnostics: &mut Diagnostics) {
-        let is_common = |symbol: &Symbol| matches!(symbol.home, Home::Common | Home::LargeCommon);
-        let strength = |symbol: &Symbol| match symbol.attributes.binding {
-            _ if is_common(symbol) => (1, symbol.size),
-            Binding::Global => (2, 0),
-            _ => (0, 0),
-        };
         for (module, Module { symbols, sections, .. }) in self.modules.iter().enumerate() {
-            for symbol in
-                symbols.iter().filter(|symbol| symbol.attributes.binding != Binding::Local)
-            {
-                let rival = self.globals.get(&symbol.name[..]).map(|&(rival, _)| strength(rival));
-                let address = match symbol.home {
-                    Home::Section(index)
-                        if rival == Some(strength(symbol)) && rival == Some((2, 0)) =>
-                    {
-                        let error = Diagnostic::error(format!(
-                            "{} is defined in two modules",
-                            shown(&symbol.name)
-                        ));
-                        let span = sections[index as usize].statement_at(symbol.value);
-                        diagnostics.push(error.at(span.unwrap_or_default()));
+            for symbol in symbols.iter().filter(|it| it.attributes.binding != Binding::Local) {
+                let rival = self.globals.get(&symbol.name[..]).map(|&(rival, _)| rival);
+                let address = match rival {
+                    Some(rival) if clash(rival, symbol) => {
+                        diagnostics.push(defined_twice(symbol, sections));
                         None
                     }
-                    _ if rival >= Some(strength(symbol)) => None,
+                    Some(rival) if strength(rival) >= strength(symbol) => None,
                     _ if is_common(symbol) => {
                         diagnostics.report(self.reserve(symbol.size, symbol.value))
                     }
@@ -249,10 +245,8 @@ impl<'a> Layout<'a> {
         if is_kind(R_X86_64_NONE) {
             return Ok(());
         }
-        let &(_, width, is_relative, sign) = (if is_i386 { I386 } else { X86_64 }).iter().find(|rule| is_kind(rule.0)).ok_or_else(|| {
-            Diagnostic::error("a flat image has no GOT or thread-local storage, and takes only plain relocations")
-                .help("refer to the symbol itself; from a compiler, ask for -fno-pic")
-        })?;
+        let rule = (if is_i386 { I386 } else { X86_64 }).iter().find(|rule| is_kind(rule.0));
+        let &(_, width, is_relative, sign) = rule.ok_or_else(needs_a_loader)?;
         let field = (bytes
             .get_mut(relocation.address as usize..)
             .and_then(|rest| rest.get_mut(..width)))
@@ -271,13 +265,7 @@ impl<'a> Layout<'a> {
             .wrapping_sub(place);
         let (bits, value) =
             (8 * width as u32, if is_i386 { i64::from(value as i32) } else { value as i64 });
-        let fits = match sign {
-            Sign::Signed => matches!(value >> (bits - 1), -1 | 0),
-            Sign::Unsigned => value >> bits == 0,
-            Sign::Either => matches!(value >> bits, -1 | 0),
-            Sign::Wraps => true,
-        };
-        if !fits {
+        if !sign.fits(value, bits) {
             let (what, minus) = (
                 if is_relative { "distance" } else { "address" },
                 if value < 0 { "-" } else { "" },
@@ -324,6 +312,43 @@ impl<'a> Layout<'a> {
         };
         self.order.iter().filter_map(loaded).collect()
     }
+}
+
+fn is_common(symbol: &Symbol) -> bool {
+    matches!(symbol.home, Home::Common | Home::LargeCommon)
+}
+
+fn strength(symbol: &Symbol) -> (u8, u64) {
+    match symbol.attributes.binding {
+        _ if is_common(symbol) => (1, symbol.size),
+        Binding::Global => (2, 0),
+        _ => (0, 0),
+    }
+}
+
+/// Whether both are definitions, and neither gives way. Two constants may agree, as for GNU ld.
+fn clash(first: &Symbol, second: &Symbol) -> bool {
+    let is_firm = |symbol: &Symbol| {
+        symbol.attributes.binding == Binding::Global
+            && matches!(symbol.home, Home::Section(_) | Home::Absolute)
+    };
+    let are_constants = first.home == Home::Absolute && second.home == Home::Absolute;
+    is_firm(first) && is_firm(second) && !(are_constants && first.value == second.value)
+}
+
+fn defined_twice(symbol: &Symbol, sections: &[Section]) -> Diagnostic {
+    let span = match symbol.home {
+        Home::Section(index) => sections[index as usize].statement_at(symbol.value),
+        _ => None,
+    };
+    let message = format!("{} is defined in two modules", shown(&symbol.name));
+    Diagnostic::error(message).at(span.unwrap_or_default())
+}
+
+fn needs_a_loader() -> Diagnostic {
+    let message =
+        "a flat image has no GOT or thread-local storage, and takes only plain relocations";
+    Diagnostic::error(message).help("refer to the symbol itself; from a compiler, ask for -fno-pic")
 }
 
 /// i386 keeps an addend in the field. It is signed, unless it makes sense as an offset up to `reach`.
