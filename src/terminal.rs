@@ -12,14 +12,17 @@ use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::history::DefaultHistory;
 use rustyline::{CompletionType, Config, Context, Editor};
+use tenon_source::{MAX_SOURCE_BYTES, Text};
 
 const PROMPT: &str = "(tenon) ";
 /// A longer line comes in parts.
-const LONGEST_LINE: u64 = 1 << 16;
+const LONGEST_LINE: usize = 1 << 16;
 
 pub struct Terminal {
     /// There is none unless a person is typing.
     editor: RefCell<Option<Editor<Words, DefaultHistory>>>,
+    /// What stands in for that person. It is opened when the first line is needed.
+    piped: RefCell<Option<Box<dyn BufRead>>>,
     /// What is left of the line that the program is reading.
     unread: RefCell<VecDeque<u8>>,
     /// The end of what the program has written since its last line end.
@@ -42,6 +45,7 @@ impl Terminal {
         }
         Terminal {
             editor: editor.into(),
+            piped: RefCell::default(),
             unread: RefCell::default(),
             open_line: RefCell::default(),
             interrupted,
@@ -56,7 +60,7 @@ impl Terminal {
     pub fn command(&self) -> io::Result<Option<String>> {
         let mut editor = self.editor.borrow_mut();
         let Some(editor) = &mut *editor else {
-            let line = piped_line()?;
+            let line = self.piped_line(true)?;
             let text = String::from_utf8_lossy(&line);
             return Ok((!line.is_empty()).then(|| text.trim_start_matches('\u{FEFF}').to_owned()));
         };
@@ -80,7 +84,7 @@ impl Terminal {
 
     fn line_for_program(&self) -> io::Result<Vec<u8>> {
         let mut editor = self.editor.borrow_mut();
-        let Some(editor) = &mut *editor else { return piped_line() };
+        let Some(editor) = &mut *editor else { return self.piped_line(false) };
         // The editor redraws the line, so the program's own prompt has to be its prompt.
         match editor.readline(&*String::from_utf8_lossy(&self.open_line.take())) {
             Ok(line) => Ok((line + "\n").into_bytes()),
@@ -92,12 +96,37 @@ impl Terminal {
             }
         }
     }
+
+    /// With its end, which is LF, CRLF or CR.
+    fn piped_line(&self, is_command: bool) -> io::Result<Vec<u8>> {
+        let mut piped = self.piped.borrow_mut();
+        let input = match &mut *piped {
+            Some(input) => input,
+            None if is_command => piped.insert(decoded_input()?),
+            None => piped.insert(Box::new(io::stdin().lock())),
+        };
+        let mut line = Vec::new();
+        while line.len() < LONGEST_LINE && !line.ends_with(b"\n") {
+            match input.fill_buf()?.first() {
+                Some(&next) if next == b'\n' || !line.ends_with(b"\r") => line.push(next),
+                _ => break,
+            }
+            input.consume(1);
+        }
+        Ok(line)
+    }
 }
 
-fn piped_line() -> io::Result<Vec<u8>> {
-    let mut line = Vec::new();
-    io::stdin().lock().take(LONGEST_LINE).read_until(b'\n', &mut line)?;
-    Ok(line)
+/// Standard input, for commands. In UTF-16 they are a saved file and no dialogue, so all of it can be
+/// read at once, as a source is.
+fn decoded_input() -> io::Result<Box<dyn BufRead>> {
+    let mut input = io::stdin().lock();
+    if !matches!(input.fill_buf()?, [0xFF | 0xFE, ..]) {
+        return Ok(Box::new(input));
+    }
+    let mut saved = Vec::new();
+    input.take(MAX_SOURCE_BYTES as u64).read_to_end(&mut saved)?;
+    Ok(Box::new(io::Cursor::new(Text::decode(saved))))
 }
 
 /// The program's standard input.
@@ -117,7 +146,7 @@ impl Write for &Terminal {
         io::stdout().write_all(bytes)?;
         let (mut open, end) =
             (self.open_line.borrow_mut(), bytes.iter().rposition(|&byte| byte == b'\n'));
-        if end.is_some() || open.len() as u64 > LONGEST_LINE {
+        if end.is_some() || open.len() > LONGEST_LINE {
             open.clear();
         }
         open.extend(&bytes[end.map_or(0, |at| at + 1)..]);

@@ -87,6 +87,33 @@ fn history_reaches_back_millions_of_steps_and_has_an_end() {
 }
 
 #[test]
+fn each_set_takes_a_snapshot_and_the_oldest_go() {
+    let sets = |count: usize| "s; set n=0; ".repeat(count);
+    // The last million steps may have 1,024.
+    assert_eq!(answers(COUNT, &(sets(1023) + "rc; p time")), "time = 0");
+    assert_eq!(answers(COUNT, &(sets(1100) + "rc; p time")), "time = 77");
+    // Of older ones there is room for 63, beside that of step 1,048,676.
+    assert_eq!(answers(COUNT, &(sets(100) + "s 1048576; rc; p time")), "time = 38");
+}
+
+#[test]
+fn commands_are_read_however_they_were_saved() {
+    let plain = "# é\ns 8\nhi\np A\nrs 6\np A";
+    let marked = format!("\u{FEFF}{}\r\n", plain.replace('\n', "\r\n"));
+    let forms = [
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        marked.into_bytes(),
+        plain.replace('\n', "\r").into_bytes(),
+    ];
+    for form in forms {
+        let sandbox =
+            Sandbox::with(&[("a.asm", SUM.replace("#241", "#0").into()), ("saved", form)]);
+        assert_eq!(printed(&sandbox.run("tenon debug a.asm < saved").clean()), "A = 105; A = 104");
+    }
+}
+
+#[test]
 fn going_back_restores_input_and_repeats_no_output() {
     let sandbox = Sandbox::with(&[("a.asm", SUM), ("F1.dev", "abcd")]);
     let commands = "s 18; p TOTAL; rs 12; p TOTAL; s 2; p A; s 16; p TOTAL; b 6; run; p A";
