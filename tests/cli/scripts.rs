@@ -191,3 +191,13 @@ fn a_missing_program_is_found_in_another_letter_case_or_as_its_source() {
     sandbox.run("echo 0000000000000011 > TWO.hack; tenon test .").says(1, &["TWO.hack", "got 0"]);
     sandbox.run("rm TWO.hack two.asm; tenon test t.tst").says(1, &["cannot read Two.hack"]);
 }
+
+#[test]
+fn a_vast_memory_is_not_gone_through() {
+    let source = ";> mem code[16]: 8, mem data[0x100000000]: 8, pc: 4\n#ruledef {\n exit => 0x04 ;> halt(0)\n}\nexit\n";
+    for command in ["resetRam", "load a.asm"] {
+        let script = format!("load a.asm, run, {command};");
+        let sandbox = Sandbox::with(&[("a.asm", source), ("a.tst", &script)]);
+        sandbox.run("tenon test a.tst").says(1, &["data has over 16,777,216 cells"]);
+    }
+}

@@ -58,16 +58,9 @@ impl Buffers {
             "device {device:02X}, line {line}, column {column}: expected {wanted}, but got {got}"
         ));
         let plain = |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(['\r', '\u{FEFF}'], "");
-        Err(
-            match plain(expected) == plain(&found)
-                && expected.iter().any(|byte| matches!(byte, b'\r' | 0xEF))
-            {
-                true => error.help(
-                    "only line ends or a byte-order mark differ: save the file with LF and no mark",
-                ),
-                false => error,
-            },
-        )
+        let has_marks = expected.iter().any(|byte| matches!(byte, b'\r' | 0xEF));
+        let help = "only line ends or a byte-order mark differ: save the file with LF and no mark";
+        Err(if has_marks && plain(expected) == plain(&found) { error.help(help) } else { error })
     }
 }
 

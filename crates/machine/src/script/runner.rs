@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tenon_source::{Diagnostic, Severity, SourceFile, Span, Text, grouped};
+use tenon_source::{Diagnostic, Severity, SourceFile, Span, Text, grouped, printable};
 
 use super::devices::{Buffers, TestDevices};
 use super::parser::{Action, Command, Data};
@@ -13,8 +13,7 @@ use super::table::{Column, Table};
 use super::words::{Word, plain_value};
 use super::{Host, Report, open, read};
 use crate::condition::Comparison;
-use crate::program::printable;
-use crate::{Machine, Operand, Program, Stop};
+use crate::{Machine, Operand, Program, Space, Stop};
 
 /// A script with no `load` takes the first of these that lies beside it under its own name.
 const PROGRAM_EXTENSIONS: [&str; 5] = ["asm", "hack", "sic", "sicxe", "obj"];
@@ -23,6 +22,9 @@ const PROGRAM_EXTENSIONS: [&str; 5] = ["asm", "hack", "sic", "sicxe", "obj"];
 const MOST_WORK: u64 = 10_000_000;
 /// How many commands one counts as if it reads a file or goes through all memory.
 const HEAVY: u64 = 1000;
+/// Going through a large memory counts for more: a command for so many cells, up to a limit.
+const CELLS_PER_COMMAND: u64 = 32;
+const MOST_CELLS: u64 = 1 << 24;
 
 /// A live machine runs uncounted, or sleeps, so it may take this long for each step of the limit.
 const TIME_OF_A_STEP: Duration = Duration::from_nanos(200);
@@ -218,6 +220,16 @@ impl Runner<'_> {
         }
     }
 
+    /// For a command that has counted as heavy, and is to visit each cell of `space`.
+    fn spend_on(&mut self, space: &Space) -> Result<(), Diagnostic> {
+        if space.size > MOST_CELLS {
+            let (name, most) = (space.names[0], grouped(MOST_CELLS));
+            let message = format!("{name} has over {most} cells, too many to clear or to keep");
+            return Err(Diagnostic::error(message).help("give each test a script of its own"));
+        }
+        self.spend((space.size / CELLS_PER_COMMAND).saturating_sub(HEAVY))
+    }
+
     fn is_spent(&self) -> bool {
         self.work > MOST_WORK || self.steps == self.most_steps
     }
@@ -284,6 +296,8 @@ impl Runner<'_> {
     /// Starts a program afresh. Data that has a space of its own stays, but for the screen.
     fn load(&mut self, files: &[Word]) -> Result<(), Abort> {
         let mut program = self.host.load(&paths(self.folder, files)).ok_or(Abort::NotLoaded)?;
+        let data = &program.machine.description().spaces[1..];
+        data.iter().try_for_each(|space| self.spend_on(space))?;
         let (old, new) = (&*self.program.machine, &mut *program.machine);
         let shape = |machine: &dyn Machine| {
             let description = machine.description();
@@ -311,15 +325,15 @@ impl Runner<'_> {
     }
 
     fn reset_ram(&mut self) -> Result<(), Diagnostic> {
-        let machine = &mut *self.program.machine;
-        let space = Some(machine.description().data_space())
-            .filter(|&space| space != 0)
-            .ok_or_else(|| {
-                Diagnostic::error("this machine's memory holds the program too")
-                    .help("load it again instead")
-            })?;
-        (0..machine.description().spaces[space].size)
-            .for_each(|address| machine.write(space, address, 0));
+        let description = self.program.machine.description();
+        let (index, space) =
+            (description.data_space(), &description.spaces[description.data_space()]);
+        if index == 0 {
+            let error = Diagnostic::error("this machine's memory holds the program too");
+            return Err(error.help("load it again instead"));
+        }
+        self.spend_on(space)?;
+        (0..space.size).for_each(|address| self.program.machine.write(index, address, 0));
         Ok(())
     }
 
@@ -335,7 +349,7 @@ impl Runner<'_> {
             warning.into_iter().for_each(|warning| self.host.diagnostics().push(warning));
             cells.push(cell);
         }
-        self.table.add_values(cells, &columns, span)
+        self.table.add(cells, &columns, span)
     }
 
     fn set(&mut self, name: &Word, value: &Word) -> Result<(), Diagnostic> {

@@ -100,19 +100,16 @@ struct Row {
 
 impl Table {
     pub fn add_header(&mut self, columns: &Rc<[Column]>, span: Span) -> Result<(), Diagnostic> {
-        self.add(line(columns.iter().map(Column::heading)), columns, span)
+        self.add(columns.iter().map(Column::heading), columns, span)
     }
 
-    pub fn add_values(
+    pub fn add(
         &mut self,
-        cells: Vec<String>,
+        cells: impl IntoIterator<Item = String>,
         columns: &Rc<[Column]>,
         span: Span,
     ) -> Result<(), Diagnostic> {
-        self.add(line(cells), columns, span)
-    }
-
-    fn add(&mut self, text: String, columns: &Rc<[Column]>, span: Span) -> Result<(), Diagnostic> {
+        let text = line(cells);
         self.bytes += text.len() + 1;
         if self.bytes > MOST_BYTES {
             return Err(Diagnostic::error(format!(
