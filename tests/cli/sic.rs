@@ -135,3 +135,12 @@ fn a_loader_or_a_format_refuses_what_it_cannot_do() {
         sandbox.run(&format!("tenon {command}")).says(1, &[text]);
     }
 }
+
+#[test]
+fn a_program_whose_labels_spell_x86_registers_is_still_known() {
+    let source = "sum START 0\n LDA k1\n ADD k2\n ADD k3\n RSUB\nk1 WORD 1\nk2 WORD 2\nk3 WORD 3\n";
+    assert_eq!(
+        Sandbox::with(&[("a.asm", source)]).run("tenon run a.asm --show A").clean(),
+        "A = 6\n"
+    );
+}

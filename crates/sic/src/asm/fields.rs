@@ -29,7 +29,8 @@ pub(super) struct Mnemonic<'a> {
 }
 
 /// How many of the first statements of a text have one of SIC's mnemonics. Other languages share a
-/// few, such as `add`, so a small share counts as none.
+/// few, such as `add`, so a small share counts as none. A program that opens with `START 0` or the
+/// like counts as all of them more, whatever other machine's registers its labels spell.
 pub fn evidence(text: &[u8]) -> usize {
     const STATEMENTS: usize = 50;
     let is_known = |line: &[u8]| {
@@ -48,7 +49,20 @@ pub fn evidence(text: &[u8]) -> usize {
     let statements = lines(text).filter_map(|line| is_known(&text[line])).take(STATEMENTS);
     let (known, all) =
         statements.fold((0, 0), |(known, all), is| (known + usize::from(is), all + 1));
-    if 3 * known >= all || (known > 1 && has_macros()) { known } else { 0 }
+    match 3 * known >= all || (known > 1 && has_macros()) {
+        true if opens_with_start(text) => known + STATEMENTS,
+        true => known,
+        false => 0,
+    }
+}
+
+fn opens_with_start(text: &[u8]) -> bool {
+    let first = lines(text).find_map(|line| {
+        let mut cursor = Cursor::over(&text[line]);
+        let mnemonic = split(&mut cursor, true).ok()?.mnemonic?;
+        Some((mnemonic.keyword, cursor.after_blanks().peek()))
+    });
+    matches!(first, Some((Some(Keyword::Directive(Directive::Start)), Some(b'0'..=b'9'))))
 }
 
 /// line = [number] [label [":"]] [["+"] mnemonic] rest
