@@ -53,7 +53,7 @@ pub fn main(arguments: Arguments, console: &mut Console) -> Option<()> {
     let is_input = |path: &Path| inputs.contains(path);
     let devices =
         &mut HostDevices::new(Streams { input, output, error }, device_files).sparing(&is_input);
-    let profile = profile.then(|| Profile::new(&*program.machine));
+    let profile = profile.then(Profile::default);
     let tracer = trace.then(Tracer::default);
     let is_counted = steps.is_some() || results.need_count();
     let mut run = Run {

@@ -5,7 +5,7 @@ use tenon_hack::{Hack, LISTING_STYLE, source_map};
 use tenon_object::{Image, LoadedSection, Module, hack};
 use tenon_source::Diagnostic;
 
-use crate::toolchain::{Toolchain, encodings_of_each};
+use crate::toolchain::{Toolchain, encodings_by};
 use crate::{Cpu, Format, Input, Product, Program, Request, Session};
 
 pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
@@ -19,8 +19,10 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     evidence: tenon_hack::evidence,
     assemble: |session, input, request| session.object_or_image(input, request, assemble),
     check: |session, input| drop(module(session, input, false)),
-    explain: Some(explain),
-    encodings: encodings_of_each,
+    explain: Some(|session, input| explain(session, input, false)),
+    encodings: |session, inputs| {
+        encodings_by(session, inputs, |session, input| explain(session, input, true))
+    },
     disassemble: Some(disassemble),
     link: None,
     image: |session, inputs, format, at| {
@@ -36,9 +38,9 @@ fn assemble(session: &mut Session, input: &Input, request: Request) -> Option<Pr
     Some(Product { format: Format::Hack, bytes: hack::write(&module), listing })
 }
 
-fn explain(session: &mut Session, input: &Input) -> Option<Explanation> {
+fn explain(session: &mut Session, input: &Input, encodings: bool) -> Option<Explanation> {
     let module = module(session, input, false)?;
-    Some(tenon_hack::explain(&input.file, &module, &session.sources))
+    Some(tenon_hack::explain(&input.file, &module, &session.sources, encodings))
 }
 
 fn disassemble(session: &mut Session, input: &Input) -> Option<Vec<u8>> {

@@ -8,7 +8,7 @@ use tenon_object::{Image, LoadedSection, Module, Relocation, RelocationKind, Tar
 use tenon_sic::{Assembled, Dialect, Model, Simulator, table};
 use tenon_source::{Diagnostic, Span};
 
-use crate::toolchain::{Toolchain, encodings_of_each};
+use crate::toolchain::{Toolchain, encodings_by};
 use crate::{
     Cpu, Format, Input, Linked, Loader, Options, Product, Program, Request, Session, Syntax,
 };
@@ -24,8 +24,10 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     evidence: tenon_sic::evidence,
     assemble: |session, input, request| session.object_or_image(input, request, assemble),
     check: |session, input| drop(module(session, input)),
-    explain: Some(explain),
-    encodings: encodings_of_each,
+    explain: Some(|session, input| explain(session, input, false)),
+    encodings: |session, inputs| {
+        encodings_by(session, inputs, |session, input| explain(session, input, true))
+    },
     disassemble: Some(disassemble),
     link: Some(link),
     image: |session, inputs, format, at| {
@@ -85,8 +87,8 @@ fn check_maskable(module: &Module) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-fn explain(session: &mut Session, input: &Input) -> Option<Explanation> {
-    let wanted = tenon_sic::Options { explanation: true, ..Default::default() };
+fn explain(session: &mut Session, input: &Input, encodings: bool) -> Option<Explanation> {
+    let wanted = tenon_sic::Options { explanation: true, encodings, ..Default::default() };
     assemble_source(session, input, wanted)?.explanation
 }
 

@@ -47,10 +47,19 @@ impl PartialEq for Toolchain {
 
 /// The `encodings` of a family whose sources are assembled one by one.
 pub(crate) fn encodings_of_each(session: &mut Session, inputs: &[Input]) -> Option<Vec<Encoding>> {
+    encodings_by(session, inputs, |session, input| input.toolchain.explain?(session, input))
+}
+
+/// The same, where the family's `explain` leaves them out to save time.
+pub(crate) fn encodings_by(
+    session: &mut Session,
+    inputs: &[Input],
+    explain: Explain,
+) -> Option<Vec<Encoding>> {
     let mut encodings = Vec::new();
     for input in inputs.iter().filter(|input| !input.is_object) {
         session.adopt(input);
-        encodings.extend(input.toolchain.explain?(session, input)?.encodings);
+        encodings.extend(explain(session, input)?.encodings);
     }
     Some(encodings)
 }

@@ -1,13 +1,11 @@
 //! From source to a module: one section of words, with its labels and variables.
 
-use std::fmt::Write;
-
 use tenon_core::{
     Assembly, Builder, Definition, Expr, Field, ListingStyle, Range, SectionOptions, SymbolId,
 };
 use tenon_object::hack::{ROM_WORDS, empty, too_long};
 use tenon_object::{Architecture, Home, Module, Symbol};
-use tenon_source::{Diagnostic, Diagnostics, SourceFile, Span, nearest, shown};
+use tenon_source::{Columns, Diagnostic, Diagnostics, SourceFile, Span, nearest, shown};
 
 use crate::advice;
 use crate::instruction::{PREDEFINED, SCREEN, Word, destination, split_at_mark};
@@ -23,8 +21,8 @@ const SAMPLE: usize = 50;
 pub const LISTING_STYLE: ListingStyle = ListingStyle {
     unit: 2,
     units_per_row: 1,
-    write_address: |row, address| _ = write!(row, "{address:5}"),
-    write_unit: |row, word| _ = write!(row, "{:08b}{:08b}", word[0], word[1]),
+    write_address: |row, address| _ = row.number(address, 5),
+    write_unit: |row, word| _ = row.bits(word[0].into(), 8).bits(word[1].into(), 8),
 };
 
 /// Labels become symbols of the one section, and variables absolute symbols.

@@ -1,11 +1,11 @@
 //! How each line became its word, told as the book's two passes would come to it.
 
-use std::collections::HashMap;
 use std::fmt::Write;
 
+use foldhash::HashMap;
 use tenon_core::{BitField, CrossReference, Encoding, Explanation};
 use tenon_object::{Home, Module};
-use tenon_source::{SourceFile, Sources, Span, shown};
+use tenon_source::{Columns, SourceFile, Sources, Span, shown};
 
 use crate::instruction::{PREDEFINED, Parts, Word, words};
 use crate::scanner::{Item, Scanner, is_symbol};
@@ -18,16 +18,25 @@ const ADD_BIT: usize = 4;
 /// What each jump field asks of the result.
 pub(crate) const OUTCOMES: [&str; 8] = ["", "> 0", "= 0", ">= 0", "< 0", "!= 0", "<= 0", ""];
 
-/// Explains the module that `file` was assembled to.
-pub fn explain(file: &SourceFile, module: &Module, sources: &Sources) -> Explanation {
-    let mut explainer = Explainer::new(module);
+/// How far the steps are indented.
+const INDENT: usize = 10;
+
+/// Explains the module that `file` was assembled to. The encodings take several times the room of
+/// the text, and are left out unless they are wanted.
+pub fn explain(
+    file: &SourceFile,
+    module: &Module,
+    sources: &Sources,
+    wants_encodings: bool,
+) -> Explanation {
+    let mut explainer = Explainer::new(module, wants_encodings);
     let (mut scanner, mut item) = (Scanner::new(&file.text), Item::default());
     while scanner.next(&mut item) {
-        explainer.item(
-            &item.text,
-            file.span(item.range()),
-            file.line_index(item.range().start) + 1,
-        );
+        let (span, line) = (file.span(item.range()), file.line_index(item.range().start) + 1);
+        match &item.text[..] {
+            [b'(', name @ .., b')'] => explainer.label(name, span, line),
+            text => explainer.instruction(text, span, line),
+        }
     }
     let Explainer { labels, lines, references, encodings, .. } = explainer;
     let labels = if labels.is_empty() { "        There are none.\n" } else { &labels };
@@ -35,7 +44,7 @@ pub fn explain(file: &SourceFile, module: &Module, sources: &Sources) -> Explana
     let text = format!(
         "First pass: the labels\n\n{labels}\nSecond pass: the words\n\n{lines}\nCross-reference\n\n{table}"
     );
-    Explanation { text, encodings }
+    Explanation { text, encodings: encodings.unwrap_or_default() }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,11 +63,13 @@ struct Explainer<'a> {
     labels: String,
     lines: String,
     references: CrossReference,
-    encodings: Vec<Encoding>,
+    /// By word, since a program has few computing instructions that differ.
+    known_fields: HashMap<u16, Vec<BitField>>,
+    encodings: Option<Vec<Encoding>>,
 }
 
 impl<'a> Explainer<'a> {
-    fn new(module: &'a Module) -> Explainer<'a> {
+    fn new(module: &'a Module, wants_encodings: bool) -> Explainer<'a> {
         let kind = |home| if home == Home::Absolute { Kind::NewVariable } else { Kind::Label };
         let own = module.symbols.iter().map(|symbol| (&symbol.name[..], kind(symbol.home)));
         let predefined = PREDEFINED.iter().map(|(name, _)| (name.as_bytes(), Kind::Predefined));
@@ -69,65 +80,83 @@ impl<'a> Explainer<'a> {
             labels: String::new(),
             lines: String::new(),
             references: CrossReference::default(),
-            encodings: Vec::new(),
+            known_fields: HashMap::default(),
+            encodings: wants_encodings.then(Vec::new),
         }
     }
 
-    fn item(&mut self, text: &[u8], span: Span, line: usize) {
-        let (address, source) = (self.address, shown(text));
-        if let [b'(', name @ .., b')'] = text {
-            let step = format!("{source} is {address}, the address of the next instruction");
-            _ = writeln!(self.labels, "{line:6}  {step}");
-            self.encodings.push(Encoding { span, fields: Vec::new(), steps: vec![step] });
-            return self.references.define(name, format!("ROM[{address}]"), span);
+    fn label(&mut self, name: &[u8], span: Span, line: usize) {
+        let address = self.address;
+        let step = format!("({}) is {address}, the address of the next instruction", shown(name));
+        self.labels.number(line, 6).blanks(2).text(&step).end_row();
+        self.references.define(name, format!("ROM[{address}]"), span);
+        if let Some(encodings) = &mut self.encodings {
+            encodings.push(Encoding { span, fields: Vec::new(), steps: vec![step] });
         }
-        let word = self.rom[address];
-        self.address += 1;
-        let value = word.0.into();
-        let (source, steps, fields) = match (text, word.parts()) {
-            ([b'@', operand @ ..], _) => {
-                let name = self.name(operand, word.0, span);
-                let meaning = name.clone().unwrap_or_else(|| format!("A becomes {value}"));
-                let bits = format!("0, then {value} in 15 bits: {value:015b}");
-                let kind = BitField::new("", 0, 1, "an A-instruction");
-                let fields = vec![kind, BitField::new("value", value, 15, meaning)];
-                (source, name.into_iter().chain([bits]).collect(), fields)
-            }
+    }
+
+    fn instruction(&mut self, text: &[u8], span: Span, line: usize) {
+        let word = self.rom[self.address];
+        let source = if text.starts_with(b".") { ".word".into() } else { shown(text) };
+        self.lines.number(line, 6).blanks(2).text(&source).end_row();
+        let fields = match (text, word.parts()) {
+            ([b'@', operand @ ..], _) => self.constant(operand, word, span),
             ([b'.', ..], _) | (_, None) => {
-                let field = BitField::new("word", value, 16, "the bits stand as written");
-                (".word".into(), vec![field.meaning.clone()], vec![field])
+                let meaning = "the bits stand as written";
+                self.lines.blanks(INDENT).text(meaning).end_row();
+                Some(vec![BitField::new("word", word.0.into(), 16, meaning)])
             }
-            (_, Some(parts)) => {
-                let fields = fields(word, &parts);
-                let row = |it: &BitField| format!("{:5}{:8}{}", it.name, it.bits, it.meaning);
-                (source, fields.iter().map(row).collect::<Vec<_>>(), fields)
-            }
+            (_, Some(parts)) => self.computation(word, &parts),
         };
-        self.encodings.push(Encoding { span, fields, steps: Vec::new() });
-        _ = writeln!(self.lines, "{line:6}  {source}");
-        steps.iter().for_each(|step| _ = writeln!(self.lines, "          {step}"));
-        _ = writeln!(self.lines, "          ROM[{address}] = {:016b}", word.0);
+        let row = self.lines.blanks(INDENT).text("ROM[").number(self.address, 0).text("] = ");
+        row.bits(word.0.into(), 16).end_row();
+        self.address += 1;
+        if let (Some(encodings), Some(fields)) = (&mut self.encodings, fields) {
+            encodings.push(Encoding { span, fields, steps: Vec::new() });
+        }
+    }
+
+    /// Writes the steps, and gives the fields if they are wanted.
+    fn constant(&mut self, operand: &[u8], word: Word, span: Span) -> Option<Vec<BitField>> {
+        let (name, value) = (self.name(operand, word.0, span), u64::from(word.0));
+        name.iter().for_each(|name| self.lines.blanks(INDENT).text(name).end_row());
+        _ = write!(self.lines.blanks(INDENT), "0, then {value} in 15 bits: ");
+        self.lines.bits(value, 15).end_row();
+        self.encodings.is_some().then(|| {
+            let meaning = name.unwrap_or_else(|| format!("A becomes {value}"));
+            let kind = BitField::new("", 0, 1, "an A-instruction");
+            vec![kind, BitField::new("value", value, 15, meaning)]
+        })
+    }
+
+    /// Writes the steps, and gives the fields if they are wanted.
+    fn computation(&mut self, word: Word, parts: &Parts) -> Option<Vec<BitField>> {
+        let fields = self.known_fields.entry(word.0).or_insert_with(|| fields(word, parts));
+        for BitField { name, bits, meaning, .. } in &*fields {
+            self.lines.blanks(INDENT).left(name, 5).left(bits, 8).text(meaning).end_row();
+        }
+        self.encodings.is_some().then(|| fields.clone())
     }
 
     /// What the operand of `@` stands for, if it is a name.
     fn name(&mut self, operand: &[u8], value: u16, span: Span) -> Option<String> {
         let kind = self.kinds.get_mut(operand).filter(|_| is_symbol(operand))?;
-        let place = format!("RAM[{value}]");
+        let (name, place) = (shown(operand), || format!("RAM[{value}]"));
         let meaning = match kind {
-            Kind::Label => format!("is the label of ROM[{value}]"),
-            Kind::Variable => format!("is the variable in {place}"),
+            Kind::Label => format!("{name} is the label of ROM[{value}]"),
+            Kind::Variable => format!("{name} is the variable in RAM[{value}]"),
             Kind::Predefined => {
-                self.references.define(operand, place, Span::default());
-                format!("is predefined as {value}")
+                self.references.define(operand, place(), Span::default());
+                format!("{name} is predefined as {value}")
             }
             Kind::NewVariable => {
                 *kind = Kind::Variable;
-                self.references.define(operand, place.clone(), span);
-                format!("is new and no label, so it takes the next free word, {place}")
+                self.references.define(operand, place(), span);
+                format!("{name} is new and no label, so it takes the next free word, RAM[{value}]")
             }
         };
         self.references.mention(operand, span);
-        Some(format!("{} {meaning}", shown(operand)))
+        Some(meaning)
     }
 }
 
@@ -162,4 +191,22 @@ fn alu_work(word: Word) -> String {
         _ => Some(name),
     };
     ALU_BITS.iter().enumerate().filter_map(step).collect::<Vec<_>>().join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use tenon_source::{Diagnostics, Origin, Text};
+
+    use super::*;
+
+    #[test]
+    fn the_fields_of_each_encoding_spell_its_word() {
+        let (mut sources, text) = (Sources::default(), "@5\nD=A\nD=A\n.word 0b1000000001010000");
+        let file = sources.add("a", Text::exact(text), Origin::Input).unwrap();
+        let module = crate::assemble(&file, false, &mut Diagnostics::default()).unwrap();
+        let bits = |it: Encoding| it.fields.into_iter().map(|field| field.bits).collect::<String>();
+        let encodings = explain(&file, &module, &sources, true).encodings;
+        let wanted = words(&module).into_iter().map(|word| format!("{:016b}", word.0));
+        assert!(encodings.into_iter().map(bits).eq(wanted));
+    }
 }

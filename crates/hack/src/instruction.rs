@@ -163,18 +163,25 @@ pub fn is_call(rom: &[Word], at: usize) -> bool {
 /// The parts of an instruction as the book spells them. Those that it leaves out are empty.
 pub struct Parts {
     pub destination: &'static str,
-    pub computation: String,
+    pub computation: &'static str,
     pub jump: &'static str,
 }
 
 impl Word {
     /// Gives nothing for an `@`, or for a word whose computation has no name.
     pub fn parts(self) -> Option<Parts> {
-        let (letters, _) = (0..NAMED).map(named).find(|&(_, bits)| bits == self.0 & !0b111_111)?;
+        static ALL: [([u8; 3], u16); NAMED] = {
+            let (mut all, mut index) = ([([0; 3], 0); NAMED], 0);
+            while index < NAMED {
+                (all[index], index) = (named(index), index + 1);
+            }
+            all
+        };
+        let (letters, _) = ALL.iter().find(|(_, bits)| *bits == self.0 & !0b111_111)?;
         let jump = self.condition().checked_sub(1).map_or(&[][..], |at| JUMPS[usize::from(at)]);
         Some(Parts {
             destination: DESTINATIONS[usize::from(self.0 >> 3 & 0b111)],
-            computation: letters.trim_ascii_end().escape_ascii().to_string(),
+            computation: str::from_utf8(letters.trim_ascii_end()).ok()?,
             jump: str::from_utf8(jump).ok()?,
         })
     }

@@ -1,5 +1,7 @@
 //! A machine's parts, as data.
 
+use tenon_source::Columns;
+
 use crate::{Keyboard, Place, Screen, TextScreen};
 
 #[derive(Debug)]
@@ -54,7 +56,14 @@ impl Description {
 
     /// An address as this machine's programmers write it.
     pub fn address(&self, address: u64) -> String {
-        if self.hexadecimal { format!("0x{address:04X}") } else { address.to_string() }
+        // With room for a label to follow.
+        let mut text = String::with_capacity(32);
+        if self.hexadecimal {
+            text.text("0x").hexadecimal(address, 4)
+        } else {
+            text.number(address, 0)
+        };
+        text
     }
 
     /// The register that every machine has, and calls `PC`, if only by an alias.

@@ -1,35 +1,36 @@
 //! Counts how often each instruction runs, and tells of the hottest lines and labels.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use foldhash::HashMap;
 use tenon_source::{Sources, grouped, shown};
 
-use crate::{Machine, Program};
+use crate::Program;
 
 /// A memory may be far larger than its program, so only so many addresses have a count each.
 const LOW_ADDRESSES: u64 = 1 << 20;
 const HOTTEST_LINES: usize = 20;
 const HOTTEST_LABELS: usize = 10;
 
+#[derive(Default)]
 pub struct Profile {
-    /// By address, for the low ones.
+    /// By address, for the low ones, as far as the program has come.
     counts: Vec<u64>,
     others: BTreeMap<u64, u64>,
 }
 
 impl Profile {
-    pub fn new(machine: &dyn Machine) -> Profile {
-        let size = machine.description().spaces[0].size.min(LOW_ADDRESSES);
-        Profile { counts: vec![0; size as usize], others: BTreeMap::new() }
-    }
-
     /// Notes that the instruction at `address` has run.
     #[inline]
     pub fn count(&mut self, address: u64) {
         match self.counts.get_mut(address as usize) {
             Some(count) => *count += 1,
+            None if address < LOW_ADDRESSES => {
+                self.counts.resize(address as usize, 0);
+                self.counts.push(1);
+            }
             None => *self.others.entry(address).or_default() += 1,
         }
     }
@@ -76,7 +77,7 @@ impl Profile {
         group_of: impl Fn(u64) -> Option<K>,
         most: usize,
     ) -> Vec<(u64, u64)> {
-        let mut groups = HashMap::new();
+        let mut groups = HashMap::default();
         for (address, count) in self.counts() {
             if let Some(group) = group_of(address) {
                 groups.entry(group).or_insert((0, address)).0 += count;

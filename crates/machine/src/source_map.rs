@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use tenon_object::Section;
-use tenon_source::{Diagnostic, Severity, Span, shown};
+use tenon_source::{Diagnostic, Severity, Span, grouped, shown};
 
 use crate::{Cells, Description, Incident};
 
@@ -22,9 +22,11 @@ pub struct SourceMap {
     statements: Vec<(Range<u64>, Span)>,
     /// The files whose statements are records or words, which tell a reader nothing.
     objects: Vec<Span>,
-    /// These two are made on first use, since a plain run needs neither.
-    names_by_address: OnceCell<BTreeMap<(usize, u64), usize>>,
-    statements_by_address: OnceCell<BTreeMap<u64, (u64, Span)>>,
+    /// The space, address and index of each name by which an address is called, in order. This and
+    /// the next are made on first use, since a plain run needs neither.
+    names_by_address: OnceCell<Vec<(usize, u64, usize)>>,
+    /// In the order of their starts. Each shows until it ends or the next starts.
+    statements_by_address: OnceCell<Vec<(Range<u64>, Span)>>,
 }
 
 #[derive(Clone, Debug)]
@@ -105,8 +107,8 @@ impl SourceMap {
     /// The same, with the address at which it starts.
     pub fn statement_around(&self, address: u64) -> Option<(u64, Span)> {
         let index = self.statements_by_address.get_or_init(|| self.index_statements());
-        let (&start, &(end, span)) = index.range(..=address).next_back()?;
-        (address < end).then_some((start, span))
+        let (range, span) = index[..index.partition_point(|it| it.0.start <= address)].last()?;
+        range.contains(&address).then_some((range.start, *span))
     }
 
     /// The same, if a person wrote it.
@@ -132,18 +134,10 @@ impl SourceMap {
         if self.last_named.is_some_and(|last| address > last) {
             return None;
         }
-        let index = self.names_by_address.get_or_init(|| {
-            let mut index = BTreeMap::new();
-            // A label at the very end of one section gives way to those that start the next.
-            let (inside, outside): (Vec<_>, _) = (self.names.iter().enumerate())
-                .partition(|(_, name)| name.section.contains(&name.cells.address));
-            for (at, Name { cells, .. }) in inside.into_iter().chain(outside) {
-                index.entry((cells.space, cells.address)).or_insert(at);
-            }
-            index
-        });
-        let name = &self.names[*index.range((space, 0)..=(space, address)).next_back()?.1];
-        Some((&name.text, address - name.cells.address))
+        let index = self.names_by_address.get_or_init(|| self.index_names());
+        let below = &index[..index.partition_point(|it| (it.0, it.1) <= (space, address))];
+        let &(_, start, at) = below.last().filter(|it| it.0 == space)?;
+        Some((&self.names[at].text, address - start))
     }
 
     /// The name of exactly this address.
@@ -157,19 +151,36 @@ impl SourceMap {
         span != Span::default() && !self.objects.iter().any(holds)
     }
 
-    /// By the address at which each starts to show: where it ends, and its span.
-    fn index_statements(&self) -> BTreeMap<u64, (u64, Span)> {
-        let mut index = BTreeMap::new();
-        for (range, span) in self.statements.iter().filter(|(range, _)| !range.is_empty()) {
-            if let Some((_, &under @ (end, _))) = index.range(..range.end).next_back()
+    fn index_names(&self) -> Vec<(usize, u64, usize)> {
+        let cells = self.names.iter().map(|name| name.cells).enumerate();
+        let mut index: Vec<_> = cells.map(|(at, cells)| (cells.space, cells.address, at)).collect();
+        // A label at the very end of one section gives way to those that start the next.
+        index.sort_by_key(|&(space, address, at)| {
+            (space, address, !self.names[at].section.contains(&address))
+        });
+        index.dedup_by_key(|&mut (space, address, _)| (space, address));
+        index
+    }
+
+    fn index_statements(&self) -> Vec<(Range<u64>, Span)> {
+        let filled = || self.statements.iter().filter(|(range, _)| !range.is_empty());
+        let mut index: Vec<_> = filled().cloned().collect();
+        index.sort_by_key(|(range, _)| range.start);
+        if index.windows(2).all(|pair| pair[0].0.end <= pair[1].0.start) {
+            return index;
+        }
+        // By the address at which each starts to show: where it ends, and its span.
+        let mut showing = BTreeMap::new();
+        for (range, span) in filled() {
+            if let Some((_, &under @ (end, _))) = showing.range(..range.end).next_back()
                 && end > range.end
             {
-                index.entry(range.end).or_insert(under);
+                showing.entry(range.end).or_insert(under);
             }
-            index.extract_if(range.clone(), |_, _| true).for_each(drop);
-            index.insert(range.start, (range.end, *span));
+            showing.extract_if(range.clone(), |_, _| true).for_each(drop);
+            showing.insert(range.start, (range.end, *span));
         }
-        index
+        showing.into_iter().map(|(start, (end, span))| (start..end, span)).collect()
     }
 
     /// Tells of an incident at its source line, after `steps` instructions if they were counted.
@@ -196,6 +207,6 @@ pub(crate) fn after(comma: &str, steps: Option<u64>) -> String {
     match steps {
         None => String::new(),
         Some(1) => format!("{comma} after 1 step"),
-        Some(steps) => format!("{comma} after {} steps", tenon_source::grouped(steps)),
+        Some(steps) => format!("{comma} after {} steps", grouped(steps)),
     }
 }

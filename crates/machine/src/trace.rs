@@ -1,9 +1,10 @@
 //! Runs a program an instruction at a time, and tells what each one changed.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use tenon_source::Sources;
+use foldhash::HashMap;
+use tenon_source::{Columns, Sources};
 
 use crate::{DeviceError, Devices, Place, Program, Stop};
 
@@ -12,7 +13,7 @@ const BYTES_SHOWN: usize = 40;
 #[derive(Default)]
 pub struct Tracer {
     /// By address: the columns that say where the instruction is and what it is.
-    columns: HashMap<u64, String>,
+    columns: HashMap<u64, Box<str>>,
     /// The addresses of the code's space that the program has written. Their source is out of date.
     written: BTreeSet<u64>,
     registers: Vec<u64>,
@@ -29,7 +30,7 @@ impl Tracer {
     ) -> Stop {
         let (description, steps) = (program.machine.description(), program.machine.steps());
         let start = text.len();
-        _ = write!(text, "{:>6}  {}", steps + 1, self.columns(program, sources));
+        text.number(steps + 1, 6).blanks(2).text(self.columns(program, sources));
         let machine = &mut *program.machine;
         self.registers.clear();
         self.registers
@@ -56,8 +57,7 @@ impl Tracer {
             self.written.extend(cells.range().filter(|_| cells.space == 0));
         }
         text.extend(tap.transfers.iter().map(Transfer::to_string));
-        text.truncate(text.trim_end().len());
-        text.push('\n');
+        text.end_row();
         stop
     }
 
@@ -65,7 +65,10 @@ impl Tracer {
         let address = program.machine.program_counter();
         let columns = |statement: String| {
             let line = program.line(address, sources).unwrap_or_default();
-            format!("{:20}  {line:14}  {statement:18}", program.address(0, address))
+            let mut row = String::with_capacity(56);
+            row.left(&program.address(0, address), 20).blanks(2).left(&line, 14).blanks(2);
+            row.left(&statement, 18);
+            row.into_boxed_str()
         };
         let length = program.machine.instruction(address).map_or(1, |found| found.length);
         if self.written.range(address..address + length).next().is_some() {

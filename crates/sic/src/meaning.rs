@@ -23,6 +23,7 @@ const IN_WORDS: &[(&str, &str)] = &[
     ("EXTREF", "Names labels that other sections define."),
     ("LTORG", "Places the literals so far."),
     ("MACRO", "Defines a macro, up to its MEND."),
+    ("MODEL", "Chooses plain SIC's instructions from here on, or SIC/XE's again."),
     ("SVC", "Calls the supervisor with the number n."),
     ("LPS", "Loads the processor's status from m."),
     ("STI", "Sets the interval timer from m."),

@@ -2,7 +2,8 @@
 //!
 //! [`Cpu::step`] defines the machine, one instruction at a time. A path that runs often is recorded
 //! as a [`Trace`], which does the same several times faster. A trace holds only what is ordinary:
-//! it hands back to `step` before a halt, a fault, a warning or a trap, and when the budget is nearly spent.
+//! it hands back to `step` before a halt, a fault, a warning or a trap, and when the budget is
+//! nearly spent.
 
 mod cpu;
 mod handlers;

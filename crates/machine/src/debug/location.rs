@@ -1,13 +1,11 @@
 //! Places in the code as a user names them, and the source around them.
 
-use std::fmt::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use tenon_source::{Diagnostic, Origin, SourceFile, Sources, Span, lines, shown};
+use tenon_source::{Diagnostic, Origin, SourceFile, Sources, Span, lines, printable, shown};
 
 use crate::place::number_or_address;
-use crate::program::printable;
 use crate::{Program, parse_number};
 
 /// How many lines `list` shows at a time.
@@ -75,7 +73,7 @@ impl Line {
         for _ in 0..PAGE.min(last + 1 - self.number) {
             let is_current = current
                 .is_some_and(|line| line.number == self.number && line.file.name == self.file.name);
-            _ = write!(text, "{}", self.show(if is_current { "=>" } else { "" }));
+            text += &self.show(if is_current { "=>" } else { "" });
             self.number += 1;
         }
         Ok(text)

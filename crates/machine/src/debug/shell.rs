@@ -1,14 +1,11 @@
 //! gdb's commands for the debugger: a line in, and text out.
 
-use std::fmt::Write;
-
-use tenon_source::{Diagnostic, Sources};
+use tenon_source::{Diagnostic, Sources, printable};
 
 use super::commands::{self, Verb, misuse};
 use super::inspect::{self, Format};
 use super::location::{self, Line, no_source};
 use super::{Debugger, Event, Hit, Motion, Point, Target, World};
-use crate::program::printable;
 use crate::source_map::after;
 use crate::{Condition, Operand, Program, parse_number};
 
@@ -243,12 +240,10 @@ impl<'a> Shell<'a> {
         } else if is("all-registers") {
             Ok(inspect::registers(program.machine.description().registers, program))
         } else if is("breakpoints") || is("watchpoints") {
-            let mut text: String =
-                self.debugger.points().iter().map(|point| self.point(point)).collect();
-            if text.is_empty() {
-                _ = writeln!(text, "There are no breakpoints or watchpoints.");
-            }
-            Ok(text)
+            Ok(match self.debugger.points() {
+                [] => "There are no breakpoints or watchpoints.\n".into(),
+                points => points.iter().map(|point| self.point(point)).collect(),
+            })
         } else {
             Err(misuse(Verb::Info))
         }

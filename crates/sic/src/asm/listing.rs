@@ -1,28 +1,36 @@
 //! The listing: each line beside its address and bytes, then each section's tables.
 
-use std::fmt::Write;
+use std::fmt::{self, Display};
 
 use tenon_core::{Class, Expr, SymbolId};
 use tenon_object::Piece;
-use tenon_source::{Sources, shown};
+use tenon_source::{Columns, Sources, shown};
 
 use super::instruction::register_alias;
 use super::macros::Expanded;
 use super::reader::{ANONYMOUS, ControlSection, EXPORTED};
 use super::resolve::Resolver;
-use super::rows::{Row, rows};
+use super::rows::rows;
 use crate::Model;
 
 const BYTES_PER_ROW: usize = 6;
+pub(super) const WORD_MASK: u64 = 0xFF_FFFF;
 
 pub(super) fn write(resolver: &mut Resolver, source: &Expanded, sources: &Sources) -> String {
     let mut out = heading(resolver, source);
     out += " Line  Address  Code          Source\n";
-    for Row { number, text, piece, equate } in rows(resolver, source, sources) {
+    for row in rows(resolver, source, sources) {
         let sections = &resolver.assembly.sections;
-        let bytes = piece.as_ref().map_or(&[][..], |(at, it)| &sections[*at].data[it.data.clone()]);
-        let address = equate.map(|value| value as u64).or(piece.map(|(_, it)| it.address));
-        row(&mut out, &number, address, bytes, &text);
+        let piece = row.piece(sections);
+        let bytes = piece.map_or(&[][..], |(at, it)| &sections[at].data[it.data.clone()]);
+        let address = row.equate.map(|value| value as u64).or(piece.map(|(_, it)| it.address));
+        let mut parts = bytes.chunks(BYTES_PER_ROW);
+        code(row.write_number(&mut out), address, parts.next().unwrap_or_default());
+        row.write_source(&mut out);
+        for (offset, part) in (BYTES_PER_ROW as u64..).step_by(BYTES_PER_ROW).zip(parts) {
+            code(out.blanks(7), address.map(|address| address + offset), part);
+            out.end_row();
+        }
     }
     tables(&mut out, resolver, sources);
     out
@@ -57,15 +65,12 @@ pub(super) fn scopes(resolver: &Resolver) -> Vec<Vec<SymbolId>> {
     scopes
 }
 
-/// One line of source, and further rows if its bytes are many.
-fn row(out: &mut String, number: &str, address: Option<u64>, bytes: &[u8], text: &str) {
-    let (first, rest) = bytes.split_at(bytes.len().min(BYTES_PER_ROW));
-    let (place, code) = (address.map(word).unwrap_or_default(), hexadecimal(first));
-    let _ = write!(out, "{number:>5}  {place:7}  {code:12}  {text}");
-    end_line(out);
-    for (index, chunk) in (1..).zip(rest.chunks(BYTES_PER_ROW)) {
-        row(out, "", address.map(|address| address + index * BYTES_PER_ROW as u64), chunk, "");
-    }
+fn code(out: &mut String, address: Option<u64>, bytes: &[u8]) {
+    match address {
+        Some(address) => out.hexadecimal(address & WORD_MASK, 6),
+        None => out.blanks(6),
+    };
+    out.blanks(3).hexadecimal_bytes(bytes).blanks(2 * (BYTES_PER_ROW - bytes.len()) + 2);
 }
 
 fn symbol_rows(resolver: &mut Resolver, mut ids: Vec<SymbolId>) -> Vec<[String; 3]> {
@@ -75,7 +80,7 @@ fn symbol_rows(resolver: &mut Resolver, mut ids: Vec<SymbolId>) -> Vec<[String; 
         let (value, kind) = value_and_kind(resolver, id)?;
         let symbols = &resolver.assembly.symbols;
         let exported = if symbols[id].marks & EXPORTED == 0 { "" } else { ", exported" };
-        Some([shown(symbols.name(id)).into_owned(), value, format!("{kind}{exported}")])
+        Some([shown(symbols.name(id)).into_owned(), value, [kind, exported].concat()])
     };
     ids.into_iter().filter_map(row).collect()
 }
@@ -96,7 +101,7 @@ pub(super) fn value_and_kind(
         (_, Class::External) => (value.constant, "external"),
         (_, Class::Illegal) => (value.constant, "unusable"),
     };
-    Some((word(value as u64), kind))
+    Some((word(value as u64).to_string(), kind))
 }
 
 fn literal_rows(
@@ -109,7 +114,7 @@ fn literal_rows(
     let row = |piece: &Piece| {
         let text = shown(sources.text(piece.span)).into_owned();
         let bytes = &section.data[piece.data.clone()];
-        [text, word(piece.address), bytes.len().to_string(), hexadecimal(bytes)]
+        [text, word(piece.address).to_string(), bytes.len().to_string(), hexadecimal(bytes)]
     };
     section.pieces.iter().filter(is_literal).map(row).collect()
 }
@@ -122,7 +127,12 @@ fn block_rows(resolver: &Resolver, notes: &ControlSection) -> Vec<[String; 4]> {
         let name = Some(&notes.blocks[number].name[..]).filter(|name| !name.is_empty());
         let name = shown(name.unwrap_or(b"(default)")).into_owned();
         let (start, end) = (bounds[number], bounds[number + 1]);
-        [name, number.to_string(), word(start), word(end.saturating_sub(start))]
+        [
+            name,
+            number.to_string(),
+            word(start).to_string(),
+            word(end.saturating_sub(start)).to_string(),
+        ]
     };
     (0..notes.blocks.len()).map(row).collect()
 }
@@ -139,27 +149,21 @@ pub(super) fn table<const N: usize>(
     rows.insert(0, heads.map(String::from));
     let widths: [usize; N] =
         std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count()).max().unwrap_or(0));
-    *out += &format!("\n{title}\n");
+    out.text("\n").text(title).end_row();
     for row in &rows {
         for (cell, width) in row.iter().zip(widths).take(N - 1) {
-            let _ = write!(out, "  {cell:width$}");
+            out.blanks(2).left(cell, width);
         }
-        *out += &format!("  {}\n", row[N - 1]);
+        out.blanks(2).text(&row[N - 1]).end_row();
     }
 }
 
-pub(super) fn end_line(out: &mut String) {
-    out.truncate(out.trim_end_matches(' ').len());
-    out.push('\n');
-}
-
-pub(super) fn word(value: u64) -> String {
-    format!("{:06X}", value & 0xFF_FFFF)
+pub(super) fn word(value: u64) -> impl Display {
+    fmt::from_fn(move |f| write!(f, "{:06X}", value & WORD_MASK))
 }
 
 pub(crate) fn hexadecimal(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        let _ = write!(text, "{byte:02X}");
-        text
-    })
+    let mut text = String::new();
+    text.hexadecimal_bytes(bytes);
+    text
 }

@@ -54,6 +54,8 @@ pub struct Options<'a> {
     pub one_pass: bool,
     pub listing: bool,
     pub explanation: bool,
+    /// Whether the explanation has its encodings too, which take several times the room of its text.
+    pub encodings: bool,
     /// Whether the module has its local symbols too, and a piece for every statement.
     pub keep_symbols: bool,
 }

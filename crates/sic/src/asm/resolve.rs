@@ -174,8 +174,9 @@ impl<'a> Resolver<'a> {
             |&id: &SymbolId| symbols[id].is_defined() || symbols[id].marks & IMPORTED != 0;
         let known =
             || symbols.ids().filter(is_known).filter(|&id| symbols[id].marks & ANONYMOUS == 0);
-        if let Some(other) =
-            known().find(|&id| symbols[id].is_defined() && symbols.name(id) == name)
+        let is_namesake = |&id: &SymbolId| symbols[id].is_defined() && symbols.name(id) == name;
+        if self.notes.sections.len() > 1
+            && let Some(other) = known().find(is_namesake)
         {
             return error
                 .also(symbols[other].span, "this one belongs to another section")

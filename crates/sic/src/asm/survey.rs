@@ -248,7 +248,6 @@ impl<'a> Surveyor<'a> {
         match operand {
             _ if is_variable => self.variable(cursor.word_since(start), operand),
             _ if !word.is_name() => self.token(word, TokenKind::Number),
-
             Operand::Plain | Operand::Condition => self.token(word, TokenKind::Keyword),
             Operand::Registers if is_register => self.token(word, TokenKind::Register),
             Operand::Value if is_index => self.token(word, TokenKind::Register),

@@ -5,6 +5,7 @@
 //! only clarity: the bytes come out the same.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use super::memory::Memory;
 use crate::table::{self, Action, Instruction, Shape, condition, flag, register};
@@ -59,7 +60,10 @@ impl Code {
         for (&start, run) in &memory.bytes {
             let mut address = start;
             while address < start + run.len() as u64 {
-                address = code.try_stretch(memory, address);
+                address = match code.statement_in(address..address + 1) {
+                    Some(known) => known.end,
+                    None => code.try_stretch(memory, address),
+                };
             }
         }
         // A relocated address field must be an instruction's, or no statement would give it.
@@ -90,14 +94,19 @@ impl Code {
 
     /// The start of the instruction or relocated word that `address` lies in.
     pub fn statement_at(&self, address: u64) -> Option<u64> {
-        let instruction = self.instructions.range(..=address).next_back();
-        let instruction = instruction.filter(|(start, it)| address < *start + it.length);
-        let word = || self.words.range(address.saturating_sub(2)..=address).next();
-        instruction.map(|(start, _)| start).or_else(word).copied()
+        self.statement_in(address..address + 1).map(|statement| statement.start)
+    }
+
+    /// The extent of an instruction or relocated word that has some of these addresses.
+    fn statement_in(&self, Range { start, end }: Range<u64>) -> Option<Range<u64>> {
+        let instruction = self.instructions.range(..end).next_back();
+        let instruction = instruction.map(|(&at, it)| at..at + it.length);
+        let word = || self.words.range(start.saturating_sub(2)..end).next().map(|&at| at..at + 3);
+        instruction.filter(|instruction| start < instruction.end).or_else(word)
     }
 
     fn is_free(&self, address: u64, length: u64) -> bool {
-        (address..address + length).all(|address| self.statement_at(address).is_none())
+        self.statement_in(address..address + length).is_none()
     }
 
     /// The instruction at `address`, unless it would cover a statement or part of a relocated field.

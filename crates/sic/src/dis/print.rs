@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashSet;
 use tenon_object::records::UNNAMED;
 use tenon_object::{Declaration, Module};
-use tenon_source::{Diagnostic, Diagnostics, shown};
+use tenon_source::{Columns, Diagnostic, Diagnostics, shown};
 
 use super::code::{Address, Code, Decoded, Operand, local_target};
 use super::memory::{Field, Memory};
@@ -28,14 +28,18 @@ pub(super) struct Printer<'a> {
 }
 
 /// A statement that is yet to get its label.
+#[derive(Default)]
 struct Statement {
-    mnemonic: String,
+    mnemonic: &'static str,
+    is_extended: bool,
     operand: String,
-    /// What a BASE must say first.
-    base: Option<String>,
+    /// The address that a BASE must give first.
+    base: Option<i64>,
     /// The only model that gives its bytes, if one does.
     model: Option<Model>,
-    note: String,
+    length: u64,
+    /// What its comment says after its bytes. Without one, the bytes are not shown either.
+    note: Option<String>,
 }
 
 /// One section on its way to text.
@@ -61,7 +65,7 @@ impl<'a> Printer<'a> {
         let relocates_labels = section.origin == 0 || self.dialect == Dialect::SicTools;
         let mut draft = Draft::new(self.module, memory, code, relocates_labels);
         let aliases = draft.name_exports();
-        let mut statements = draft.statements();
+        let mut statements = draft.statements().into_iter().peekable();
         if let Some(entry) = section.sic.entry.filter(|_| self.out.is_empty()) {
             self.entry = draft.address(entry as i64);
         }
@@ -69,23 +73,26 @@ impl<'a> Printer<'a> {
         let mut base = None;
         let mut address = section.origin;
         while address < memory.end() {
-            let label = draft.labels.get(&address).map_or("", |label| label);
-            let (statement, length) = statements.remove(&address).unwrap_or_else(|| {
-                let next = statements.keys().next().copied().unwrap_or(memory.end());
-                draft.data(address, next)
-            });
-            if statement.base.is_some() && statement.base != base {
-                base = statement.base.clone();
+            let statement = match statements.next_if(|&(start, _)| start == address) {
+                Some((_, statement)) => statement,
+                None => draft.data(address, statements.peek().map_or(memory.end(), |next| next.0)),
+            };
+            if let Some(wanted) = statement.base.filter(|&wanted| base != Some(wanted)) {
+                base = Some(wanted);
                 self.switch_to(Model::Xe);
-                self.line("", "BASE", base.as_deref().unwrap_or_default(), "");
+                self.line("", "BASE", &draft.address(wanted));
             }
             statement.model.into_iter().for_each(|model| self.switch_to(model));
-            let note = format!("{address:04X}  {}", statement.note);
-            self.line(label, &statement.mnemonic, &statement.operand, note.trim_end());
-            address += length;
+            self.statement(
+                draft.labels.get(&address).map_or("", |it| it),
+                &statement,
+                address,
+                memory,
+            );
+            address += statement.length;
         }
-        draft.labels.get(&address).into_iter().for_each(|label| self.line(label, "EQU", "*", ""));
-        aliases.iter().for_each(|(name, value)| self.line(name, "EQU", value, ""));
+        draft.labels.get(&address).into_iter().for_each(|label| self.line(label, "EQU", "*"));
+        aliases.iter().for_each(|(name, value)| self.line(name, "EQU", value));
         if let Some((address, _)) = draft.unsaid.first() {
             let message =
                 format!("no statement asks the loader to change the field at {address:06X}");
@@ -96,7 +103,7 @@ impl<'a> Printer<'a> {
 
     pub fn end(mut self) -> Vec<u8> {
         let entry = std::mem::take(&mut self.entry);
-        self.line("", "END", &entry, "");
+        self.line("", "END", &entry);
         self.out.into_bytes()
     }
 
@@ -109,9 +116,9 @@ impl<'a> Printer<'a> {
                 Dialect::Beck => hexadecimal_number(section.origin as i64),
                 Dialect::SicTools => format!("0x{:X}", section.origin),
             };
-            self.line(if section.name == UNNAMED { "" } else { &name }, "START", &start, "");
+            self.line(if section.name == UNNAMED { "" } else { &name }, "START", &start);
         } else {
-            self.line(&name, "CSECT", "", "");
+            self.line(&name, "CSECT", "");
         }
         if section.sic.fixed {
             self.out += ". Some of this section's addresses are plain numbers: do not move it.\n";
@@ -120,22 +127,35 @@ impl<'a> Printer<'a> {
         {
             for declarations in list.chunks(NAMES_PER_LINE) {
                 let names: Vec<_> = declarations.iter().map(|it| draft.name(it.symbol)).collect();
-                self.line("", mnemonic, &names.join(","), "");
+                self.line("", mnemonic, &names.join(","));
             }
         }
     }
 
     fn switch_to(&mut self, model: Model) {
         if std::mem::replace(&mut self.model, model) != model {
-            self.line("", "MODEL", if model == Model::Sic { "SIC" } else { "XE" }, "");
+            self.line("", "MODEL", if model == Model::Sic { "SIC" } else { "XE" });
         }
     }
 
-    fn line(&mut self, label: &str, mnemonic: &str, operand: &str, note: &str) {
-        let gap = if mnemonic.starts_with('+') { "" } else { " " };
-        let (mnemonic, mark) = (format!("{gap}{mnemonic}"), if note.is_empty() { "" } else { "." });
-        self.out += format!("{label:7} {mnemonic:8} {operand:19} {mark} {note}").trim_end();
-        self.out.push('\n');
+    fn line(&mut self, label: &str, mnemonic: &str, operand: &str) {
+        self.fields(label, " ", mnemonic, operand).end_row();
+    }
+
+    /// With its address in a comment.
+    fn statement(&mut self, label: &str, statement: &Statement, address: u64, memory: &Memory) {
+        let Statement { mnemonic, is_extended, ref operand, length, ref note, .. } = *statement;
+        let out = self.fields(label, if is_extended { "+" } else { " " }, mnemonic, operand);
+        out.text(" . ").hexadecimal(address, 4);
+        if let Some(note) = note {
+            let bytes = &memory.from(address)[..length as usize];
+            out.blanks(2).hexadecimal_bytes(bytes).blanks(1).text(note);
+        }
+        out.end_row();
+    }
+
+    fn fields(&mut self, label: &str, mark: &str, mnemonic: &str, operand: &str) -> &mut String {
+        self.out.left(label, 7).blanks(1).text(mark).left(mnemonic, 7).blanks(1).left(operand, 19)
     }
 }
 
@@ -189,7 +209,7 @@ impl<'a> Draft<'a> {
             }
             name
         });
-        format!("{label}{}", offset(address - anchor as i64))
+        label.clone() + &offset(address - anchor as i64)
     }
 
     /// An expression for a field that holds `value`, with the terms that the loader adds.
@@ -216,8 +236,8 @@ impl<'a> Draft<'a> {
         Some(if text.is_empty() { "0".into() } else { text.trim_start_matches('+').into() })
     }
 
-    /// The instructions and relocated words, each with its length.
-    fn statements(&mut self) -> BTreeMap<u64, (Statement, u64)> {
+    /// The instructions and relocated words, in the order of their addresses.
+    fn statements(&mut self) -> Vec<(u64, Statement)> {
         let (memory, code) = (self.memory, self.code);
         let loaded_base = |(&address, decoded): (&u64, &Decoded)| {
             let (access, target) = local_target(memory, address, decoded)?;
@@ -225,32 +245,33 @@ impl<'a> Draft<'a> {
             (is_it && access == flag::IMMEDIATE).then_some(target as i64)
         };
         let mut base = code.instructions.iter().find_map(loaded_base);
-        let mut statements = BTreeMap::new();
+        let mut statements = Vec::with_capacity(code.instructions.len() + code.words.len());
         for (&address, decoded) in &code.instructions {
             base = loaded_base((&address, decoded)).or(base);
-            let mut statement = self.instruction(address, decoded, base);
-            let bytes = &memory.from(address)[..decoded.length as usize];
-            statement.note = format!("{} {}", hexadecimal(bytes), statement.note);
-            statements.insert(address, (statement, decoded.length));
+            statements.push((address, self.instruction(address, decoded, base)));
         }
         for &address in &code.words {
             let operand = self.expression(address, 24, word(memory.from(address)));
-            statements.insert(address, (Statement::new("WORD", operand.unwrap_or_default()), 3));
+            statements.push((address, Statement::data("WORD", operand.unwrap_or_default(), 3)));
         }
+        statements.sort_by_key(|&(address, _)| address);
         statements
     }
 
     fn instruction(&mut self, address: u64, decoded: &Decoded, base: Option<i64>) -> Statement {
-        let (instruction, mut base_text) = (decoded.instruction, None);
+        let Decoded { instruction, length, .. } = *decoded;
+        let mut statement = Statement {
+            is_extended: length == 4,
+            model: Some(Model::Xe),
+            note: Some(String::new()),
+            ..Statement::data(instruction.name, String::new(), length)
+        };
         let (access, is_indexed, target) = match decoded.operand {
             Operand::Memory { access, is_indexed, target } => (access, is_indexed, target),
             Operand::Halves(byte) => {
-                let statement = Statement::new(instruction.name, halves(instruction.shape, byte));
-                return Statement { model: Some(Model::Xe), ..statement };
+                return Statement { operand: halves(instruction.shape, byte), ..statement };
             }
         };
-        let mnemonic =
-            format!("{}{}", if decoded.length == 4 { "+" } else { "" }, instruction.name);
         let mark = ["", "#", "@", ""][usize::from(access)];
         let index = if is_indexed { ",X" } else { "" };
         let value = match target {
@@ -266,16 +287,18 @@ impl<'a> Draft<'a> {
                 };
                 let Some(base) = base.filter(is_far) else {
                     let bytes = hexadecimal(&self.memory.from(address)[..3]);
-                    let note = format!("{mnemonic} {mark}(B)+{displacement}{index}");
-                    return Statement { note, ..Statement::new("BYTE", format!("X'{bytes}'")) };
+                    let note =
+                        Some(format!("{} {mark}(B)+{displacement}{index}", instruction.name));
+                    return Statement { note, ..Statement::data("BYTE", format!("X'{bytes}'"), 3) };
                 };
-                base_text = Some(self.address(base));
+                // Its label has to be there before the first line is printed.
+                self.address(base);
+                statement.base = Some(base);
                 self.address(base + displacement)
             }
         };
         let model = Some(if access == 0 { Model::Sic } else { Model::Xe });
-        let statement = Statement::new(&mnemonic, format!("{mark}{value}{index}"));
-        Statement { base: base_text, model, ..statement }
+        Statement { operand: [mark, &value, index].concat(), model, ..statement }
     }
 
     /// An expression for an address field that the loader leaves alone.
@@ -290,7 +313,7 @@ impl<'a> Draft<'a> {
     }
 
     /// The data or gap at `address`, as far as one statement takes it before `limit`.
-    fn data(&self, address: u64, limit: u64) -> (Statement, u64) {
+    fn data(&self, address: u64, limit: u64) -> Statement {
         let label = self.labels.range(address + 1..).next().map_or(limit, |(&next, _)| next);
         let (bytes, limit) = (self.memory.from(address), limit.min(label));
         let is_bytes = self.code.data.get(&address) == Some(&true);
@@ -299,7 +322,7 @@ impl<'a> Draft<'a> {
             let size = next.min(limit) - address;
             let (mnemonic, unit) =
                 if size.is_multiple_of(3) && !is_bytes { ("RESW", 3) } else { ("RESB", 1) };
-            return (Statement::new(mnemonic, (size / unit).to_string()), size);
+            return Statement::data(mnemonic, (size / unit).to_string(), size);
         }
         let bytes = &bytes[..bytes.len().min((limit - address) as usize)];
         let is_text = |byte: &&u8| matches!(byte, b' '..=b'~') && **byte != b'\'';
@@ -312,19 +335,13 @@ impl<'a> Draft<'a> {
             let length = bytes.len().min(BYTES_PER_LINE);
             ("BYTE", format!("X'{}'", hexadecimal(&bytes[..length])), length)
         };
-        (Statement::new(mnemonic, operand), length as u64)
+        Statement::data(mnemonic, operand, length as u64)
     }
 }
 
 impl Statement {
-    fn new(mnemonic: &str, operand: String) -> Statement {
-        Statement {
-            mnemonic: mnemonic.into(),
-            operand,
-            base: None,
-            model: None,
-            note: String::new(),
-        }
+    fn data(mnemonic: &'static str, operand: String, length: u64) -> Statement {
+        Statement { mnemonic, operand, length, ..Statement::default() }
     }
 }
 

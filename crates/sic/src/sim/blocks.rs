@@ -10,9 +10,11 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
+
 use super::cpu::Cpu;
 use super::decode::{Mode, Op, decode};
-use super::memory::{CODE, SIZE, zeroed};
+use super::memory::CODE;
 use crate::table::register::A;
 use crate::table::{Action, condition};
 
@@ -23,32 +25,23 @@ const MAX_OPS: usize = 1 << 20;
 /// An entry holds its block's length in this many low bits, and above them its start plus one.
 const LENGTH_BITS: u32 = 8;
 
+#[derive(Default)]
 pub(super) struct Blocks {
     ops: Vec<Op>,
-    /// By address: the block that starts there, or 0.
-    entries: Box<[u32; SIZE]>,
+    /// By address: the block that starts there, or 0. It reaches as far as control has come.
+    entries: Vec<u32>,
     /// The addresses that have an entry.
     starts: Vec<u32>,
-    volatile: Box<[u8; SIZE]>,
+    volatile: HashSet<u32>,
     /// The blocks have to be cleared when these change.
     pub breakpoints: Vec<u64>,
 }
 
 impl Blocks {
-    pub fn new() -> Blocks {
-        Blocks {
-            ops: Vec::new(),
-            entries: zeroed(),
-            starts: Vec::new(),
-            volatile: zeroed(),
-            breakpoints: Vec::new(),
-        }
-    }
-
     /// The block at an address in memory. It is empty if the first instruction must be stepped.
     #[inline(always)]
     pub fn at(&mut self, address: u32, cpu: &mut Cpu) -> &[Op] {
-        let mut entry = self.entries[address as usize % SIZE];
+        let mut entry = self.entries.get(address as usize).copied().unwrap_or(0);
         if entry == 0 {
             entry = self.build(address, cpu);
         }
@@ -65,7 +58,7 @@ impl Blocks {
 
     /// Takes note that the bytes of decoded code at `written` have changed.
     pub fn invalidate(&mut self, written: Range<u32>, cpu: &mut Cpu) {
-        self.volatile[written.start as usize..written.end as usize].fill(1);
+        self.volatile.extend(written);
         self.clear(cpu);
     }
 
@@ -93,6 +86,7 @@ impl Blocks {
             next = op.next();
         }
         let entry = (start as u32 + 1) << LENGTH_BITS | (self.ops.len() - start) as u32;
+        self.entries.resize(self.entries.len().max(address as usize + 1), 0);
         self.entries[address as usize] = entry;
         self.starts.push(address);
         entry
@@ -101,7 +95,7 @@ impl Blocks {
     /// The instruction at `address`, if it may be kept.
     fn lasting(&self, address: u32, cpu: &Cpu) -> Option<Op> {
         let op = decode(cpu.bytes(), address, cpu.model).ok()?;
-        let is_volatile = self.volatile[address as usize..op.next() as usize].contains(&1);
+        let is_volatile = (address..op.next()).any(|address| self.volatile.contains(&address));
         let has_breakpoint = self.breakpoints.contains(&address.into());
         (!is_volatile && !has_breakpoint && !op.names_special_register()).then_some(op)
     }

@@ -19,8 +19,7 @@ pub(super) fn instruction(op: &Op) -> Instruction {
 pub(super) fn text(op: &Op, memory: &[u8], map: &SourceMap) -> Option<String> {
     let bytes = &memory[op.address as usize..];
     let table::Instruction { name, shape, .. } = table::decode(bytes[0])?;
-    let register =
-        |number| register::ALL.iter().find(|row| row.1 == number).map_or("", |row| row.0);
+    let register = |number| register::name(number).unwrap_or_default();
     Some(match shape {
         Shape::Bare | Shape::NoMemory | Shape::Number => (*name).to_owned(),
         Shape::OneRegister => format!("{name} {}", register(op.first)),

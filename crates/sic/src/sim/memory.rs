@@ -2,18 +2,22 @@
 
 use std::ops::Range;
 
+use memmap2::MmapMut;
+
 use crate::Model;
 
-pub(super) const SIZE: usize = Model::Xe.memory() as usize;
+const SIZE: usize = Model::Xe.memory() as usize;
 /// With this much to spare, the compiler can see that an access at a masked address is in bounds.
 const PADDED: usize = SIZE + 8;
 
 /// Callers check their addresses.
-pub(super) struct Memory {
-    bytes: Box<[u8; PADDED]>,
-    /// For each byte, [`CODE`] and [`WATCHED`] as they apply.
-    marks: Box<[u8; PADDED]>,
-}
+///
+/// It is mapped, so that a page costs nothing until it is touched. The heap would clear all of it
+/// first, which takes longer than to assemble and run a usual program.
+pub(super) struct Memory(MmapMut);
+
+/// The bytes, and then for each of them [`CODE`] and [`WATCHED`] as they apply.
+type Halves = [[u8; PADDED]; 2];
 
 /// The byte is part of an instruction in some block.
 pub(super) const CODE: u8 = 1;
@@ -25,11 +29,6 @@ static EMPTY_PAGE: [u8; PAGE] = [0; PAGE];
 /// A copy of memory, page by page. Most pages are all zeros, and take no room.
 pub(super) struct Pages(Vec<Option<Box<[u8]>>>);
 
-/// An array that costs nothing until a page of it is touched.
-pub(super) fn zeroed<T: Clone + From<u8>, const N: usize>() -> Box<[T; N]> {
-    vec![T::from(0); N].try_into().unwrap_or_else(|_| unreachable!("the lengths are equal"))
-}
-
 #[inline(always)]
 fn span(address: u32, length: usize) -> Range<usize> {
     let start = address as usize % SIZE;
@@ -38,22 +37,32 @@ fn span(address: u32, length: usize) -> Range<usize> {
 
 impl Memory {
     pub fn new() -> Memory {
-        Memory { bytes: zeroed(), marks: zeroed() }
+        Memory(MmapMut::map_anon(size_of::<Halves>()).expect("there is memory for the machine"))
+    }
+
+    #[inline(always)]
+    fn halves(&self) -> &Halves {
+        self.0[..size_of::<Halves>()].as_chunks().0.as_array().expect("there are two")
+    }
+
+    #[inline(always)]
+    fn halves_mut(&mut self) -> &mut Halves {
+        self.0[..size_of::<Halves>()].as_chunks_mut().0.as_mut_array().expect("there are two")
     }
 
     #[inline]
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes[..SIZE]
+        &self.halves()[0][..SIZE]
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        &mut self.bytes[..SIZE]
+        &mut self.halves_mut()[0][..SIZE]
     }
 
     #[inline(always)]
     pub fn read<const N: usize>(&self, address: u32) -> [u8; N] {
         let mut bytes = [0; N];
-        bytes.copy_from_slice(&self.bytes[span(address, N)]);
+        bytes.copy_from_slice(&self.halves()[0][span(address, N)]);
         bytes
     }
 
@@ -61,37 +70,40 @@ impl Memory {
     #[inline(always)]
     pub fn word(&self, address: u32) -> i32 {
         // In the same two parts as it is written, so that the processor can forward the store.
-        let bytes = &self.bytes[span(address, 3)];
+        let bytes = &self.halves()[0][span(address, 3)];
         i32::from(i16::from_be_bytes([bytes[0], bytes[1]])) << 8 | i32::from(bytes[2])
     }
 
     /// Says whether it wrote over a marked byte.
     #[inline(always)]
     pub fn write<const N: usize>(&mut self, address: u32, bytes: [u8; N]) -> bool {
-        self.bytes[span(address, N)].copy_from_slice(&bytes);
-        self.marks[span(address, N)] != [0; N]
+        let [memory, marks] = self.halves_mut();
+        memory[span(address, N)].copy_from_slice(&bytes);
+        marks[span(address, N)] != [0; N]
     }
 
     /// Says whether it wrote over a marked byte.
     #[inline(always)]
     pub fn write_word(&mut self, address: u32, word: i32) -> bool {
-        let bytes = &mut self.bytes[span(address, 3)];
+        let [memory, all_marks] = self.halves_mut();
+        let bytes = &mut memory[span(address, 3)];
         bytes[..2].copy_from_slice(&((word >> 8) as u16).to_be_bytes());
         bytes[2] = word as u8;
         let mut marks = [0; 4];
-        marks.copy_from_slice(&self.marks[span(address, 4)]);
+        marks.copy_from_slice(&all_marks[span(address, 4)]);
         u32::from_le_bytes(marks) & 0xFF_FFFF != 0
     }
 
     pub fn mark(&mut self, addresses: Range<u32>, mark: u8, is_on: bool) {
-        for marks in &mut self.marks[span(addresses.start, addresses.len())] {
+        for marks in &mut self.halves_mut()[1][span(addresses.start, addresses.len())] {
             *marks = if is_on { *marks | mark } else { *marks & !mark };
         }
     }
 
     /// All the marks of these bytes.
     pub fn marks(&self, addresses: Range<u32>) -> u8 {
-        self.marks[span(addresses.start, addresses.len())].iter().fold(0, |all, marks| all | marks)
+        let marks = &self.halves()[1][span(addresses.start, addresses.len())];
+        marks.iter().fold(0, |all, marks| all | marks)
     }
 
     pub fn save(&self) -> Pages {

@@ -58,7 +58,7 @@ impl Simulator {
         let pc = image.entry as u32 & EXIT;
         let mut simulator = Simulator {
             cpu,
-            blocks: Blocks::new(),
+            blocks: Blocks::default(),
             pc,
             steps: 0,
             has_halted: false,

@@ -15,6 +15,7 @@
 use std::fs;
 use std::path::Path;
 
+use tenon_core::{BitField, Encoding};
 use tenon_machine::{Machine, Stop};
 use tenon_object::Module;
 use tenon_sic::{Dialect, Model, Options, Simulator};
@@ -44,6 +45,7 @@ pub fn options(source: &str) -> Options<'static> {
         one_pass: asks("one-pass"),
         listing: true,
         explanation: true,
+        encodings: true,
         keep_symbols: true,
         ..Options::default()
     }
@@ -97,6 +99,24 @@ fn expanded_macros_assemble_to_the_same_object() {
         let again = job.assemble(expanded, options).map(|again| object_text(&again.module));
         assert_eq!(again, Some(object_text(&made.module)), "{name}");
     }
+}
+
+#[test]
+fn an_encoding_has_the_fields_and_the_other_steps() {
+    let source = "P START 0\n LDA #5\n RMO S,A\n WORD 7\n";
+    let made = Job::default().assemble(source, options(source)).unwrap();
+    let [load, copy, word] = &made.explanation.unwrap().encodings[..] else { panic!("not three") };
+    let fields = |encoding: &Encoding| {
+        let field = |it: &BitField| format!("{} {} {}", it.name, it.bits, it.meaning);
+        encoding.fields.iter().map(field).collect::<Vec<_>>().join("|")
+    };
+    let wanted =
+        "opcode 000000 LDA|n 0 |i 1 immediate|x 0 |b 0 |p 0 |e 0 |displacement 000000000101 005";
+    assert_eq!(fields(load), wanted);
+    assert_eq!(fields(copy), "opcode 10101100 RMO|r1 0100 S is register 4|r2 0000 A is register 0");
+    let (first, second) = ("RMO is opcode AC, in format 2", "S is register 4, and A is register 0");
+    assert_eq!(copy.steps, [first, second, "000003 holds AC40"]);
+    assert_eq!((&*fields(word), &*word.steps.concat()), ("", "000005 holds 000007"));
 }
 
 /// The line and the text of each comment that starts with `mark`.

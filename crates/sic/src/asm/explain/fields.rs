@@ -1,52 +1,103 @@
 //! The fields of an instruction in each of the formats.
 
-use std::fmt::Write;
-
 use tenon_core::BitField;
+use tenon_source::Columns;
 
-use crate::table::{Instruction, Shape, register};
+use crate::table::{Instruction, Shape, flag, register};
 
-/// The flags of formats 3 and 4, with what each means when it is set.
-const FLAGS: [(&str, &str); 6] = [
-    ("n", "indirect"),
-    ("i", "immediate"),
-    ("x", "indexed"),
-    ("b", "base-relative"),
-    ("p", "PC-relative"),
-    ("e", "extended"),
-];
+pub(super) struct Format {
+    pub name: &'static str,
+    /// From the left: the name, the width and what it holds.
+    fields: &'static [(&'static str, usize, Holds)],
+}
 
-/// The name of an instruction's format, and its fields.
-pub(super) fn of(instruction: &Instruction, bytes: &[u8]) -> (&'static str, Vec<BitField>) {
-    let all = bytes.iter().fold(0, |all, &byte| all << 8 | u64::from(byte));
-    let opcode = |width: usize| {
-        BitField::new("opcode", (instruction.opcode >> (8 - width)).into(), width, instruction.name)
-    };
-    let flag = |(name, meaning): (&str, &str), bit: usize| {
-        BitField::new(name, all >> bit, 1, if all >> bit & 1 == 1 { meaning } else { "" })
-    };
-    let number = |name, width: usize| {
-        BitField::new(name, all, width, format!("{:01$X}", all % (1 << width), width.div_ceil(4)))
-    };
-    let with_flags = |name, width: usize| {
-        let mut flags: Vec<_> = (0..6).map(|at| flag(FLAGS[at], width + 5 - at)).collect();
-        if all >> (width + 4) & 3 == 3 {
-            flags[..2].iter_mut().for_each(|flag| flag.meaning = "simple".into());
+#[derive(Clone, Copy)]
+enum Holds {
+    Opcode,
+    /// Of format 2's second byte.
+    Half(usize),
+    /// What `n` or `i` means when it alone is set.
+    Access(&'static str),
+    /// What it means when it is set.
+    Flag(&'static str),
+    Number,
+}
+
+use Holds::*;
+
+const INDEX: (&str, usize, Holds) = ("x", 1, Flag("indexed"));
+
+const FORMAT_1: Format = Format { name: "format 1", fields: &[("opcode", 8, Opcode)] };
+const FORMAT_2: Format = Format {
+    name: "format 2",
+    fields: &[("opcode", 8, Opcode), ("r1", 4, Half(0)), ("r2", 4, Half(1))],
+};
+const FORMAT_3: Format = Format { name: "format 3", fields: &with_flags("displacement", 12) };
+const FORMAT_4: Format =
+    Format { name: "format 4, which + asks for: e = 1", fields: &with_flags("address", 20) };
+const PLAIN: Format = Format {
+    name: "plain SIC's format",
+    fields: &[("opcode", 8, Opcode), INDEX, ("address", 15, Number)],
+};
+
+const fn with_flags(last: &str, width: usize) -> [(&str, usize, Holds); 8] {
+    [
+        ("opcode", 6, Opcode),
+        ("n", 1, Access("indirect")),
+        ("i", 1, Access("immediate")),
+        INDEX,
+        ("b", 1, Flag("base-relative")),
+        ("p", 1, Flag("PC-relative")),
+        ("e", 1, Flag("extended")),
+        (last, width, Number),
+    ]
+}
+
+impl Format {
+    pub fn of(instruction: &Instruction, bytes: &[u8]) -> &'static Format {
+        match *bytes {
+            [_] => &FORMAT_1,
+            [_, _] => &FORMAT_2,
+            [first, _, _] if first == instruction.opcode => &PLAIN,
+            [_, _, _] => &FORMAT_3,
+            _ => &FORMAT_4,
         }
-        [vec![opcode(6)], flags, vec![number(name, width)]].concat()
-    };
-    match *bytes {
-        [_] => ("format 1", vec![opcode(8)]),
-        [_, byte] => {
-            let [first, second] = halves(instruction.shape, byte);
-            let r1 = BitField::new("r1", all >> 4, 4, first);
-            ("format 2", vec![opcode(8), r1, BitField::new("r2", all, 4, second)])
+    }
+
+    /// Two rows: the names of the fields, and under them their bits.
+    pub fn write_table(&self, bytes: &[u8], indent: usize, page: &mut String) {
+        page.blanks(indent);
+        self.fields.iter().for_each(|&(name, width, _)| _ = page.left(name, width).blanks(1));
+        page.end_row();
+        page.blanks(indent);
+        for (&(_, width, _), value) in self.fields.iter().zip(self.values(bytes)) {
+            page.bits(value, width).blanks(1);
         }
-        [first, _, _] if first == instruction.opcode => {
-            ("plain SIC's format", vec![opcode(8), flag(FLAGS[2], 15), number("address", 15)])
-        }
-        [_, _, _] => ("format 3", with_flags("displacement", 12)),
-        _ => ("format 4, which + asks for: e = 1", with_flags("address", 20)),
+        page.end_row();
+    }
+
+    /// Each field with its meaning.
+    pub fn bit_fields(&self, instruction: &Instruction, bytes: &[u8]) -> Vec<BitField> {
+        let field = |(&(name, width, holds), value): (&(_, usize, _), u64)| {
+            let meaning = match holds {
+                Opcode => instruction.name.into(),
+                Half(index) => halves(instruction.shape, bytes[1])[index].clone(),
+                Access(_) if bytes[0] & flag::SIMPLE == flag::SIMPLE => "simple".into(),
+                Access(meaning) | Flag(meaning) if value == 1 => meaning.into(),
+                Access(_) | Flag(_) => String::new(),
+                Number => format!("{value:00$X}", width.div_ceil(4)),
+            };
+            BitField::new(name, value, width, meaning)
+        };
+        self.fields.iter().zip(self.values(bytes)).map(field).collect()
+    }
+
+    fn values(&self, bytes: &[u8]) -> impl Iterator<Item = u64> {
+        let all = bytes.iter().fold(0, |all, &byte| all << 8 | u64::from(byte));
+        self.fields.iter().scan(8 * bytes.len(), move |left, &(_, width, _)| {
+            *left -= width;
+            Some(all >> *left & ((1 << width) - 1))
+        })
     }
 }
 
@@ -61,14 +112,4 @@ pub(super) fn halves(shape: Shape, byte: u8) -> [String; 2] {
         Shape::Number => [format!("the number {first} goes in r1"), "r2 is 0".into()],
         _ => [register(first), "r2 is 0".into()],
     }
-}
-
-/// Two rows: the names of the fields, and under them their bits.
-pub(super) fn table(fields: &[BitField]) -> [String; 2] {
-    let (mut names, mut values) = (String::new(), String::new());
-    for BitField { name, bits, .. } in fields {
-        _ = write!(names, "{name:0$} ", bits.len());
-        _ = write!(values, "{bits} ");
-    }
-    [names, values].map(|row| row.trim_end().to_owned())
 }

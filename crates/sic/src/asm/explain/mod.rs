@@ -7,9 +7,9 @@ mod waiting;
 use std::fmt::Write;
 
 use tenon_core::{CrossReference, Explanation};
-use tenon_source::{Sources, Span, shown};
+use tenon_source::{Columns, Sources, Span, shown};
 
-use super::listing::{end_line, heading, scopes, tables, value_and_kind, word};
+use super::listing::{WORD_MASK, heading, scopes, tables, value_and_kind};
 use super::macros::Expanded;
 use super::one_pass::Patch;
 use super::reader::ANONYMOUS;
@@ -27,8 +27,7 @@ pub(super) fn write(
     sources: &Sources,
 ) -> Explanation {
     let mut out = heading(resolver, source);
-    let mut rows = rows(resolver, source, sources);
-    rows.retain(|row| row.piece.is_some());
+    let rows = rows(resolver, source, sources);
     let [first, second] = match patches {
         Some(_) => ["The location counter", "The bytes"],
         None => ["First pass: the intermediate file", "Second pass: the bytes"],
@@ -38,9 +37,10 @@ pub(super) fn write(
     waiting::equates(&mut out, resolver, trace, sources);
     tables(&mut out, resolver, sources);
     out += &format!("\n{second}\n\n");
-    let mut statements = Statements::new(resolver, trace, patches.unwrap_or_default(), sources);
-    let encodings = rows.iter().filter_map(|row| statements.write(&mut out, row)).collect();
-    waiting::backpatch_lists(&mut out, resolver, patches.unwrap_or_default(), sources);
+    let patches = patches.unwrap_or_default();
+    let mut statements = Statements::new(resolver, &mut out, trace, patches, sources);
+    let encodings = rows.iter().filter_map(|row| statements.write(row)).collect();
+    waiting::backpatch_lists(&mut out, resolver, patches, sources);
     cross_references(&mut out, resolver, trace, source, sources);
     Explanation { text: out, encodings }
 }
@@ -48,18 +48,18 @@ pub(super) fn write(
 /// What the first pass knows of a statement: its block, its place in that block and its size.
 fn intermediate_file(out: &mut String, resolver: &mut Resolver, trace: &Trace, rows: &[Row]) {
     *out += " Line  Block  Location  Size  Source\n";
-    for Row { number, text, piece, .. } in rows {
-        let Some((section, piece)) = piece else { continue };
+    for row in rows {
+        let Some((section, piece)) = row.piece(&resolver.assembly.sections) else { continue };
+        let piece = piece.clone();
         let changes = trace.blocks.partition_point(|&(order, _)| order <= piece.order);
         let block = trace.blocks[changes - 1].1;
-        let start = resolver.notes.sections[*section].blocks[block].start;
+        let start = resolver.notes.sections[section].blocks[block].start;
         let counted_from = if block == 0 { 0 } else { resolver.assembly.site(start).address };
-        let location = word(piece.address.wrapping_sub(counted_from));
+        let location = piece.address.wrapping_sub(counted_from) & WORD_MASK;
         let reserved = trace.reserved.get(&piece.order).map(|&it| resolver.assembly.number(it));
         let size = reserved.and_then(Result::ok).unwrap_or(piece.data.len() as i64);
-        let size = if size == 0 { String::new() } else { size.to_string() };
-        _ = write!(out, "{number:>5}  {block:5}  {location:8}  {size:>4}  {text}");
-        end_line(out);
+        row.write_number(out).number(block, 5).blanks(2).hexadecimal(location, 6).blanks(4);
+        row.write_source(if size == 0 { out.blanks(4) } else { out.number(size, 4) }.blanks(2));
     }
 }
 
@@ -86,7 +86,9 @@ fn cross_references(
     }
     let symbols = &resolver.assembly.symbols;
     let mut mentions = trace.mentions.clone();
-    mentions.sort_by_cached_key(|mention| sources.line_of(mention.span));
+    if source.has_macros() {
+        mentions.sort_by_cached_key(|mention| sources.line_of(mention.span));
+    }
     for mention in mentions {
         let symbol = &symbols[mention.symbol];
         if symbol.marks & ANONYMOUS == 0 && (symbol.is_defined() || symbol.marks != 0) {

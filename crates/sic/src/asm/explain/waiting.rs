@@ -88,7 +88,8 @@ pub(super) fn backpatch_lists(
             let bytes = &resolver.assembly.sections[patch.section].data[patch.data.clone()];
             let [name, defined, value] = std::mem::take(&mut head);
             let used = line_number(sources, patch.span);
-            rows.push([name, defined, value, used, word(patch.address), hexadecimal(bytes)]);
+            let address = word(patch.address).to_string();
+            rows.push([name, defined, value, used, address, hexadecimal(bytes)]);
         }
     }
     let heads = ["Name", "Defined", "Value", "Used", "Waits at", "Becomes"];
