@@ -80,6 +80,9 @@ impl Layout {
         placements: impl Iterator<Item = &'a Placement>,
         sources: &Sources,
     ) {
+        let sizes =
+            DATA.iter().flat_map(|&(size, names)| names.split(' ').map(move |it| (it, size)));
+        let sizes: Vec<_> = sizes.collect();
         let mut placed: HashMap<_, Vec<_>> = HashMap::new();
         placements.for_each(|it| placed.entry(&it.section).or_default().push(it));
         for section in &module.sections {
@@ -87,7 +90,7 @@ impl Layout {
             let Some([placement]) = placed.get(&section.name).map(Vec::as_slice) else { continue };
             self.map.add_section(section, placement.addresses.start, 1);
             for piece in &section.pieces {
-                let Some(size) = value_size(sources.text(piece.span)) else { continue };
+                let Some(size) = value_size(sources.text(piece.span), &sizes) else { continue };
                 let start = placement.addresses.start + (piece.address - section.origin);
                 self.sizes.insert(start, size);
                 self.data.extend(placement.is_code.then(|| start..start + piece.data.len() as u64));
@@ -120,8 +123,8 @@ impl Layout {
     }
 }
 
-/// The size of each value that a statement makes, if it makes data.
-fn value_size(statement: &[u8]) -> Option<u32> {
+/// The size of each value that a statement makes, if it makes data. `sizes` are those of [`DATA`].
+fn value_size(statement: &[u8], sizes: &[(&str, u32)]) -> Option<u32> {
     let code = statement.split(|byte| b";#\"'`".contains(byte)).next()?;
     let mut words = str::from_utf8(code).ok()?.split([' ', '\t', ':']).filter(|it| !it.is_empty());
     while let Some(word) = words.next() {
@@ -130,7 +133,7 @@ fn value_size(statement: &[u8]) -> Option<u32> {
             let size = words.next().and_then(|it| parse_number(it.trim_end_matches(',')));
             return Some(size.filter(|size| matches!(size, 2 | 4 | 8)).unwrap_or(1) as u32);
         }
-        if let Some((size, _)) = DATA.iter().find(|row| row.1.split(' ').any(is_it)) {
+        if let Some((_, size)) = sizes.iter().find(|row| is_it(row.0)) {
             return Some(*size);
         }
     }

@@ -37,6 +37,11 @@ pub trait Machine {
     /// The bits of one cell. The address lies inside the space. Where there is no memory, it is 0.
     fn read(&self, space: usize, address: u64) -> u64;
 
+    /// The same for a run of cells, which some machines read far sooner together.
+    fn read_run(&self, space: usize, addresses: std::ops::Range<u64>) -> Vec<u64> {
+        addresses.map(|address| self.read(space, address)).collect()
+    }
+
     /// Sets one cell from outside the program, be it code, ROM or a device's.
     fn write(&mut self, space: usize, address: u64, bits: u64);
 

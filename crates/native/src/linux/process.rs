@@ -221,6 +221,12 @@ impl Machine for Process {
         byte[0].into()
     }
 
+    fn read_run(&self, space: usize, addresses: std::ops::Range<u64>) -> Vec<u64> {
+        let mut cells = self.tracee.words(addresses.start, addresses.clone().count(), 1);
+        cells.extend(addresses.skip(cells.len()).map(|address| self.read(space, address)));
+        cells
+    }
+
     fn write(&mut self, _: usize, address: u64, bits: u64) {
         self.set(Setting::Byte(address, bits));
     }
