@@ -71,7 +71,8 @@ fn explain(session: &mut Session, inputs: &[Input]) -> Option<Explanation> {
 
 fn check(session: &mut Session, input: &Input) {
     let inputs = std::slice::from_ref(input);
-    if input.is_object {
+    // A module may leave names to others.
+    if input.is_object || session.options.format == Some(Format::Obj) {
         drop(object(session, inputs))
     } else {
         drop(assembly(session, inputs, false))

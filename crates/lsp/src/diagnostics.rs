@@ -9,35 +9,43 @@ use serde_json::{Value, json};
 use tenon_driver::editor::Place;
 use tenon_source::{Diagnostic, Origin, Severity, SourceFile, Span};
 
+use crate::client::Client;
 use crate::workspace::{Program, Workspace};
 
 /// How many of the macros that led to a diagnostic are shown.
 const MOST_CALLS: usize = 8;
 
+/// The protocol's `DiagnosticSeverity`.
+const ERROR: u8 = 1;
+const WARNING: u8 = 2;
+const INFORMATION: u8 = 3;
+
 /// By URI.
 pub type Found = BTreeMap<String, Vec<Value>>;
 
-pub fn of(program: &Program, workspace: &Workspace) -> Found {
+pub fn of(program: &Program, workspace: &Workspace, client: &Client) -> Found {
     let (sources, mut found) = (&program.analysis.sources, Found::new());
     let Some(main) = sources.files().first() else { return found };
     let top = Place { file: main.clone(), range: 0..0 }.line();
     let mut add = |place: &Place, severity: u8, message: String, related: Vec<(Place, String)>| {
-        let note = |(place, message): &(Place, String)| {
-            Some(json!({"location": workspace.location(program, place)?, "message": message}))
-        };
-        let diagnostic = json!({
-            "range": workspace.range(program, place),
-            "severity": severity,
-            "source": "tenon",
-            "message": message,
-            "relatedInformation": Vec::from_iter(related.iter().filter_map(note)),
-        });
-        let uri = workspace.uri(program, &place.file);
-        uri.into_iter().for_each(|uri| found.entry(uri).or_default().push(diagnostic.clone()));
+        let Some(uri) = workspace.uri(program, &place.file) else { return };
+        let range = workspace.range(program, place);
+        let mut diagnostic = json!({"range": range, "severity": severity, "source": "tenon"});
+        if client.takes_related_information {
+            let note = |(place, message): &(Place, String)| {
+                Some(json!({"location": workspace.location(program, place)?, "message": message}))
+            };
+            diagnostic["relatedInformation"] = related.iter().filter_map(note).collect();
+            diagnostic["message"] = message.into();
+        } else {
+            let notes = related.iter().map(|(place, note)| format!("\n{place}: {note}"));
+            diagnostic["message"] = String::from_iter([message].into_iter().chain(notes)).into();
+        }
+        found.entry(uri).or_default().push(diagnostic);
     };
     if needs_preprocessor(main) {
         let message = "this file needs the C preprocessor, so tenon does not check it";
-        add(&top, 3, message.into(), Vec::new());
+        add(&top, INFORMATION, message.into(), Vec::new());
         return found;
     }
     let mut marked = HashSet::new();
@@ -45,12 +53,8 @@ pub fn of(program: &Program, workspace: &Workspace) -> Found {
         let span = diagnostic.span().unwrap_or_default();
         let place = Place::outside_macros(span, sources).unwrap_or(top.clone());
         let is_error = diagnostic.severity() == Severity::Error;
-        add(
-            &place,
-            if is_error { 1 } else { 2 },
-            message(diagnostic),
-            related(diagnostic, span, program),
-        );
+        let severity = if is_error { ERROR } else { WARNING };
+        add(&place, severity, message(diagnostic), related(diagnostic, span, program));
         let mut inner = place.clone();
         while is_error && inner.file.name != main.name && marked.insert(inner.file.name.clone()) {
             inner = match inner.file.origin {
@@ -60,7 +64,7 @@ pub fn of(program: &Program, workspace: &Workspace) -> Found {
                 _ => top.clone(),
             };
             let message = format!("{place}: {}", diagnostic.message());
-            add(&inner, 1, message, vec![(place.clone(), "the error is here".into())]);
+            add(&inner, ERROR, message, vec![(place.clone(), "the error is here".into())]);
         }
     }
     found

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -22,6 +23,11 @@ impl Key {
         let in_folder = || Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?));
         Key(fs::canonicalize(path).ok().or_else(in_folder).unwrap_or_else(|| normalised(path)))
     }
+
+    /// Whether it is that file, or lies in that folder.
+    pub fn is_within(&self, other: &Key) -> bool {
+        self.0.starts_with(&other.0)
+    }
 }
 
 pub struct Document {
@@ -31,25 +37,43 @@ pub struct Document {
     pub text: String,
     /// What it was last found to be, for when half-typed text does not tell.
     pub language: Option<Language>,
+    /// Those of its first lines, so that each of the many changes of a rename need not find them.
+    line_starts: Vec<usize>,
 }
 
 pub type Documents = HashMap<Key, Document>;
 
 impl Document {
+    pub fn new(uri: String, path: PathBuf, version: Value, text: String) -> Document {
+        Document { uri, path, version, text, language: None, line_starts: Vec::new() }
+    }
+
     /// Applies one of the `contentChanges`.
     pub fn change(&mut self, change: &Value) -> Option<()> {
         let range = match &change["range"] {
             Value::Null => 0..self.text.len(),
             range => self.offset(&range["start"])?..self.offset(&range["end"])?,
         };
-        self.text.replace_range(range.start.min(range.end)..range.end, change["text"].as_str()?);
+        let start = range.start.min(range.end);
+        self.text.replace_range(start..range.end, change["text"].as_str()?);
+        self.line_starts.truncate(self.line_starts.partition_point(|&it| it < start));
         Some(())
     }
 
-    fn offset(&self, position: &Value) -> Option<usize> {
-        let ((line, column), text) = (positions::parse(position)?, self.text.as_bytes());
-        let range = lines(text).nth(line).unwrap_or(text.len()..text.len());
-        Some(range.start + positions::offset_in(&text[range], column))
+    fn offset(&mut self, position: &Value) -> Option<usize> {
+        let (line, column) = positions::parse(position)?;
+        let range = self.line(line);
+        Some(range.start + positions::offset_in(&self.text.as_bytes()[range], column))
+    }
+
+    fn line(&mut self, index: usize) -> Range<usize> {
+        let (text, starts) = (self.text.as_bytes(), &mut self.line_starts);
+        if index >= starts.len() {
+            let last = starts.pop().unwrap_or(0);
+            let missing = (index - starts.len()).saturating_add(1);
+            starts.extend(lines(&text[last..]).map(|line| last + line.start).take(missing));
+        }
+        positions::line_in(text, starts, index)
     }
 }
 

@@ -4,16 +4,16 @@
 //! overtaken is not worked on.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::io::{self, BufReader, Read};
 use std::sync::mpsc::{self, Receiver};
 
-use lsp_server::{Message, Notification};
+use lsp_server::Notification;
 
-const MAX_MESSAGE_BYTES: u64 = 1 << 30;
+use crate::wire::{Incoming, read};
 
 pub struct Inbox {
-    receiver: Receiver<io::Result<Message>>,
-    waiting: VecDeque<io::Result<Message>>,
+    receiver: Receiver<io::Result<Incoming>>,
+    waiting: VecDeque<io::Result<Incoming>>,
 }
 
 impl Inbox {
@@ -22,7 +22,7 @@ impl Inbox {
         std::thread::spawn(move || {
             let mut input = BufReader::new(input);
             while let Some(message) = read(&mut input).transpose() {
-                let is_last = message.as_ref().is_err_and(|it| it.kind() != ErrorKind::InvalidData);
+                let is_last = message.is_err();
                 if sender.send(message).is_err() || is_last {
                     break;
                 }
@@ -37,7 +37,7 @@ impl Inbox {
     }
 
     /// Waits for a message. There is none once the editor has gone.
-    pub fn next(&mut self) -> Option<io::Result<Message>> {
+    pub fn next(&mut self) -> Option<io::Result<Incoming>> {
         self.waiting.pop_front().or_else(|| self.receiver.recv().ok())
     }
 
@@ -45,20 +45,8 @@ impl Inbox {
     pub fn later(&mut self, method: &str) -> impl Iterator<Item = &Notification> {
         self.waiting.extend(self.receiver.try_iter());
         self.waiting.iter().filter_map(move |message| match message {
-            Ok(Message::Notification(it)) if it.method == method => Some(it),
+            Ok(Incoming::Notification(it)) if it.method == method => Some(it),
             _ => None,
         })
     }
-}
-
-/// The library makes room for a message before it reads any, so the length is looked at first.
-fn read(input: &mut impl BufRead) -> io::Result<Option<Message>> {
-    let header = input.fill_buf()?.strip_prefix(b"Content-Length: ").unwrap_or_default();
-    let digits = header.iter().map_while(|&digit| char::from(digit).to_digit(10));
-    let length =
-        digits.fold(0u64, |sum, digit| sum.saturating_mul(10).saturating_add(digit.into()));
-    if length > MAX_MESSAGE_BYTES {
-        return Err(io::Error::other("a message is longer than 1 GiB"));
-    }
-    Message::read(input)
 }

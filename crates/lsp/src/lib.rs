@@ -4,8 +4,10 @@
 //! text, and the choice of the program that a file is checked as a part of. Messages are plain JSON
 //! values: the few that are used do not repay a crate of types for all of them.
 
+mod client;
 mod diagnostics;
 mod documents;
+mod hover;
 mod inbox;
 mod includes;
 mod neighbours;
@@ -15,6 +17,7 @@ mod requests;
 mod server;
 mod tokens;
 mod uri;
+mod wire;
 mod workspace;
 
 use std::io::{self, Read, Write};

@@ -12,7 +12,7 @@ use std::slice;
 use crate::documents::{Documents, Key, read};
 use crate::includes::Includes;
 
-pub const EXTENSIONS: [&str; 11] =
+const EXTENSIONS: [&str; 11] =
     ["asm", "s", "nasm", "nas", "inc", "mac", "i", "sic", "sicxe", "ic", "tst"];
 
 /// Files that quote or copy a source, and are none.
@@ -56,7 +56,7 @@ impl Neighbours {
         let mut waiting = VecDeque::from_iter(documents.values().map(|it| it.path.clone()));
         let (mut others, mut bytes) = (HashMap::<_, Vec<_>>::new(), 0);
         for path in paths {
-            if has_extension(&path, &EXTENSIONS)
+            if is_named_as_a_source(&path)
                 || search == Search::ByContent && includes_as_a_source(&path, documents, &mut bytes)
             {
                 waiting.push_back(path);
@@ -181,7 +181,7 @@ fn includes_as_a_source(path: &Path, documents: &Documents, bytes: &mut usize) -
     let Ok(text) = read(documents, &Key::of(path)) else { return false };
     *bytes += text.len();
     let Includes { is_assembly, needed, .. } = Includes::of(&text);
-    is_assembly || needed.iter().any(|name| has_extension(Path::new(name), &EXTENSIONS))
+    is_assembly || needed.iter().any(|name| is_named_as_a_source(Path::new(name)))
 }
 
 /// Goes by the first bytes, so that objects and images are not read whole.
@@ -191,6 +191,10 @@ fn is_text(path: &Path) -> bool {
         && File::open(path)
             .and_then(|mut file| file.read(&mut start))
             .is_ok_and(|count| !start[..count].contains(&0))
+}
+
+pub fn is_named_as_a_source(path: &Path) -> bool {
+    has_extension(path, &EXTENSIONS)
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

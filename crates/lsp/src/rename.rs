@@ -18,6 +18,14 @@ use crate::workspace::{Program, Workspace};
 /// Each program, and its places that change.
 type Plan = Vec<(Rc<Program>, Vec<Place>)>;
 
+struct FileEdits {
+    uri: String,
+    /// A file that is not open has none.
+    version: Option<Value>,
+    /// By offset.
+    edits: BTreeMap<usize, Value>,
+}
+
 fn refusal(reason: String) -> Failure {
     Failure(ErrorCode::RequestFailed, format!("cannot rename: {reason}"))
 }
@@ -41,38 +49,45 @@ pub fn rename(question: Question) -> Answer {
     if program.analysis.is_shared(number, offset) {
         check_strangers(workspace, &plan, &file.text[range]).map_err(refusal)?;
     }
-    let mut edits: BTreeMap<_, (Value, BTreeMap<usize, Value>)> = BTreeMap::new();
     for (program, places) in &plan {
         program.analysis.try_rename(places, new, &mut workspace.view(program)).map_err(refusal)?;
-        for place in places {
-            let (uri, key) = workspace
-                .uri(program, &place.file)
-                .zip(program.key_of(&place.file))
-                .ok_or_else(|| refusal(format!("{} is no file", place.file.name)))?;
-            if str::from_utf8(&place.file.text[place.line().range.start..place.range.start])
-                .is_err()
-            {
-                return Err(refusal(format!(
-                    "{place} is not UTF-8, so its columns are not certain"
-                )));
+    }
+    let files = edits(workspace, &plan, new).map_err(refusal)?.into_values();
+    Ok(if client.takes_versioned_edits {
+        let change = |FileEdits { uri, version, edits }| {
+            let edits = Value::from_iter(edits.into_values());
+            json!({"textDocument": {"uri": uri, "version": version}, "edits": edits})
+        };
+        Value::from_iter([("documentChanges", Value::from_iter(files.map(change)))])
+    } else {
+        let changes = files.map(|file| (file.uri, Value::from_iter(file.edits.into_values())));
+        Value::from_iter([("changes", Value::from_iter(changes))])
+    })
+}
+
+/// A place that several programs read is changed once.
+fn edits<'a>(
+    workspace: &Workspace,
+    plan: &'a Plan,
+    new: &str,
+) -> Result<BTreeMap<&'a Key, FileEdits>, String> {
+    let mut files = BTreeMap::new();
+    for (program, places) in plan {
+        for place @ Place { file, range } in places {
+            let known = workspace.uri(program, file).zip(program.key_of(file));
+            let (uri, key) = known.ok_or_else(|| format!("{} is no file", file.name))?;
+            let before = file.text[..range.start].rsplit(|byte| b"\r\n".contains(byte)).next();
+            if str::from_utf8(before.unwrap_or_default()).is_err() {
+                return Err(format!("{place} is not UTF-8, so its columns are not certain"));
             }
-            let version = workspace.documents.get(key).map(|document| &document.version);
-            let of_file = edits
-                .entry(key)
-                .or_insert_with(|| (json!({"uri": uri, "version": version}), BTreeMap::new()));
-            of_file.1.insert(
-                place.range.start,
-                json!({"range": workspace.range(program, place), "newText": new}),
-            );
+            let version = workspace.documents.get(key).map(|document| document.version.clone());
+            let edit = json!({"range": workspace.range(program, place), "newText": new});
+            let of_file =
+                files.entry(key).or_insert(FileEdits { uri, version, edits: BTreeMap::new() });
+            of_file.edits.insert(range.start, edit);
         }
     }
-    let files =
-        edits.into_values().map(|(file, edits)| (file, Value::from_iter(edits.into_values())));
-    Ok(if client["workspace"]["workspaceEdit"]["documentChanges"] == true {
-        json!({"documentChanges": Value::from_iter(files.map(|(file, edits)| json!({"textDocument": file, "edits": edits})))})
-    } else {
-        json!({"changes": Value::from_iter(files.map(|(file, edits)| (file["uri"].as_str().unwrap_or_default().to_owned(), edits)))})
-    })
+    Ok(files)
 }
 
 /// Spreads from one place until every program that reads a changed place agrees on them all.
@@ -149,12 +164,7 @@ fn check_strangers(workspace: &mut Workspace, plan: &Plan, name: &[u8]) -> Resul
         };
         let why = match first.analysis.language() {
             _ if !has_word(&text, name) => continue,
-            _ if is_script && plan.iter().any(|(it, _)| has_word(&text, stem(&it.path))) => {
-                "a test script"
-            }
-            _ if is_script && text.windows(5).any(|it| it == b"load;" || it == b"load,") => {
-                "a test script"
-            }
+            _ if is_script && may_load(&text, plan) => "a test script",
             _ if conditional.contains(&stranger.key) => {
                 "which is included only under some condition"
             }
@@ -176,6 +186,12 @@ fn check_strangers(workspace: &mut Workspace, plan: &Plan, name: &[u8]) -> Resul
         return Err(format!("{name} is also in {}, {why}", file.display()));
     }
     Ok(())
+}
+
+/// Whether a test script names one of the programs, or loads whatever is in its folder.
+fn may_load(script: &[u8], plan: &Plan) -> bool {
+    plan.iter().any(|(program, _)| has_word(script, stem(&program.path)))
+        || script.windows(5).any(|it| it == b"load;" || it == b"load,")
 }
 
 fn changes(plan: &Plan, key: &Key) -> bool {

@@ -1,21 +1,24 @@
 //! The life of the server: what it does at each message, and what between them.
 
 use std::collections::{BTreeSet, HashMap};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, json};
-use tenon_driver::PROJECT_FILE;
 
+use crate::client::Client;
 use crate::diagnostics::{self, Found};
 use crate::documents::{Document, Key};
 use crate::inbox::Inbox;
 use crate::includes::Includes;
-use crate::neighbours::EXTENSIONS;
 use crate::requests::{self, Failure};
+use crate::wire::Incoming;
 use crate::workspace::Workspace;
 use crate::{tokens, uri};
+
+/// The protocol's `FileChangeType`.
+const CREATED: u8 = 1;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
@@ -27,8 +30,7 @@ enum Stage {
 pub struct Server<W> {
     output: W,
     stage: Stage,
-    /// What the editor can do.
-    client: Value,
+    client: Client,
     workspace: Workspace,
     /// By URI, the other buffers of files that are open under several names, as through a link.
     /// The workspace has the one that the editor spoke of last.
@@ -58,18 +60,15 @@ impl<W: Write> Server<W> {
     pub fn run(mut self, mut inbox: Inbox) -> io::Result<bool> {
         loop {
             while inbox.is_empty() && self.check_next()? {}
-            match inbox.next() {
+            match inbox.next().transpose()? {
                 None => break,
-                Some(Ok(Message::Notification(it))) if it.method == "exit" => break,
-                Some(Ok(Message::Notification(it))) if self.stage == Stage::Running => {
+                Some(Incoming::Notification(it)) if it.method == "exit" => break,
+                Some(Incoming::Notification(it)) if self.stage == Stage::Running => {
                     self.notice(it)?
                 }
-                Some(Ok(Message::Request(request))) => self.answer(request, &mut inbox)?,
-                Some(Ok(_)) => {}
-                Some(Err(error)) if error.kind() == ErrorKind::InvalidData => {
-                    self.refuse_malformed()?
-                }
-                Some(Err(error)) => return Err(error),
+                Some(Incoming::Notification(_) | Incoming::Response) => {}
+                Some(Incoming::Request(request)) => self.answer(request, &mut inbox)?,
+                Some(Incoming::Malformed(id, code, why)) => self.refuse_malformed(id, code, why)?,
             }
         }
         Ok(self.stage == Stage::ShutDown)
@@ -80,9 +79,9 @@ impl<W: Write> Server<W> {
     }
 
     /// The library has no way to say that a response's id is null.
-    fn refuse_malformed(&mut self) -> io::Result<()> {
-        let error = json!({"code": ErrorCode::ParseError as i32, "message": "this is no message"});
-        let body = json!({"jsonrpc": "2.0", "id": null, "error": error}).to_string();
+    fn refuse_malformed(&mut self, id: Value, code: ErrorCode, why: &str) -> io::Result<()> {
+        let error = json!({"code": code as i32, "message": why});
+        let body = json!({"jsonrpc": "2.0", "id": id, "error": error}).to_string();
         write!(self.output, "Content-Length: {}\r\n\r\n{body}", body.len())?;
         self.output.flush()
     }
@@ -95,7 +94,7 @@ impl<W: Write> Server<W> {
         let is_cancelled = inbox.later("$/cancelRequest").any(|it| it.params["id"] == json!(id));
         let is_overtaken = inbox.later("textDocument/didChange").next().is_some();
         let result = match (self.stage, &*method) {
-            (Stage::Starting, "initialize") => Ok(self.initialize(params)),
+            (Stage::Starting, "initialize") => Ok(self.initialize(&params)),
             (Stage::Starting, _) => {
                 Err(Failure(ErrorCode::ServerNotInitialized, "initialize comes first".into()))
             }
@@ -107,8 +106,11 @@ impl<W: Write> Server<W> {
                 Ok(Value::Null)
             }
             _ if is_cancelled => Err(Failure(ErrorCode::RequestCanceled, "cancelled".into())),
-            _ if is_overtaken && method.contains("semanticTokens") => {
-                Err(Failure(ErrorCode::ContentModified, "the text has changed since".into()))
+            _ if is_overtaken
+                && self.client.retries_tokens
+                && method.starts_with("textDocument/semanticTokens/") =>
+            {
+                Err(Failure(ErrorCode::ServerCancelled, "the text has changed since".into()))
             }
             _ => {
                 self.turn_to(params["textDocument"]["uri"].as_str().unwrap_or_default());
@@ -125,12 +127,13 @@ impl<W: Write> Server<W> {
         })
     }
 
-    fn initialize(&mut self, mut params: Value) -> Value {
+    fn initialize(&mut self, params: &Value) -> Value {
         let mut folders = paths_of(&params["workspaceFolders"]);
-        folders.extend(params["rootUri"].as_str().map(uri::to_path));
-        let client = params.get_mut("capabilities").map(Value::take).unwrap_or_default();
-        (self.stage, self.workspace.folders, self.client) = (Stage::Running, folders, client);
-        let can_prepare = self.client["textDocument"]["rename"]["prepareSupport"] == true;
+        let root = params["rootUri"].as_str().map(uri::to_path);
+        folders.extend(root.or(params["rootPath"].as_str().map(PathBuf::from)));
+        (self.stage, self.workspace.folders) = (Stage::Running, folders);
+        self.client = Client::new(&params["capabilities"]);
+        let can_prepare = self.client.prepares_renames;
         json!({
             "serverInfo": {"name": "tenon", "version": env!("CARGO_PKG_VERSION")},
             "capabilities": {
@@ -158,8 +161,8 @@ impl<W: Write> Server<W> {
         match &*method {
             "initialized" => return self.watch_files(),
             "textDocument/didOpen" if let Some(text) = named["text"].as_str() => {
-                let (uri, version, text) = (uri.into(), named["version"].clone(), text.into());
-                let document = Document { uri, path, version, text, language: None };
+                let document =
+                    Document::new(uri.into(), path, named["version"].clone(), text.into());
                 self.put_forward(key, document);
             }
             "textDocument/didChange"
@@ -189,7 +192,8 @@ impl<W: Write> Server<W> {
                 self.workspace.folders.extend(paths_of(&params["event"]["added"]));
                 self.check_all();
             }
-            "textDocument/didSave" | "workspace/didChangeWatchedFiles" => self.check_all(),
+            "workspace/didChangeWatchedFiles" => self.notice_disk(&params["changes"]),
+            "textDocument/didSave" => self.check_all(),
             _ => {}
         }
         Ok(())
@@ -211,19 +215,29 @@ impl<W: Write> Server<W> {
         self.check_soon([key]);
     }
 
-    /// Asks to be told when a file that is not open changes.
+    /// Asks to be told when a file that is not open changes. A source may include one of any name.
     fn watch_files(&mut self) -> io::Result<()> {
-        if self.client["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] != true {
+        if !self.client.watches_files {
             return Ok(());
         }
-        let patterns = [format!("**/{PROJECT_FILE}"), format!("**/*.{{{}}}", EXTENSIONS.join(","))];
         let registration = json!({
             "id": "files",
             "method": "workspace/didChangeWatchedFiles",
-            "registerOptions": {"watchers": patterns.map(|it| json!({"globPattern": it}))},
+            "registerOptions": {"watchers": [{"globPattern": "**/*"}]},
         });
         let params = json!({"registrations": [registration]});
         self.send(Request::new(0.into(), "client/registerCapability".into(), params))
+    }
+
+    fn notice_disk(&mut self, changes: &Value) {
+        let matters = |change: &Value| {
+            let path = uri::to_path(change["uri"].as_str().unwrap_or_default());
+            self.workspace.rests_on(&path) || change["type"] == CREATED && path.is_dir()
+        };
+        if changes.as_array().into_iter().flatten().any(matters) {
+            self.check_all();
+        }
+        self.workspace.forget_search_by_content();
     }
 
     fn check_all(&mut self) {
@@ -242,7 +256,7 @@ impl<W: Write> Server<W> {
     fn check_next(&mut self) -> io::Result<bool> {
         let Some(key) = self.unchecked.pop() else { return Ok(false) };
         if let Some(program) = self.workspace.program_of(&key) {
-            let found = diagnostics::of(&program, &self.workspace);
+            let found = diagnostics::of(&program, &self.workspace, &self.client);
             // What other programs said of this file was said of its old text.
             if let Some(Document { uri, .. }) = self.workspace.documents.get(&key) {
                 let stale =

@@ -47,7 +47,7 @@ fn style(kind: TokenKind) -> (usize, usize) {
 /// Each token is five numbers, of which the first two count from the token before. One that spans
 /// lines is cut, since few editors take it whole.
 pub fn answer(question: Question) -> Answer {
-    let (ruler, file, asked) = (question.ruler(), question.file, &question.params["range"]);
+    let (ruler, asked) = (question.ruler(), &question.params["range"]);
     let wanted = ruler.offset(&asked["start"]).unwrap_or(0)
         ..ruler.offset(&asked["end"]).unwrap_or(usize::MAX);
     let styles = Vec::from_iter(TokenKind::ALL.iter().map(|&kind| style(kind)));
@@ -57,16 +57,19 @@ pub fn answer(question: Question) -> Answer {
     for (token, is_definition) in tokens.take_while(|(it, _)| it.range.start < wanted.end) {
         let (kind, modifiers) = styles[token.kind as usize];
         let modifiers = modifiers | if is_definition { DECLARATION } else { 0 };
-        for part in lines(&file.text[token.range.clone()]).filter(|part| !part.is_empty()) {
+        for part in lines(&ruler.text[token.range.clone()]).filter(|part| !part.is_empty()) {
             let (start, end) = (token.range.start + part.start, token.range.start + part.end);
-            let line = file.line_index(start);
+            let next_line = ruler.line_starts.get(last_line + 1);
+            let line =
+                if next_line.is_none_or(|&it| start < it) { last_line } else { ruler.line(start) };
             let step = match last_start.filter(|_| line == last_line) {
-                Some(last) => width(&file.text[last..start]),
-                None => ruler.indent(line) + width(&file.text[file.line_range(line).start..start]),
+                Some(last) => width(&ruler.text[last..start]),
+                None => ruler.column(line, start),
             };
-            data.extend([line - last_line, step, width(&file.text[start..end]), kind, modifiers]);
+            let numbers = [line - last_line, step, width(&ruler.text[start..end]), kind, modifiers];
+            data.extend(numbers.map(Value::from));
             (last_line, last_start) = (line, Some(start));
         }
     }
-    Ok(json!({"data": data}))
+    Ok(Value::from_iter([("data", Value::Array(data))]))
 }

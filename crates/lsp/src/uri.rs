@@ -13,17 +13,26 @@ const NOWHERE: &str = "/<buffers>";
 
 pub fn to_path(uri: &str) -> PathBuf {
     let decoded = |text| percent_decode_str(text).decode_utf8_lossy();
-    let Some(rest) = uri.strip_prefix("file:") else {
+    let Some((_, rest)) = uri.split_once(':').filter(|it| it.0.eq_ignore_ascii_case("file")) else {
         return Path::new(NOWHERE).join(decoded(uri).replace(['/', '\\', ':'], "_"));
     };
-    let local = rest.strip_prefix("//localhost").or(rest.strip_prefix("//"));
-    let path = decoded(local.filter(|path| path.starts_with('/')).unwrap_or(rest));
+    let rest = rest.split(['?', '#']).next().unwrap_or(rest);
+    let local = rest.strip_prefix("//").and_then(|rest| {
+        let (host, path) = rest.split_at(rest.find('/')?);
+        (host.is_empty() || host.eq_ignore_ascii_case("localhost")).then_some(path)
+    });
+    let path = decoded(local.unwrap_or(rest));
     let has_drive = cfg!(windows) && path.as_bytes().get(2) == Some(&b':');
     normalised(Path::new(if has_drive { &path[1..] } else { &path }))
 }
 
 pub fn of_path(path: &Path) -> String {
     let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    let slash = if path.starts_with('/') { "" } else { "/" };
-    format!("file://{slash}{}", percent_encode(path.as_bytes(), ESCAPED))
+    let start = match path.as_bytes() {
+        // On Windows, a host's name follows.
+        [b'/', b'/', ..] => "",
+        [b'/', ..] => "//",
+        _ => "///",
+    };
+    format!("file:{start}{}", percent_encode(path.as_bytes(), ESCAPED))
 }

@@ -3,18 +3,19 @@
 //! A file that another includes is checked as a part of that one, since alone it may lack its
 //! macros and its machine. A program is kept until something that it has read changes.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tenon_driver::editor::{Analysis, Language, Place};
 use tenon_driver::{Options, PROJECT_FILE};
 use tenon_source::SourceFile;
 
 use crate::documents::{Documents, Key, Reads, View};
-use crate::neighbours::{Neighbours, Search};
-use crate::positions::{BYTE_ORDER_MARK, Ruler};
+use crate::neighbours::{Neighbours, Search, is_named_as_a_source};
+use crate::positions::{BYTE_ORDER_MARK, Ruler, line_starts};
 use crate::uri;
 
 /// How many files that seem to include one are assembled to see whether they do.
@@ -25,10 +26,12 @@ pub struct Program {
     pub analysis: Analysis,
     reads: Reads,
     folders: Vec<PathBuf>,
+    /// By name, those of each file that a position has been wanted in.
+    line_starts: RefCell<HashMap<String, Rc<[usize]>>>,
 }
 
 impl Program {
-    pub fn depends_on(&self, key: &Key) -> bool {
+    fn depends_on(&self, key: &Key) -> bool {
         self.reads.tried.contains(key)
     }
 
@@ -82,6 +85,27 @@ impl Workspace {
     /// Forgets all that came from the disk.
     pub fn forget_all(&mut self) {
         (self.programs, self.mains, self.neighbours) = Default::default();
+    }
+
+    /// Forgets what only references and renames have looked for.
+    pub fn forget_search_by_content(&mut self) {
+        self.neighbours.retain(|(_, search), _| *search != Search::ByContent);
+    }
+
+    /// Whether a change of this file or folder on the disk can change any diagnostics.
+    pub fn rests_on(&self, path: &Path) -> bool {
+        let changed = Key::of(path);
+        let tried = self.programs.values().flat_map(|program| &program.reads.tried);
+        let near = self.neighbours.values().flat_map(|it| &it.files).map(|file| &file.key);
+        is_named_as_a_source(path) || tried.chain(near).any(|key| key.is_within(&changed))
+    }
+
+    /// The program that any file is a part of, whether or not it is open.
+    pub fn program_at(&mut self, path: &Path, key: &Key) -> Rc<Program> {
+        self.program_of(key).unwrap_or_else(|| {
+            let main = self.choose_main(path, key);
+            self.passing(main.as_deref().unwrap_or(path), None)
+        })
     }
 
     /// The program that an open file is checked in.
@@ -146,7 +170,8 @@ impl Workspace {
             View { documents: &self.documents, folders: &folders, reads: Reads::default() };
         let options = Options { reads_project: true, ..Options::default() };
         let analysis = Analysis::new(main, &options, likely, &mut view);
-        Rc::new(Program { path: main.into(), analysis, reads: view.reads, folders })
+        let (reads, line_starts) = (view.reads, RefCell::default());
+        Rc::new(Program { path: main.into(), analysis, reads, folders, line_starts })
     }
 
     /// The files as a program sees them, for assembling it again.
@@ -184,7 +209,10 @@ impl Workspace {
 
     pub fn ruler<'a>(&self, program: &Program, file: &'a SourceFile) -> Ruler<'a> {
         let document = program.key_of(file).and_then(|key| self.documents.get(key));
-        Ruler { file, has_mark: document.is_some_and(|it| it.text.starts_with(BYTE_ORDER_MARK)) }
+        let has_mark = document.is_some_and(|it| it.text.starts_with(BYTE_ORDER_MARK));
+        let mut known = program.line_starts.borrow_mut();
+        let starts = known.entry(file.name.clone()).or_insert_with(|| line_starts(&file.text));
+        Ruler { text: &file.text, line_starts: starts.clone(), has_mark }
     }
 
     pub fn range(&self, program: &Program, place: &Place) -> Value {
@@ -192,6 +220,7 @@ impl Workspace {
     }
 
     pub fn location(&self, program: &Program, place: &Place) -> Option<Value> {
-        Some(json!({"uri": self.uri(program, &place.file)?, "range": self.range(program, place)}))
+        let uri = self.uri(program, &place.file)?.into();
+        Some(Value::from_iter([("uri", uri), ("range", self.range(program, place))]))
     }
 }

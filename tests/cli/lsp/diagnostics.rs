@@ -89,6 +89,18 @@ fn the_project_file_is_obeyed_as_it_is_typed() {
 }
 
 #[test]
+fn a_module_for_a_described_cpu_may_use_the_labels_of_others() {
+    let project = "machine = \"6502\"\n";
+    let mut editor = Editor::with(&[("a.asm", "jsr print\nrts\n"), ("tenon.toml", project)]);
+    editor.shows("a.asm", &[("print", "not defined")]);
+    editor.open("tenon.toml");
+    editor.replace("tenon.toml", "\n", "\nformat = \"obj\"\n");
+    editor.shows("a.asm", &[]);
+    editor.replace("a.asm", "rts", "rst");
+    assert_eq!(editor.diagnostics("a.asm").len(), 1);
+}
+
+#[test]
 fn a_change_on_the_disk_is_seen() {
     let mut editor = Editor::with(&[("a.s", ".include \"b.s\"\n")]);
     editor.shows("a.s", &[(".include \"b.s\"", "in a tenon.toml")]);

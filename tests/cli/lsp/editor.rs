@@ -20,6 +20,8 @@ pub struct Editor {
     buffers: HashMap<String, String>,
     /// By URI, the last `publishDiagnostics`.
     published: HashMap<String, Value>,
+    /// What the server has asked of the editor.
+    pub asked: Vec<Request>,
     count: i32,
 }
 
@@ -36,20 +38,25 @@ impl Editor {
                 _ = sender.send(message);
             }
         });
-        let (buffers, published, count) = Default::default();
-        Editor { sandbox: Sandbox::with(files), server, messages, buffers, published, count }
+        let (buffers, published, asked, count) = Default::default();
+        Editor { sandbox: Sandbox::with(files), server, messages, buffers, published, asked, count }
     }
 
     /// One that has the first file open.
     pub fn with(files: &[(&str, &str)]) -> Editor {
-        let mut editor = Editor::silent(files);
         let capabilities = json!({"textDocument": {
             "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
             "hover": {"contentFormat": ["markdown"]},
+            "publishDiagnostics": {"relatedInformation": true},
         }});
-        editor
-            .request("initialize", json!({"rootUri": editor.uri(""), "capabilities": capabilities}))
-            .unwrap();
+        Editor::able_to(capabilities, files)
+    }
+
+    /// The same, with these capabilities.
+    pub fn able_to(capabilities: Value, files: &[(&str, &str)]) -> Editor {
+        let mut editor = Editor::silent(files);
+        let params = json!({"rootUri": editor.uri(""), "capabilities": capabilities});
+        editor.request("initialize", params).unwrap();
         editor.notify("initialized", json!({}));
         editor.open(files[0].0);
         editor
@@ -83,6 +90,8 @@ impl Editor {
             .unwrap_or_else(|error| panic!("{error}: {:#?}\n{:#?}", self.published, self.buffers));
         if let Message::Notification(Notification { params, .. }) = &message {
             self.published.insert(params["uri"].as_str().unwrap().into(), params.clone());
+        } else if let Message::Request(request) = &message {
+            self.asked.push(request.clone());
         }
         message
     }
@@ -162,7 +171,7 @@ impl Editor {
         self.ask_with(method, name, piece, json!({"context": {"includeDeclaration": true}}))
     }
 
-    fn ask_with(
+    pub fn ask_with(
         &mut self,
         method: &str,
         name: &str,
@@ -234,8 +243,9 @@ impl Drop for Editor {
 
 /// Where the end of a text is.
 pub fn position(text: &str) -> Value {
-    let last = text.rsplit('\n').next().unwrap();
-    json!({"line": text.matches('\n').count(), "character": last.encode_utf16().count()})
+    let text = text.replace("\r\n", "\n");
+    let last = text.rsplit(['\n', '\r']).next().unwrap();
+    json!({"line": text.matches(['\n', '\r']).count(), "character": last.encode_utf16().count()})
 }
 
 pub fn offsets(text: &str, range: &Value) -> std::ops::Range<usize> {

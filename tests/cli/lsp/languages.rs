@@ -186,6 +186,13 @@ class B extends A {
 }
 
 #[test]
+fn ic_s_names_are_found_after_fields_that_share_a_type() {
+    let text = "class A { A x, y;\nvoid main(string[] args) { x = y; } }\n";
+    let mut editor = Editor::with(&[("a.ic", text)]);
+    assert_eq!(editor.places("references", "a.ic", "= |y"), "a.ic:1:y a.ic:2:y");
+}
+
+#[test]
 fn bytes_are_shown_though_another_line_is_half_typed() {
     let mut editor = Editor::with(&[("a.s", "a: mov %eax,\n   jmp a\n")]);
     editor.hover_has("a.s", "j|mp", &["eb fe", "leave out the lines with errors"]);

@@ -5,6 +5,18 @@ use serde_json::{Value, json};
 use super::editor::{Editor, position};
 use crate::sandbox::{PROJECT, Sandbox};
 
+pub fn frame(body: impl AsRef<[u8]>) -> Vec<u8> {
+    [format!("Content-Length: {}\r\n\r\n", body.as_ref().len()).as_bytes(), body.as_ref()].concat()
+}
+
+/// The responses to these bytes, which the server gets all at once.
+pub fn converse(bytes: Vec<u8>) -> Vec<Value> {
+    let output = Sandbox::with(&[("in", bytes)]).run("tenon lsp < in").says(1, &[]).stdout;
+    let bodies = output.split("Content-Length: ").filter_map(|it| it.split_once("\r\n\r\n"));
+    let messages = bodies.map(|(_, body)| serde_json::from_str::<Value>(body).unwrap());
+    messages.filter(|message| message.get("method").is_none()).collect()
+}
+
 #[test]
 fn the_life_cycle_follows_the_specification() {
     let mut editor = Editor::silent(&[]);
@@ -25,13 +37,93 @@ fn the_life_cycle_follows_the_specification() {
 }
 
 #[test]
-fn malformed_messages_are_refused() {
-    let sandbox = Sandbox::with(&[
-        ("a", "Content-Length: 2\r\n\r\n{]"),
-        ("b", "Content-Length: 99999999999999\r\n\r\n"),
-    ]);
-    assert!(sandbox.run("tenon lsp < a").says(1, &[]).stdout.contains(r#""code":-32700"#));
-    sandbox.run("tenon lsp --stdio < b").says(1, &["longer than 1 GiB"]);
+fn malformed_messages_are_refused_and_the_next_is_read() {
+    let typed = |charset: &str| {
+        let header = format!("content-type: application/vscode-jsonrpc; charset={charset}\r\n");
+        [header.into_bytes(), frame(r#"{"id": 1, "method": "shutdown"}"#)].concat()
+    };
+    for (bytes, answer) in [
+        (frame("{]"), json!([null, -32700])),
+        (b"Length: 2\r\n\r\n".into(), json!([null, -32700])),
+        (typed("utf-16"), json!([null, -32700])),
+        (typed("utf8"), json!([1, -32002])),
+        (frame("[]"), json!([null, -32600])),
+        (frame(r#"{"id": 1}"#), json!([1, -32600])),
+        (frame(r#"{"id": 1.5, "method": "shutdown"}"#), json!([1.5, -32600])),
+        (frame(r#"{"id": null, "error": {"code": -32700, "message": ""}}"#), Value::Null),
+    ] {
+        let mut answers = converse([bytes, frame(r#"{"id": 2, "method": "initialize"}"#)].concat());
+        assert!(answers.pop().unwrap()["result"].is_object());
+        let first = answers.first().map(|it| json!([it["id"], it["error"]["code"]]));
+        assert_eq!(first.unwrap_or_default(), answer);
+    }
+    let long =
+        Sandbox::with(&[("a", "Content-Type: text\r\ncontent-length: 99999999999999\r\n\r\n")]);
+    long.run("tenon lsp --stdio < a").says(1, &["longer than 1 GiB"]);
+}
+
+#[test]
+fn text_that_is_not_unicode_keeps_its_columns() {
+    let text = [&br#"/* \ud83d \ud83d\ude00 \\ud83d "#[..], b"\xE9 */ f: jmp f"].concat();
+    let open = br#"{"method": "textDocument/didOpen", "params": {"textDocument": {"uri": "untitled:a.s", "text": ""#;
+    let about = json!({"textDocument": {"uri": "untitled:a.s"}});
+    let messages = [
+        frame(r#"{"id": 0, "method": "initialize"}"#),
+        frame([&open[..], &text, br#""}}}"#].concat()),
+        frame(
+            json!({"id": 1, "method": "textDocument/documentSymbol", "params": about}).to_string(),
+        ),
+    ];
+    let start = &converse(messages.concat())[1]["result"][0]["location"]["range"]["start"];
+    assert_eq!(*start, position("/* ? 😀 \\ud83d ? */ "));
+}
+
+#[test]
+fn a_lone_carriage_return_ends_a_line_though_not_for_ic() {
+    let text = "class A {\r int n;\r\n\r void main(string[] a) {\n m = 1; } }\n";
+    let mut editor = Editor::with(&[("a.ic", text)]);
+    editor.shows("a.ic", &[("m", "no variable")]);
+    editor.replace("a.ic", "m = 1", "n = 1");
+    assert_eq!(editor.places("references", "a.ic", "|n = 1"), "a.ic:2:n a.ic:5:n");
+}
+
+#[test]
+fn each_change_of_a_batch_applies_to_the_result_of_the_last() {
+    let (mut editor, mut text) = (Editor::with(&[("a.s", "")]), String::new());
+    let (mut random, mut changes) = (fastrand::Rng::with_seed(7), Vec::new());
+    for number in 0..300 {
+        let places = (0..=text.len())
+            .filter(|&at| !(text[..at].ends_with('\r') && text[at..].starts_with('\n')));
+        let places = Vec::from_iter(places);
+        let first = random.usize(..places.len());
+        let (start, end) =
+            (places[first], places[(first + random.usize(..3)).min(places.len() - 1)]);
+        let new = [&format!("l{number}:"), "\n", "\r", "\r\n"][random.usize(..4)].to_owned();
+        let range = json!({"start": position(&text[..start]), "end": position(&text[..end])});
+        changes.push(json!({"range": range, "text": new}));
+        text.replace_range(start..end, &new);
+    }
+    let [piecemeal, whole] = [changes.into(), json!([{"text": text}])].map(|changes: Value| {
+        let document = json!({"uri": editor.uri("a.s"), "version": 9});
+        let params = json!({"textDocument": document, "contentChanges": changes});
+        editor.notify("textDocument/didChange", params);
+        editor.ask("semanticTokens/full", "a.s", "|").unwrap()
+    });
+    assert!(piecemeal == whole && whole["data"].as_array().unwrap().len() > 100, "{text:?}");
+}
+
+#[test]
+fn a_file_that_is_not_open_is_served_under_any_spelling_of_its_uri() {
+    let mut editor =
+        Editor::silent(&[("src/a.s", ".include \"b.s\"\njmp f\n"), ("b.s", "f: ret\n")]);
+    editor.request("initialize", json!({"rootPath": editor.sandbox.path("")})).unwrap();
+    let usual = editor.uri("src/a.s");
+    for start in ["file://", "file:", "FILE://LocalHost"] {
+        let uri = usual.replace("file://", start).replace("a.s", "%61.s#L2");
+        let params = json!({"textDocument": {"uri": uri}, "position": {"line": 1, "character": 4}});
+        let found = editor.request("textDocument/definition", params).unwrap();
+        assert_eq!(editor.shown(&found[0]), "b.s:1:f", "{uri}");
+    }
 }
 
 #[test]
