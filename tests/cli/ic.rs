@@ -265,11 +265,28 @@ fn nesting_works_up_to_its_limit_and_is_refused_past_it() {
             program(&statements, "static int f(int n) { return n; }")
         };
         assert_eq!(deep(10_000).run("tenon run --interpret a.ic").clean(), "7");
+        // The deepest that is walked on the caller's own stack.
+        deep(50).run("ulimit -s 1024; tenon compile a.ic").clean();
         deep(10_001).run("tenon check a.ic").says(1, &["more than 10,000 deep"]);
     }
     let arms: String =
         (0..5000).map(|n| format!("if (4999 == {n}) Library.printi({n}); else ")).collect();
     assert_eq!(program(&(arms + "{}"), "").run("tenon run --interpret a.ic").clean(), "4999");
+}
+
+/// Past 20,000 values the allocator keeps fewer in registers.
+#[test]
+fn a_huge_method_keeps_its_variables_and_their_objects() {
+    let declare = |n| format!("int v{n} = args.length + {n}; int[] a{n} = new int[1];\n");
+    let step = |n| format!("v{0} = v{0} * 3 + v{1}; a{1}[0] = v{0} / 7;\n", n % 30, n * 7 % 30);
+    let print = |n| format!("Library.print(Library.itos(v{n} + a{n}[0]));\n");
+    let lines = (0..30).map(declare).chain((0..3000).map(step)).chain((0..30).map(print));
+    let sandbox = program(&String::from_iter(lines), "");
+    let expected = sandbox.run("tenon run --interpret a.ic").clean();
+    assert!(expected.len() > 200, "{expected}");
+    if IS_HOST {
+        assert_eq!(sandbox.run("tenon run -O0 --collect-always a.ic").clean(), expected);
+    }
 }
 
 #[test]

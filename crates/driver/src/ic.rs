@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use tenon_ic::{Bytecode, LIBRARY, on_large_stack};
-use tenon_source::{Diagnostic, Diagnostics, SourceFile};
+use tenon_ic::{Bytecode, LIBRARY};
+use tenon_source::{Diagnostic, SourceFile};
 
 use crate::toolchain::{Toolchain, encodings_of_each};
 use crate::{Input, Program, Session};
@@ -18,7 +18,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     is_object: |_| false,
     evidence: |_| 0,
     assemble: |session, input, _| session.fail(misuse(&input.file.name, "assembled", COMPILE)),
-    check: |session, input| _ = session.with_ic_program(&input.file, |_| ()),
+    check: |session, input| tenon_ic::check(&input.file, &mut session.diagnostics),
     explain: None,
     encodings: encodings_of_each,
     disassemble: None,
@@ -61,22 +61,6 @@ impl Input {
 impl Session<'_> {
     /// Checks an IC program, and makes it ready for the interpreter.
     pub fn ic_bytecode(&mut self, file: &SourceFile) -> Option<Bytecode> {
-        self.with_ic_program(file, Bytecode::new)
-    }
-
-    pub(crate) fn with_ic_program<T: Send>(
-        &mut self,
-        file: &SourceFile,
-        work: impl FnOnce(&tenon_ic::Program) -> T + Send,
-    ) -> Option<T> {
-        self.on_large_stack(|said| tenon_ic::check(file, &LIBRARY, said).as_ref().map(work))
-    }
-
-    pub(crate) fn on_large_stack<T: Send>(
-        &mut self,
-        work: impl FnOnce(&mut Diagnostics) -> Option<T> + Send,
-    ) -> Option<T> {
-        let result = on_large_stack(|| work(&mut self.diagnostics));
-        self.diagnostics.report(result)?
+        tenon_ic::with_program(file, &LIBRARY, &mut self.diagnostics, Bytecode::new)
     }
 }

@@ -1,18 +1,16 @@
-//! Compiles IC to a static program for Linux, through tenon's own assembler and linker, and shows
-//! each stage on the way.
+//! Compiles IC to a static program for Linux, through tenon's own assembler and linker.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use tenon_elf_link::{Arch, Kind};
-use tenon_ic::Program;
-use tenon_ic_compiler::{Graph, Stage};
+use tenon_ic_compiler::Compilation;
 use tenon_native::NativeProgram;
 use tenon_object::Architecture;
 use tenon_source::{Diagnostic, Origin, SourceFile, Text};
 
 use crate::x86_link::in_memory;
-use crate::{IcOptions, IcStage, Session, ic};
+use crate::{IcOptions, Session, ic};
 
 impl Session<'_> {
     /// Reads a file that has to be IC. Standard input is taken to be.
@@ -28,7 +26,7 @@ impl Session<'_> {
 
     /// The bytes of an executable.
     pub fn compile_ic(&mut self, file: &SourceFile, options: IcOptions) -> Option<Vec<u8>> {
-        let text = self.with_compiler(file, options, tenon_ic_compiler::compile)?;
+        let text = self.with_compiler(file, options, |it| it.assembly())?;
         let name = format!("the assembly of {}", file.name);
         let assembly =
             self.diagnostics.report(self.sources.add(&name, Text::exact(text), Origin::Input))?;
@@ -55,42 +53,11 @@ impl Session<'_> {
         })
     }
 
-    /// The tokens need only a source with no lexical error, and the tree one with no syntax error.
-    pub fn show_ic(
-        &mut self,
-        file: &SourceFile,
-        options: IcOptions,
-        stage: IcStage,
-    ) -> Option<String> {
-        let stage = match stage {
-            IcStage::Tokens => return tenon_ic::show_tokens(file, &mut self.diagnostics),
-            IcStage::Ast => return self.on_large_stack(|said| tenon_ic::show_tree(file, said)),
-            IcStage::Symbols => {
-                return self.on_large_stack(|said| tenon_ic::show_symbols(file, said));
-            }
-            IcStage::Ir => Stage::Ir,
-            IcStage::Passes => Stage::Passes,
-            IcStage::Cfg => Stage::Cfg,
-            IcStage::Liveness => Stage::Liveness,
-            IcStage::Interference => Stage::Interference,
-            IcStage::Frames => Stage::Frames,
-            IcStage::Asm => Stage::Asm,
-        };
-        self.with_compiler(file, options, |program, options| {
-            tenon_ic_compiler::show(program, options, stage)
-        })
-    }
-
-    /// The control-flow graph of each method.
-    pub fn ic_graphs(&mut self, file: &SourceFile, options: IcOptions) -> Option<Vec<Graph>> {
-        self.with_compiler(file, options, tenon_ic_compiler::graphs)
-    }
-
-    fn with_compiler<T: Send>(
+    pub(crate) fn with_compiler<T: Send>(
         &mut self,
         file: &SourceFile,
         IcOptions { optimises, debug_info, collects_always }: IcOptions,
-        work: impl FnOnce(&Program, &tenon_ic_compiler::Options) -> T + Send,
+        work: impl FnOnce(&Compilation) -> T + Send,
     ) -> Option<T> {
         let folder = self.files.working_folder();
         let folder = &folder.to_string_lossy();
@@ -103,6 +70,8 @@ impl Session<'_> {
             collects_always,
             runtime,
         };
-        self.with_ic_program(file, |program| work(program, &options))
+        tenon_ic::with_program(file, &tenon_ic::LIBRARY, &mut self.diagnostics, |program| {
+            work(&Compilation::new(program, &options))
+        })
     }
 }

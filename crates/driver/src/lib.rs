@@ -58,6 +58,7 @@ mod hack;
 mod ic;
 mod ic_compile;
 mod ic_load;
+mod ic_show;
 mod identify;
 mod nasm;
 mod options;
@@ -75,6 +76,7 @@ mod x86_text;
 
 pub use choices::{Cpu, Format, IcStage, Syntax};
 pub use files::Files;
+pub use ic_show::IcPreview;
 pub use options::{IcOptions, Loader, Options};
 pub use project::{PROJECT_FILE, normalised};
 pub use session::{Input, Linked, Product, Request, Session};

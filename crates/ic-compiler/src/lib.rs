@@ -4,7 +4,7 @@
 //! checked tree ─ lower ─→ IR ─ optimise ─→ IR ─ allocate ─→ places ─ emit, peephole ─→ text
 //! ```
 //!
-//! Lowering recurses over the tree, so deep expressions need a large stack.
+//! Lowering recurses over the tree, so it belongs inside [`tenon_ic::with_program`].
 
 mod dataflow;
 mod dot;
@@ -14,10 +14,13 @@ mod lower;
 mod optimise;
 mod x86;
 
+use std::cell::OnceCell;
+
 use tenon_ic::Program;
 use tenon_source::{Diagnostics, Origin, SourceFile, Sources, Text};
 
 use self::ir::{Function, Printer, Unit};
+use self::optimise::Trace;
 
 pub struct Options<'a> {
     pub file: &'a SourceFile,
@@ -66,54 +69,101 @@ pub struct Node {
     pub successors: Vec<usize>,
 }
 
-/// The whole program in GNU syntax, from `_start`. It needs no library.
-pub fn compile(program: &Program, options: &Options) -> String {
-    x86::assembly(&optimised(program, options, None), options, false)
+/// A program on its way through the compiler. However many stages are asked for, it is lowered and
+/// optimised once.
+pub struct Compilation<'a> {
+    program: &'a Program,
+    options: &'a Options<'a>,
+    unit: OnceCell<Unit<'a>>,
 }
 
-pub fn show(program: &Program, options: &Options, stage: Stage) -> String {
-    let mut passes = String::new();
-    let unit = &optimised(program, options, (stage == Stage::Passes).then_some(&mut passes));
-    let each = |show: &dyn Fn(&Function, &str) -> String| {
-        let methods = unit.methods().map(|id| id.index());
-        methods
-            .map(|id| show(&unit.functions[id], &unit.symbols[id]))
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
-    let allocated = |function: &Function| x86::allocate(function.clone(), options);
-    match stage {
-        Stage::Passes if options.optimises => passes,
-        Stage::Ir | Stage::Passes => each(&|it, name| Printer::new(unit, it).function(name)),
-        Stage::Cfg => {
-            dot::whole("digraph", &each(&|it, name| dot::control_flow(&graph(unit, it, name))))
-        }
-        Stage::Liveness => each(&|it, name| allocated(it).liveness(unit, name)),
-        Stage::Interference => {
-            dot::whole("graph", &each(&|it, name| allocated(it).interference(unit, name)))
-        }
-        Stage::Frames => each(&|it, name| allocated(it).frame(unit, name)),
-        Stage::Asm => x86::assembly(unit, options, true),
+impl<'a> Compilation<'a> {
+    pub fn new(program: &'a Program, options: &'a Options<'a>) -> Compilation<'a> {
+        Compilation { program, options, unit: OnceCell::new() }
     }
-}
 
-pub fn graphs(program: &Program, options: &Options) -> Vec<Graph> {
-    let unit = &optimised(program, options, None);
-    let methods = unit.methods().map(|id| id.index());
-    methods.map(|id| graph(unit, &unit.functions[id], &unit.symbols[id])).collect()
+    /// The whole program in GNU syntax, from `_start`. It needs no library.
+    pub fn assembly(&self) -> String {
+        x86::assembly(self.unit(), self.options, false, usize::MAX)
+    }
+
+    /// Once the text is longer than `enough` bytes, the remaining methods are left out.
+    pub fn show(&self, stage: Stage, enough: usize) -> String {
+        let each = |show: &dyn Fn(&Unit, &Function, &str) -> String| {
+            let mut text = String::new();
+            for (name, function) in self.methods() {
+                let gap = if text.is_empty() { "" } else { "\n" };
+                text.extend([gap, &show(self.unit(), function, name)]);
+                if text.len() > enough {
+                    break;
+                }
+            }
+            text
+        };
+        let allocate = |function: &Function| x86::allocate(function.clone(), self.options);
+        match stage {
+            Stage::Passes if self.options.optimises => {
+                let mut trace = Trace { text: String::new(), enough };
+                _ = self.unit.set(self.optimised(Some(&mut trace)));
+                trace.text
+            }
+            Stage::Ir | Stage::Passes => {
+                each(&|unit, it, name| Printer::new(unit, it).function(name))
+            }
+            Stage::Cfg => dot::whole(
+                "digraph",
+                &each(&|unit, it, name| dot::control_flow(&graph(unit, it, name))),
+            ),
+            Stage::Liveness => each(&|unit, it, name| {
+                let (method, graph) = allocate(it);
+                method.liveness(&graph, unit, name)
+            }),
+            Stage::Interference => {
+                let clusters = each(&|unit, it, name| {
+                    let (method, graph) = allocate(it);
+                    method.interference(&graph, unit, name)
+                });
+                dot::whole("graph", &clusters)
+            }
+            Stage::Frames => each(&|unit, it, name| allocate(it).0.frame(unit, name)),
+            Stage::Asm => x86::assembly(self.unit(), self.options, true, enough),
+        }
+    }
+
+    /// With those of the optimiser's copies.
+    pub fn method_names(&self) -> Vec<String> {
+        self.methods().map(|(name, _)| name.into()).collect()
+    }
+
+    /// That of the method of this name, or else that of the first.
+    pub fn graph(&self, method: &str) -> Option<Graph> {
+        let (name, function) =
+            self.methods().find(|it| it.0 == method).or(self.methods().next())?;
+        Some(graph(self.unit(), function, name))
+    }
+
+    fn methods(&self) -> impl Iterator<Item = (&str, &Function)> {
+        let unit = self.unit();
+        unit.methods().map(|id| (&unit.symbols[id.index()][..], &unit.functions[id.index()]))
+    }
+
+    fn unit(&self) -> &Unit<'a> {
+        self.unit.get_or_init(|| self.optimised(None))
+    }
+
+    fn optimised(&self, trace: Option<&mut Trace>) -> Unit<'a> {
+        let mut unit = lower::lower(self.program, self.options, false);
+        if self.options.optimises {
+            optimise::optimise(&mut unit, trace);
+        }
+        unit
+    }
 }
 
 /// Compiles a run time: one class, which calls `Machine` in place of `Library`.
 pub fn compile_runtime(source: &'static str) -> Result<String, String> {
-    let mut diagnostics = Diagnostics::default();
-    let file = diagnostics.report(Sources::default().add(
-        "runtime.ic",
-        Text::exact(source),
-        Origin::Input,
-    ));
-    let program =
-        file.as_ref().and_then(|file| tenon_ic::check(file, &lower::MACHINE, &mut diagnostics));
-    let (file, program) = file.zip(program).ok_or_else(|| format!("{diagnostics:?}"))?;
+    let file = Sources::default().add("runtime.ic", Text::exact(source), Origin::Input);
+    let file = file.map_err(|error| error.message().to_owned())?;
     // A debugger has to unwind it, to step over a call of the Library.
     let options = Options {
         file: &file,
@@ -123,17 +173,13 @@ pub fn compile_runtime(source: &'static str) -> Result<String, String> {
         collects_always: false,
         runtime: "",
     };
-    let mut unit = lower::lower(&program, &options, true);
-    optimise::optimise(&mut unit, None);
-    Ok(x86::assembly(&unit, &options, false))
-}
-
-fn optimised<'a>(program: &'a Program, options: &Options, trace: Option<&mut String>) -> Unit<'a> {
-    let mut unit = lower::lower(program, options, false);
-    if options.optimises {
-        optimise::optimise(&mut unit, trace);
-    }
-    unit
+    let mut diagnostics = Diagnostics::default();
+    let assembly = tenon_ic::with_program(&file, &lower::MACHINE, &mut diagnostics, |program| {
+        let mut unit = lower::lower(program, &options, true);
+        optimise::optimise(&mut unit, None);
+        x86::assembly(&unit, &options, false, usize::MAX)
+    });
+    assembly.ok_or_else(|| format!("{diagnostics:?}"))
 }
 
 fn graph(unit: &Unit, function: &Function, name: &str) -> Graph {

@@ -11,17 +11,29 @@ pub struct Lists<T> {
 impl<T: Copy> Lists<T> {
     /// Each pair is the number of a list and an item of it. The items keep their order.
     pub fn new(count: usize, pairs: &[(u32, T)]) -> Lists<T> {
+        Lists::gather(count, pairs.iter().copied())
+    }
+
+    /// The same for pairs that would take too much room. It goes through them twice.
+    pub fn gather(count: usize, pairs: impl Iterator<Item = (u32, T)> + Clone) -> Lists<T> {
         let mut starts = vec![0u32; count + 2];
-        pairs.iter().for_each(|&(list, _)| starts[list as usize + 2] += 1);
+        pairs.clone().for_each(|(list, _)| starts[list as usize + 2] += 1);
         (2..starts.len()).for_each(|list| starts[list] += starts[list - 1]);
-        let mut items: Vec<T> = pairs.iter().map(|&(_, item)| item).collect();
-        for &(list, item) in pairs {
+        let total = starts[count + 1] as usize;
+        let mut items = pairs.clone().next().map_or(Vec::new(), |(_, any)| vec![any; total]);
+        pairs.for_each(|(list, item)| {
             let next = &mut starts[list as usize + 1];
             items[*next as usize] = item;
             *next += 1;
-        }
+        });
         starts.pop();
         Lists { starts, items }
+    }
+
+    /// Adds a list after the others.
+    pub fn push(&mut self, list: impl IntoIterator<Item = T>) {
+        self.items.extend(list);
+        self.starts.push(self.items.len() as u32);
     }
 
     pub fn count(&self) -> usize {
@@ -33,7 +45,13 @@ impl Lists<u32> {
     /// For each number, the lists that hold it.
     pub fn inverse(&self) -> Lists<u32> {
         let pairs = |list: usize| self[list].iter().map(move |&item| (item, list as u32));
-        Lists::new(self.count(), &(0..self.count()).flat_map(pairs).collect::<Vec<_>>())
+        Lists::gather(self.count(), (0..self.count()).flat_map(pairs))
+    }
+}
+
+impl<T> Default for Lists<T> {
+    fn default() -> Lists<T> {
+        Lists { starts: vec![0], items: Vec::new() }
     }
 }
 

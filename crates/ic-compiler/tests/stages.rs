@@ -1,6 +1,7 @@
 //! Each optimisation happens where it may, and not where it may not. `stages.ic` has the cases.
 
-use tenon_ic_compiler::{Options, Stage, show};
+use tenon_ic::{LIBRARY, Program, with_program};
+use tenon_ic_compiler::{Compilation, Options, Stage};
 use tenon_source::{Diagnostics, Origin, Sources, Text};
 
 const SOURCE: &str = include_str!("stages.ic");
@@ -14,7 +15,6 @@ const STAGES: [(&str, Stage); 4] = [
 #[test]
 fn each_method_becomes_what_its_comments_say() {
     let file = Sources::default().add("stages.ic", Text::exact(SOURCE), Origin::Input).unwrap();
-    let program = tenon_ic::check(&file, &tenon_ic::LIBRARY, &mut Diagnostics::default()).unwrap();
     let options = Options {
         file: &file,
         folder: "",
@@ -23,7 +23,13 @@ fn each_method_becomes_what_its_comments_say() {
         collects_always: false,
         runtime: "",
     };
-    let shown = STAGES.map(|(name, stage)| (name, show(&program, &options, stage)));
+    let show = |program: &Program| {
+        let compilation = Compilation::new(program, &options);
+        let methods = Vec::from_iter(program.methods.iter().map(|it| (it.line, it.name.clone())));
+        (methods, STAGES.map(|(name, stage)| (name, compilation.show(stage, usize::MAX))))
+    };
+    let (methods, shown) =
+        with_program(&file, &LIBRARY, &mut Diagnostics::default(), show).unwrap();
 
     let mut failures = Vec::new();
     for (line, text) in (1..).zip(SOURCE.lines().map(str::trim)) {
@@ -32,9 +38,9 @@ fn each_method_becomes_what_its_comments_say() {
             continue;
         };
         let (stage, wanted) = claim.split_once(": ").unwrap();
-        let method = program.methods.iter().find(|method| method.line > line).unwrap();
+        let (_, method) = methods.iter().find(|method| method.0 > line).unwrap();
         let whole = &shown.iter().find(|it| it.0 == stage).unwrap().1;
-        let part = whole.split("\n\n").find(|part| is_of(part, &method.name)).expect(text);
+        let part = whole.split("\n\n").find(|part| is_of(part, method)).expect(text);
         if part.contains(wanted) != (sign == "//+") {
             failures.push(format!("line {line}: {text}\n{part}"));
         }

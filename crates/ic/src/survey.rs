@@ -1,11 +1,13 @@
 //! IC for editors. The checker has resolved the names, so each symbol table is a region.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
+use foldhash::HashMap;
 use tenon_source::survey::{Role, Scope, Survey, TokenKind as Kind, Vocabulary, words_of};
 use tenon_source::{Diagnostics, SourceFile, Span};
 
-use crate::{Declaration, NameKind, Names, Token, TokenKind, on_large_stack, tokens};
+use crate::syntax::{Token, TokenKind, Tokens};
+use crate::{Declaration, NameKind, Names};
 
 /// How many dots of `a.b.c.` are followed.
 const LONGEST_CHAIN: usize = 50;
@@ -17,42 +19,47 @@ pub fn vocabulary() -> Vocabulary {
 }
 
 /// A text with its tokens and names, however much of it parses.
-pub struct Reading<'a> {
-    file: &'a SourceFile,
+pub struct Reading {
+    file: Arc<SourceFile>,
     tokens: Vec<Token>,
     names: Names,
-    /// By scope and name, the first declaration.
-    declared: HashMap<(usize, String), usize>,
+    /// The declarations in the order of their scopes, and in each scope in that of their names.
+    sorted: Vec<usize>,
 }
 
-impl<'a> Reading<'a> {
-    pub fn new(file: &'a SourceFile) -> Reading<'a> {
-        let names =
-            on_large_stack(|| crate::names(file, &mut Diagnostics::default())).unwrap_or_default();
-        let declarations = names.declarations.iter().enumerate().rev();
-        let declared =
-            declarations.map(|(number, it)| ((it.scope, it.name.clone()), number)).collect();
-        Reading { file, tokens: tokens(file), names, declared }
+impl Reading {
+    pub fn new(file: Arc<SourceFile>) -> Reading {
+        let names = crate::names(&file, &mut Diagnostics::default());
+        let mut sorted = Vec::from_iter(0..names.declarations.len());
+        sorted.sort_by_key(|&number| key(&names.declarations[number]));
+        Reading { tokens: Tokens::new(&file).collect(), file, names, sorted }
     }
 
     pub fn survey(&self) -> Survey {
         let Reading { file, names, .. } = self;
         let mut survey = Survey::default();
+        survey.tokens.reserve(self.tokens.len());
         for scope in &names.scopes {
             let range = file.range(scope.span);
             let region = survey.open(range.start, None);
             survey.close(region, range.end);
         }
+        let homes = self.homes();
         let titled: HashMap<_, usize> =
             names.scopes.iter().map(|it| &it.title[..]).zip(0..).collect();
-        let uses = names.uses.iter().map(|it| (it.span, (it.declaration, Role::Use)));
+        let uses = names.uses.iter().map(|it| (it.span, it.declaration, Role::Use));
         let declarations = names.declarations.iter().zip(0..);
-        let meant: HashMap<_, (usize, _)> = uses
-            .chain(declarations.map(|(it, number)| (it.span, (number, Role::Definition))))
-            .collect();
+        let declarations = declarations.map(|(it, number)| (it.span, number, Role::Definition));
+        let mut meant: Vec<_> =
+            uses.chain(declarations).filter(|it| it.0 != Span::default()).collect();
+        meant.sort_by_key(|it| it.0);
+        // The type in `A x, y;` is used once for each field.
+        meant.dedup_by_key(|it| it.0);
+        survey.mentions.reserve(meant.len());
+        let mut meant = meant.into_iter().peekable();
         for token in &self.tokens {
             let range = file.range(token.span);
-            let Some(&(number, role)) = meant.get(&token.span) else {
+            let Some((_, number, role)) = meant.next_if(|it| it.0 == token.span) else {
                 survey.token(range, kind_of(token.kind));
                 continue;
             };
@@ -63,7 +70,7 @@ impl<'a> Reading<'a> {
                 survey.regions[body].owner = Some(survey.mentions.len());
             }
             let is_main = it.name == "main" && it.kind.for_editors() == Kind::Function;
-            let scope = Scope::Within(self.first_of_family(it).scope);
+            let scope = Scope::Within(homes[number]);
             survey.name(range, it.kind.for_editors(), role, scope).is_linked = is_main;
         }
         survey
@@ -81,24 +88,32 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// A method and those that override it are one symbol, as none can be renamed alone.
-    fn first_of_family<'d>(&'d self, declaration: &'d Declaration) -> &'d Declaration {
-        let overridden = |it: &&'d Declaration| {
-            let parent =
-                self.names.scopes[it.scope].parent.filter(|_| it.kind == NameKind::Method)?;
-            self.look_up(parent, &it.name).filter(|found| found.kind == NameKind::Method)
-        };
-        std::iter::successors(Some(declaration), overridden).last().unwrap_or(declaration)
+    /// The scope that each declaration's name belongs to. A method and those that redefine it are
+    /// one symbol, as none can be renamed alone.
+    fn homes(&self) -> Vec<usize> {
+        let Names { scopes, declarations, .. } = &self.names;
+        let mut homes = Vec::with_capacity(declarations.len());
+        for it in declarations {
+            let parent = scopes[it.scope].parent.filter(|_| it.kind == NameKind::Method);
+            let redefined = parent
+                .and_then(|parent| self.look_up(parent, &it.name))
+                .filter(|&number| declarations[number].kind == NameKind::Method);
+            // A superclass's members are declared before those of its subclasses.
+            homes.push(redefined.and_then(|number| homes.get(number).copied()).unwrap_or(it.scope));
+        }
+        homes
     }
 
     fn outward(&self, scope: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(scope), |&inner| self.names.scopes[inner].parent)
     }
 
-    fn look_up(&self, scope: usize, name: &str) -> Option<&Declaration> {
-        let number =
-            self.outward(scope).find_map(|it| self.declared.get(&(it, name.to_owned())))?;
-        Some(&self.names.declarations[*number])
+    fn look_up(&self, scope: usize, name: &str) -> Option<usize> {
+        self.outward(scope).find_map(|scope| {
+            let key_of = |number: usize| key(&self.names.declarations[number]);
+            let first = self.sorted.partition_point(|&it| key_of(it) < (scope, name));
+            self.sorted.get(first).copied().filter(|&it| key_of(it) == (scope, name))
+        })
     }
 
     /// What the name that starts at `offset` stands for.
@@ -112,9 +127,8 @@ impl<'a> Reading<'a> {
     /// What a name that starts at `offset` could be, the nearest first, and whether it follows a dot.
     pub fn candidates(&self, offset: usize) -> (Vec<&Declaration>, bool) {
         let here = self.file.span(offset..offset).start;
-        let before =
-            self.tokens.iter().filter(|it| it.span.end <= here && it.kind != TokenKind::Comment);
-        let before: Vec<_> = before.copied().collect();
+        let before = self.tokens[..self.tokens.partition_point(|it| it.span.end <= here)].iter();
+        let before: Vec<_> = before.copied().filter(|it| it.kind != TokenKind::Comment).collect();
         let around = self
             .names
             .scopes
@@ -163,9 +177,13 @@ impl<'a> Reading<'a> {
             }
             _ => scope,
         };
-        self.look_up(scope, str::from_utf8(&self.file.text[self.file.range(last.span)]).ok()?)?
-            .members
+        let name = str::from_utf8(&self.file.text[self.file.range(last.span)]).ok()?;
+        self.names.declarations[self.look_up(scope, name)?].members
     }
+}
+
+fn key(declaration: &Declaration) -> (usize, &str) {
+    (declaration.scope, &declaration.name)
 }
 
 impl NameKind {

@@ -6,14 +6,14 @@
 use std::fs;
 use std::path::Path;
 
-use tenon_ic::{LIBRARY, NameKind, check, names};
+use tenon_ic::{LIBRARY, NameKind, names, with_program};
 use tenon_source::{Diagnostics, Origin, Sources, Text};
 
 /// The line and the words of each diagnostic.
 fn said_about(program: &str) -> Vec<(usize, String)> {
     let (mut sources, mut diagnostics) = (Sources::default(), Diagnostics::default());
     let file = sources.add("case.ic", Text::exact(program.to_owned()), Origin::Input).unwrap();
-    let is_accepted = check(&file, &LIBRARY, &mut diagnostics).is_some();
+    let is_accepted = with_program(&file, &LIBRARY, &mut diagnostics, |_| ()).is_some();
     assert_eq!(is_accepted, !diagnostics.has_errors());
     let said = diagnostics.take().into_iter().map(|it| {
         let line = sources.locate(it.span().unwrap()).unwrap().line;

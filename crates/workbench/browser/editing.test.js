@@ -48,7 +48,7 @@ test("a save does not overwrite a change on disk", async (bench) => {
   assert.equal(mode(), usual);
 });
 
-test("a conflict shows on a tab behind, and an edit that comes too late is reported", async (bench) => {
+test("a conflict shows on a tab behind", async (bench) => {
   await bench.open({ "a.s": '.include "b.s"\n', "b.s": "nop\n" }, ["a.s"]);
   await bench.page.getByRole("tab", { name: "b.s" }).click();
   await bench.retype(1, "ret");
@@ -56,14 +56,30 @@ test("a conflict shows on a tab behind, and an edit that comes too late is repor
   await bench.page.getByRole("tab", { name: "a.s" }).click();
   bench.write("b.s", "hlt\n");
   await bench.shows("#files .conflict", "b.s");
+});
 
-  bench.write("a.s", "int3\n");
-  await bench.shows(`${bench.row(1)} .code`, "int3");
-  await bench.page.evaluate(async () => {
-    const { send } = await import(`${location.href}connection.js`);
-    send({ type: "file", file: "a.s", change: { edit: { epoch: 0, first: 0, removed: 1, lines: ["nop"] } } });
-  });
-  await bench.shows("#notice", /a.s changed on disk as you typed/);
+test("typing that is overtaken by a change on disk is kept, as a conflict", async (bench) => {
+  await bench.open({ "a.s": "nop\nnop\n" });
+  for (const [mine, theirs, choice, kept] of [["ret", "hlt\n", "#keep-disk", "hlt\n"], ["cld", "std\n", "#keep-page", "cld\n"]]) {
+    // The page's messages are held up until the change on disk has reached it.
+    const delay = await bench.page.evaluateHandle(async () => {
+      const [{ on }, { send }] = [await import(`${location.href}connection.js`), WebSocket.prototype];
+      const heard = new Promise((resolve) => on("files", (/** @type {any} */ reply) => reply.files[0].text && resolve(0)));
+      WebSocket.prototype.send = function (/** @type {string} */ message) {
+        heard.then(() => send.call(this, message));
+      };
+      return { end: () => heard.then(() => void (WebSocket.prototype.send = send)) };
+    });
+    await bench.retype(1, mine);
+    bench.write("a.s", theirs);
+    await delay.evaluate((it) => it.end());
+    await bench.shows("#files .conflict", "a.s");
+    await bench.shows(`${bench.row(1)} .code`, mine);
+    await bench.page.click(choice);
+    await bench.page.waitForSelector("#save:disabled");
+    await bench.shows(`${bench.row(1)} .code`, kept.trim());
+    assert.equal(bench.read("a.s"), kept);
+  }
 });
 
 test("typing goes to the caret after a change on disk, and with the caret out of sight", async (bench) => {

@@ -210,6 +210,17 @@ test("IC: an error, the stages, the graph, a breakpoint, and a run with input", 
   await bench.shows("#output .written", "105!\n");
 });
 
+test("IC: a graph is fetched when its method is chosen, and a long one is not drawn", async (bench) => {
+  const long = `static void long(int n) {\n${"Library.printi(n);\n".repeat(5001)}}`;
+  await bench.open({ "a.ic": `class A { static void main(string[] a) { long(1); }\nint other() { return 42; }\n${long} }\n` });
+  await bench.shows("#state", "Ready");
+  await bench.shows("#stages pre", /prints it all$/);
+  await bench.page.selectOption(".method >> nth=0", "A.other");
+  await bench.shows("#stages .block", /return 42/);
+  await bench.page.selectOption(".method >> nth=0", "A.long");
+  await bench.shows("#stages .empty", /too long/);
+});
+
 test("the slowest speed is a step a second", async (bench) => {
   await bench.open({ "spin.asm": "(A)\n@A\nD=D+1\n0;JMP\n" }, ["spin.asm", "-m", "hack"]);
   await bench.page.press("#speed", "Home");

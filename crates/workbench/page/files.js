@@ -74,14 +74,11 @@ function saveShown() {
 }
 
 on("files", (reply) => {
-  sources = reply.files.map((standing) => {
-    const source = sources.find(({ name }) => name === standing.name) ?? new Source(standing);
-    source.update(standing, isCurrent(reply));
-    return source;
-  });
+  sources = reply.files.map((standing) => sources.find(({ name }) => name === standing.name) ?? new Source(standing));
+  const replaced = sources.filter((source, index) => source.update(reply.files[index], reply));
   byId("source").hidden = sources.length === 0;
   const shown = sources.find((it) => it === editor.shown()) ?? sources.at(0);
-  if (shown && (shown !== editor.shown() || shown.standing.text !== null)) editor.show(shown);
+  if (shown && (shown !== editor.shown() || replaced.includes(shown))) editor.show(shown);
   editor.draw(false);
   drawTabs();
 });

@@ -90,7 +90,8 @@ on("frame", ({ frame: { table } }) => {
 });
 
 on("build", ({ outline }) => {
-  if (!outline.machine) return;
+  // IC's machine shows no memory.
+  if (!outline.machine?.spaces.length) return;
   if (`${outline.machine.spaces}` !== `${machine?.spaces}`) {
     space.replaceChildren(...outline.machine.spaces.map(([name]) => new Option(name)));
     [space.selectedIndex, skipped] = [outline.machine.home[0], 0];

@@ -5,14 +5,14 @@ export type Command =
   | { type: "file"; file: string; change: Change }
   | { type: "machine"; action: Action }
   | { type: "explain"; file: string; line: number }
-  | { type: "stage"; name: string }
+  | { type: "stages"; wanted: { name: string; method: string }[] }
   | { type: "optimise"; isOn: boolean }
   | { type: "speed"; speed: number | null }
   | { type: "view"; view: View }
   | { type: "ready" };
 
 export type Change =
-  | { edit: Splice & { epoch: number } }
+  | { edit: Splice & { epoch: number; isLate: boolean } }
   | "save"
   | { keep: "page" | "disk" }
   | { toggleBreakpoint: number };
@@ -41,7 +41,7 @@ export type Replies = {
   build: { edits: number; outline: Outline };
   frame: { frame: Frame };
   encodings: { file: string; line: number; encodings: Explained[] };
-  stage: { name: string; stage: Stage | null };
+  stages: { stages: [string, Stage | null][] };
   refusal: { message: string };
   replaced: object;
   pixels: Uint8Array;
@@ -61,7 +61,7 @@ export type Standing = {
 };
 
 export type Outline = { problems: Problem[]; marks: Marks[]; machine: Parts | null; stages: string[]; optimises: boolean };
-export type Stage = { text: string } | { graphs: Graph[] };
+export type Stage = { text: string } | (Graph & { methods: string[] });
 export type Graph = { name: string; nodes: { name: string; lines: string[]; successors: number[] }[] };
 export type Marks = { file: string; kinds: string[]; notes: string; widths: [number, number] };
 export type Spot = { file: string; line: number; from: number; to: number };

@@ -35,6 +35,8 @@ export class Source {
   widths = { address: 0, contents: 0, columns: 0 };
   selection = caretAt({ line: 0, column: 0 });
   scrollTop = 0;
+  /** How many edits of any file had been sent after the last of this one. */
+  lastEdit = 0;
   /** @type {Undo[]} */
   undos = [];
   /** @type {Undo[]} */
@@ -49,15 +51,25 @@ export class Source {
     return this.standing.name;
   }
 
-  /** @param {Standing} standing @param {boolean} knowsEdits */
-  update(standing, knowsEdits) {
+  /**
+   * Says whether the text has been replaced.
+   * @param {Standing} standing @param {{ edits: number }} reply
+   */
+  update(standing, reply) {
     this.standing = standing;
-    if (knowsEdits) this.breakpoints = new Set(standing.breakpoints);
-    if (standing.text === null) return;
-    this.lines = standing.text.split(/\r\n|\r|\n/);
+    if (isCurrent(reply)) this.breakpoints = new Set(standing.breakpoints);
+    if (standing.text === null) return false;
+    const lines = standing.text.split(/\r\n|\r|\n/);
+    // The file changed on disk while typing was on its way to the engine. That is a conflict like any other.
+    if (reply.edits < this.lastEdit) {
+      this.sendEdit({ first: 0, removed: lines.length, lines: this.lines }, true);
+      return false;
+    }
+    this.lines = lines;
     [this.notes, this.undos, this.redos, this.widths.columns] = [[], [], [], 0];
     this.selection = caretAt(this.within(this.selection.head));
     this.widen(this.lines);
+    return true;
   }
 
   /** @param {Marks} marks */
@@ -115,10 +127,15 @@ export class Source {
     // The old colours stand in until the build is back.
     this.notes = spliced(this.notes, lines.map((_, index) => notes[index] ?? ""));
     this.widen(lines);
-    editsSent += 1;
-    this.tell({ edit: { ...splice, epoch: this.standing.epoch } });
+    this.sendEdit(splice, false);
     const inverse = { first, removed: lines.length, lines: gone };
     return { splice: inverse, selection: this.selection, time: -Infinity };
+  }
+
+  /** @param {Splice} splice @param {boolean} isLate */
+  sendEdit(splice, isLate) {
+    this.lastEdit = ++editsSent;
+    this.tell({ edit: { ...splice, epoch: this.standing.epoch, isLate } });
   }
 
   /** It is enough not to count too few columns. @param {string[]} lines */

@@ -4,7 +4,7 @@ import { on, send } from "./connection.js";
 import { byId, make, showPanel, tabOf, typed } from "./dom.js";
 import { drawGraph } from "./graph.js";
 
-/** @import { Graph, Stage } from "./protocol.js" */
+/** @import { Stage } from "./protocol.js" */
 
 /** @type {Record<string, string | undefined>} */
 const TITLES = { ast: "Syntax tree", ir: "IR", cfg: "Control flow", asm: "Assembly" };
@@ -18,17 +18,17 @@ class Column {
   stage = Object.assign(make("select", "stage"), { ariaLabel: "Stage" });
   method = Object.assign(make("select", "method"), { ariaLabel: "Method", hidden: true });
   body = Object.assign(make("div", "body"), { tabIndex: 0 });
-  /** @type {Graph[]} */
-  graphs = [];
+  /** The names that `method` offers, as one text. */
+  methods = "";
 
   /** @param {string} usual The stage that it starts with. */
   constructor(usual) {
     this.usual = usual;
     byId("stages").append(make("section", "pane", make("div", "bar", this.stage, this.method), this.body));
-    this.method.onchange = () => this.drawMethod();
+    this.method.onchange = ask;
     this.stage.onchange = () => {
       this.body.replaceChildren();
-      this.ask();
+      ask();
     };
   }
 
@@ -40,10 +40,6 @@ class Column {
     this.stage.value = this.usual;
   }
 
-  ask() {
-    send({ type: "stage", name: this.stage.value });
-  }
-
   /** What an error has put out of date stays, dimmed. @param {Stage | null} stage */
   draw(stage) {
     this.body.classList.toggle("stale", !stage);
@@ -51,19 +47,17 @@ class Column {
     if (!stage) return;
     this.method.hidden = "text" in stage;
     if ("text" in stage) return this.body.replaceChildren(make("pre", "", stage.text));
-    const chosen = this.method.value;
-    this.graphs = stage.graphs;
-    this.method.replaceChildren(...this.graphs.map(({ name }) => new Option(name, name, false, name === chosen)));
-    this.drawMethod();
-  }
-
-  drawMethod() {
-    const graph = this.graphs.at(this.method.selectedIndex);
-    this.body.replaceChildren(graph ? drawGraph(graph) : "");
+    if (this.methods !== `${stage.methods}`) this.method.replaceChildren(...stage.methods.map((name) => new Option(name)));
+    [this.methods, this.method.value] = [`${stage.methods}`, stage.name];
+    this.body.replaceChildren(stage.nodes.length ? drawGraph(stage) : make("p", "empty", "This method is too long to draw."));
   }
 }
 
 const columns = ["cfg", "asm"].map((usual) => new Column(usual));
+
+function ask() {
+  send({ type: "stages", wanted: columns.map(({ stage, method }) => ({ name: stage.value, method: method.value })) });
+}
 
 on("build", ({ outline }) => {
   const isCompiled = outline.stages.length > 0;
@@ -74,13 +68,14 @@ on("build", ({ outline }) => {
   }
   if (!isCompiled) return;
   optimises.checked = outline.optimises;
+  const isFirst = columns[0].stage.length === 0;
   for (const column of columns) column.offer(outline.stages);
   clearTimeout(timer);
-  timer = setTimeout(() => columns.forEach((column) => column.ask()), TYPING_PAUSE);
+  timer = setTimeout(ask, isFirst ? 0 : TYPING_PAUSE);
 });
 
-on("stage", ({ name, stage }) => {
-  for (const column of columns) if (column.stage.value === name) column.draw(stage);
+on("stages", ({ stages }) => {
+  for (const [index, [name, stage]] of stages.entries()) if (columns[index].stage.value === name) columns[index].draw(stage);
 });
 
 optimises.onchange = () => send({ type: "optimise", isOn: optimises.checked });

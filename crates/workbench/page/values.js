@@ -99,7 +99,7 @@ let [showsRare, showsOtherForm, nameWidth] = [false, true, 0];
 
 function drawRegisters() {
   if (!machine) return;
-  const count = showsRare ? registers.length : machine.usualRegisters;
+  const count = showsRare ? machine.registers.length : machine.usualRegisters;
   const entries = resize(pane, count, () => make("div", "entry", make("span", "name"), makeCell(), make("span", "other")));
   for (const [index, entry] of entries.entries()) {
     const [[name, cell, other], value] = [entry.children, registers[index]];
@@ -122,7 +122,7 @@ on("build", ({ outline }) => {
   [machine, now, before] = [outline.machine, new Map(), new Map()];
   const usual = machine.registers.slice(0, machine.usualRegisters);
   // The columns fit most of the registers. One with a long name takes two.
-  const most = (/** @type {number[]} */ sizes) => sizes.sort((a, b) => a - b)[Math.floor(sizes.length * 0.8)];
+  const most = (/** @type {number[]} */ sizes) => sizes.sort((a, b) => a - b)[Math.floor(sizes.length * 0.8)] ?? 0;
   const [name, digits] = [most(usual.map(([name]) => name.length)), most(usual.map(([, bits]) => Math.ceil(bits / 4)))];
   showsOtherForm = usual.length <= MOST_IN_FULL;
   nameWidth = name;

@@ -1,4 +1,6 @@
 //! One build of the program, and what the page is told of it.
+//!
+//! IC is only checked. Its page shows nothing of the machine, so it is compiled when it is first run.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -6,25 +8,28 @@ use std::sync::Arc;
 use serde::Serialize;
 use tenon_driver::{Input, Program, Session, Token};
 use tenon_machine::debug::line_addresses;
-use tenon_source::{Origin, SourceFile, Sources};
+use tenon_source::{Diagnostic, Origin, Severity, SourceFile, Sources};
 
 use crate::document::Document;
+use crate::explanations::{Explained, Explanations};
 use crate::marks::{self, Marks};
 use crate::panes::{self, Parts};
 use crate::project::Project;
-use crate::spots::{Explained, Line, Problem, Spots};
+use crate::spots::{Problem, Spots};
 use crate::stages;
 
 pub struct Build {
     pub sources: Sources,
     /// Whether it is IC, whose lines have no encodings, and which has stages in their place.
     pub is_compiled: bool,
+    /// The source of an IC program with no errors.
+    pub runnable_ic: Option<Arc<SourceFile>>,
     optimises: bool,
     problems: Vec<Problem>,
     /// One for each document.
     marks: Vec<Marks>,
     /// Worked out when the first is asked for, so that a build does not pay for them.
-    encodings: Option<HashMap<Line, Vec<Explained>>>,
+    explanations: Option<Explanations>,
     machine: Option<Parts>,
 }
 
@@ -38,31 +43,57 @@ pub struct Outline<'a> {
 }
 
 impl Build {
-    /// There is a program unless there is an error.
+    /// There is a program unless there is an error, or it is IC.
     pub fn new(project: &mut Project) -> (Build, Option<Program>) {
         let (options, named) = (project.options.clone(), project.named.clone());
         let optimises = project.optimises;
         project.begin_build();
         let mut session = Session::new(&options, project);
         let inputs = session.open_all(&named);
-        let (program, is_compiled) = match inputs.as_deref() {
-            Some([input]) if input.is_ic() => (session.load_ic(&input.file, optimises), true),
-            inputs => (inputs.and_then(|inputs| session.load(inputs)), false),
+        let (program, ic) = match inputs.as_deref() {
+            Some([input]) if input.is_ic() => {
+                session.check(input);
+                (None, Some(input.file.clone()))
+            }
+            inputs => (inputs.and_then(|inputs| session.load(inputs)), None),
         };
+        let is_compiled = ic.is_some();
+        let runnable_ic = ic.filter(|_| !session.diagnostics.has_errors());
+        let parts = program.as_ref().map(panes::parts);
+        let machine = parts.or(runnable_ic.as_ref().map(|_| Parts::console_only()));
         let mut inputs = inputs.unwrap_or_default();
         let diagnostics = session.diagnostics.take();
         let tokens = highlight(&mut session, &mut inputs);
         let sources = session.sources;
-        project.end_build(&sources, &inputs, program.is_some());
+        project.end_build(&sources, &inputs, machine.is_some());
 
         let spots = Spots { sources: &sources, documents: &project.documents };
-        let marks = marks::of(&tokens, program.as_ref().filter(|_| !is_compiled), spots);
-        let problems = diagnostics.iter().map(|it| spots.problem(it)).collect();
-        let machine = program.as_ref().map(panes::parts);
-        (
-            Build { sources, is_compiled, optimises, problems, marks, encodings: None, machine },
-            program,
-        )
+        let build = Build {
+            marks: marks::of(&tokens, program.as_ref(), spots),
+            problems: diagnostics.iter().map(|it| spots.problem(it)).collect(),
+            sources,
+            is_compiled,
+            runnable_ic,
+            optimises,
+            explanations: None,
+            machine,
+        };
+        (build, program)
+    }
+
+    /// Compiles and loads an IC program.
+    pub fn load_ic(&mut self, project: &mut Project) -> Result<Program, Diagnostic> {
+        let has_errors = || Diagnostic::error("the program has errors");
+        let file = self.runnable_ic.as_ref().ok_or_else(has_errors)?;
+        let options = project.options.clone();
+        let mut session = Session::new(&options, project);
+        session.sources = std::mem::take(&mut self.sources);
+        let program = session.load_ic(file, self.optimises);
+        self.sources = session.sources;
+        let mut said = session.diagnostics.take().into_iter();
+        program.ok_or_else(|| {
+            said.find(|it| it.severity() == Severity::Error).unwrap_or_else(has_errors)
+        })
     }
 
     pub fn outline(&self) -> Outline<'_> {
@@ -72,16 +103,9 @@ impl Build {
     }
 
     pub fn encodings(&mut self, project: &mut Project, file: &str, line: usize) -> Vec<Explained> {
-        let encodings = self.encodings.get_or_insert_with(|| {
-            let (options, named) = (project.options.clone(), project.named.clone());
-            let mut session = Session::new(&options, project);
-            let encodings = session.open_all(&named).and_then(|inputs| session.encodings(&inputs));
-            let sources = session.sources;
-            let spots = Spots { sources: &sources, documents: &project.documents };
-            spots.by_line(&encodings.unwrap_or_default())
-        });
         let index = project.documents.iter().position(|document| document.name == file);
-        index.and_then(|index| encodings.get(&(index, line))).cloned().unwrap_or_default()
+        let Some(index) = index.filter(|_| !self.is_compiled) else { return Vec::new() };
+        self.explanations.get_or_insert_with(|| Explanations::new(project)).of((index, line))
     }
 
     /// Where the documents' breakpoints stand. One with no code after it stands nowhere.

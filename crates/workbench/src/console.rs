@@ -48,7 +48,7 @@ struct Counts {
     past: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Transcript {
     /// Each stretch's device, whether it is output, and its text.

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};
 use tempfile::NamedTempFile;
-use tenon_source::{Diagnostic, Text, lines};
+use tenon_source::{Text, lines};
 
 use crate::encoding::{self, Encoding};
 use crate::protocol::Side;
@@ -35,6 +35,8 @@ pub struct Document {
     saved: Vec<u8>,
     /// What another program wrote while the page had changes of its own.
     rival: Option<Vec<u8>>,
+    /// What `saved` was before the text was last replaced.
+    superseded: Vec<u8>,
     encoding: Encoding,
     /// Whether the file has bytes that its encoding forbids, for which the text has U+FFFD.
     is_damaged: bool,
@@ -57,11 +59,15 @@ pub enum Home {
 
 /// Some lines, which take the place of `removed` others. There is one of each at least.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Splice {
     epoch: u64,
     first: usize,
     removed: usize,
     lines: Vec<String>,
+    /// Whether these lines were typed before the page had heard of the text that they replace.
+    #[serde(default)]
+    is_late: bool,
 }
 
 #[derive(Serialize)]
@@ -86,6 +92,7 @@ impl Document {
             breakpoints: BTreeSet::new(),
             is_sent: false,
             rival: None,
+            superseded: Vec::new(),
             encoding,
             is_damaged: encoding.encode(&text) != saved,
             is_narrow: encoding == Encoding::EightBit,
@@ -116,19 +123,14 @@ impl Document {
         *Text::decode(self.saved.clone()) != *self.text
     }
 
-    /// An edit of a text that has since been replaced is refused: the page is about to get the new one.
-    pub fn edit(
-        &mut self,
-        Splice { epoch, first, removed, lines }: Splice,
-    ) -> Result<(), Diagnostic> {
-        if epoch != self.epoch {
-            let name = &self.name;
-            return Err(Diagnostic::error(format!(
-                "{name} changed on disk as you typed, so your last edit is lost"
-            )));
+    /// An edit of a text that has since been replaced is passed over. When the page hears of the new
+    /// text, it sends the whole of its own as a late edit, and the user chooses between the two.
+    pub fn edit(&mut self, Splice { epoch, first, removed, lines, is_late }: Splice) {
+        if epoch != self.epoch || self.home == Home::Library {
+            return;
         }
-        if self.home == Home::Library {
-            return Ok(());
+        if is_late && self.rival.is_none() {
+            self.rival = Some(mem::replace(&mut self.saved, mem::take(&mut self.superseded)));
         }
         if self.is_narrow {
             self.text = encoding::widen(&self.text).into();
@@ -137,7 +139,6 @@ impl Document {
         let narrow =
             (self.encoding == Encoding::EightBit).then(|| encoding::narrow(&self.text)).flatten();
         self.is_narrow = narrow.map(|narrow| self.text = narrow).is_some();
-        Ok(())
     }
 
     fn splice(&mut self, first: usize, removed: usize, lines: &[String]) {
@@ -216,7 +217,8 @@ impl Document {
 
     fn replace(&mut self, saved: Vec<u8>) {
         let new = Document::new(self.name.clone(), saved, self.home);
-        let old = mem::replace(self, Document { epoch: self.epoch + 1, ..new });
+        let superseded = mem::take(&mut self.saved);
+        let old = mem::replace(self, Document { epoch: self.epoch + 1, superseded, ..new });
         self.take_breakpoints(old);
     }
 

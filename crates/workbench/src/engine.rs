@@ -10,7 +10,7 @@ use tenon_source::Diagnostic;
 
 use crate::build::Build;
 use crate::examples::Example;
-use crate::panes::{self, View};
+use crate::panes::{self, Frame, View};
 use crate::project::Project;
 use crate::protocol::{Action, Change, Command, Reply, Side};
 use crate::run::{Run, State};
@@ -45,6 +45,8 @@ struct Tab {
     wants_text: bool,
     /// The line whose encodings it has asked for.
     question: Option<(String, usize)>,
+    /// The stages that it has asked for. Only the last such question is answered.
+    wanted_stages: Vec<stages::Choice>,
     pixels: Vec<u8>,
 }
 
@@ -107,6 +109,7 @@ impl Engine {
             needs_frame: true,
             wants_text: true,
             question: None,
+            wanted_stages: Vec::new(),
             pixels: Vec::new(),
         };
         self.tab.replace(tab).inspect(|old| old.page.send(&Reply::Replaced));
@@ -122,10 +125,7 @@ impl Engine {
             Command::View { view } => (tab.view, tab.needs_frame) = (view, true),
             Command::Explain { file, line } => tab.question = Some((file, line)),
             Command::Speed { speed } => self.speed = speed.map(u32::from),
-            Command::Stage { name } => {
-                let stage = self.project.as_mut().and_then(|project| stages::make(&name, project));
-                tab.page.send(&Reply::Stage { name: &name, stage });
-            }
+            Command::Stages { wanted } => tab.wanted_stages = wanted,
             Command::Optimise { is_on } => {
                 self.project.iter_mut().for_each(|project| project.optimises = is_on);
                 self.build = None;
@@ -157,7 +157,7 @@ impl Engine {
         match change {
             Change::Edit(splice) => {
                 self.build = None;
-                document.edit(splice)?;
+                document.edit(splice);
             }
             Change::Keep(Side::Disk) => {
                 document.keep(Side::Disk);
@@ -178,7 +178,12 @@ impl Engine {
 
     fn drive(&mut self, action: Action) -> Result<(), Diagnostic> {
         self.rebuild();
-        let run = self.run.as_mut().ok_or_else(|| Diagnostic::error("the program has errors"))?;
+        if let (Some(project), Some(build), None) = (&mut self.project, &mut self.build, &self.run)
+        {
+            self.run = Some(Run::new(build.load_ic(project)?, true));
+            self.place_breakpoints();
+        }
+        let Some(run) = &mut self.run else { return Ok(()) };
         match action {
             Action::Move(how) => run.begin(how),
             Action::Input(text) => run.console.add_input(text.bytes().map(Some)),
@@ -197,7 +202,7 @@ impl Engine {
         // The old program ends first, since it may be a process.
         self.run = None;
         let (build, program) = Build::new(project);
-        self.run = program.map(|program| Run::new(program, build.is_compiled));
+        self.run = program.map(|program| Run::new(program, false));
         self.build = Some(build);
         self.place_breakpoints();
         if let Some(tab) = &mut self.tab {
@@ -236,11 +241,14 @@ impl Engine {
             tab.pixels.clear();
         }
         if let Some(run) = &mut self.run {
-            tab.send_frame(
-                run,
-                Spots { sources: &build.sources, documents: &project.documents },
-                is_tick,
-            );
+            let spots = Spots { sources: &build.sources, documents: &project.documents };
+            tab.send_frame(run, spots, is_tick);
+        } else if build.runnable_ic.is_some() && std::mem::take(&mut tab.needs_frame) {
+            tab.page.send(&Reply::Frame { frame: &Frame::ready() });
+        }
+        if !tab.wanted_stages.is_empty() {
+            let wanted = std::mem::take(&mut tab.wanted_stages);
+            tab.page.send(&Reply::Stages { stages: stages::make(&wanted, project) });
         }
         if let Some((file, line)) = tab.question.take() {
             let encodings = build.encodings(project, &file, line);

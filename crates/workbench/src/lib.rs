@@ -11,6 +11,7 @@ mod document;
 mod encoding;
 mod engine;
 mod examples;
+mod explanations;
 mod guard;
 mod marks;
 mod panes;

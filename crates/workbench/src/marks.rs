@@ -17,6 +17,8 @@ use crate::spots::{Spots, width};
 
 /// How many bits of a line's contents stand beside it.
 const MOST_BITS: u32 = 64;
+/// How many cells are read from the machine at once. A page holds a whole number of these.
+const RUN: u64 = 256;
 
 #[derive(Serialize)]
 pub struct Marks {
@@ -40,9 +42,11 @@ pub fn of(
     spots: Spots,
 ) -> Vec<Marks> {
     let places = program.map(|program| places(program, spots)).unwrap_or_default();
+    let mut margin = program.map(|program| Margin { program, runs: HashMap::new() });
     let marks = |(index, document): (usize, &Document)| {
         let tokens = tokens.get(&document.name).map_or(&[][..], Vec::as_slice);
-        let beside = |line: usize| Some(beside(program?, places.get(index)?.get(line)?.clone()?));
+        let beside =
+            |line: usize| Some(margin.as_mut()?.beside(places.get(index)?.get(line)?.clone()?));
         Marks::new(document, tokens, beside)
     };
     spots.documents.iter().enumerate().map(marks).collect()
@@ -53,7 +57,7 @@ impl Marks {
     fn new(
         document: &Document,
         mut tokens: &[Token],
-        beside: impl Fn(usize) -> Option<[String; 2]>,
+        mut beside: impl FnMut(usize) -> Option<[String; 2]>,
     ) -> Marks {
         let (mut notes, mut widths) = (String::new(), [0; 2]);
         for (line, Range { start, end }) in lines(&document.text).enumerate() {
@@ -63,13 +67,22 @@ impl Marks {
             }
             tokens = &tokens[tokens.iter().take_while(|token| token.range.end <= start).count()..];
             let (mut at, mut column) = (start, 0);
+            let is_ascii = document.text[start..end].is_ascii();
             for token in tokens.iter().take_while(|token| token.range.start < end) {
                 let [from, to] = [token.range.start, token.range.end].map(|offset| {
                     let next = offset.clamp(at, end);
-                    (column, at) = (column + width(document, &document.text[at..next]), next);
+                    column += if is_ascii {
+                        next - at
+                    } else {
+                        width(document, &document.text[at..next])
+                    };
+                    at = next;
                     column
                 });
-                _ = write!(notes, "{from},{to},{},", token.kind as usize);
+                for number in [from, to, token.kind as usize] {
+                    notes.push_str(itoa::Buffer::new().format(number));
+                    notes.push(',');
+                }
             }
             notes.pop();
             notes.push(';');
@@ -103,22 +116,37 @@ fn places(program: &Program, spots: Spots) -> Vec<Places> {
     all
 }
 
-/// An address and the contents from there on, as they were loaded. Where the books write addresses in
-/// decimal, as Hack's do, they write code in binary.
-fn beside(Program { machine, .. }: &Program, range: Range<u64>) -> [String; 2] {
-    let description = machine.description();
-    let (code, is_hexadecimal) = (&description.spaces[0], description.hexadecimal);
-    let cell = |address: u64| {
-        let (bits, width) = (machine.read(0, address % code.size), code.cell_bits as usize);
-        if is_hexadecimal {
-            format!("{bits:00$X}", width.div_ceil(4))
-        } else {
-            format!("{bits:0width$b}")
+/// Writes what stands beside the lines of a loaded program.
+struct Margin<'a> {
+    program: &'a Program,
+    /// By its first address, each run of cells that has been read.
+    runs: HashMap<u64, Vec<u64>>,
+}
+
+impl Margin<'_> {
+    /// An address and the contents from there on, as they were loaded. Where the books write
+    /// addresses in decimal, as Hack's do, they write code in binary.
+    fn beside(&mut self, range: Range<u64>) -> [String; 2] {
+        let description = self.program.machine.description();
+        let (code, is_hexadecimal) = (&description.spaces[0], description.hexadecimal);
+        let most = if is_hexadecimal { (MOST_BITS / code.cell_bits).into() } else { 1 };
+        let is_cut = range.end - range.start > most;
+        let (mut contents, width) = (String::new(), code.cell_bits as usize);
+        for address in range.clone().take(if is_cut { most.div_ceil(2) } else { most } as usize) {
+            let bits = self.cell(address % code.size, code.size);
+            _ = if is_hexadecimal {
+                write!(contents, "{bits:00$X}", width.div_ceil(4))
+            } else {
+                write!(contents, "{bits:0width$b}")
+            };
         }
-    };
-    let most = if is_hexadecimal { (MOST_BITS / code.cell_bits).into() } else { 1 };
-    let is_cut = range.end - range.start > most;
-    let shown = range.clone().take(if is_cut { most.div_ceil(2) } else { most } as usize);
-    let contents = shown.map(cell).chain(is_cut.then(|| "…".into())).collect();
-    [panes::address(description, range.start), contents]
+        contents.extend(is_cut.then_some('…'));
+        [panes::address(description, range.start), contents]
+    }
+
+    fn cell(&mut self, address: u64, size: u64) -> u64 {
+        let first = address - address % RUN;
+        let read = || self.program.machine.read_run(0, first..size.min(first.saturating_add(RUN)));
+        self.runs.entry(first).or_insert_with(read)[(address % RUN) as usize]
+    }
 }

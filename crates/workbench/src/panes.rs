@@ -11,7 +11,7 @@ use crate::run::{Run, State};
 use crate::spots::{Problem, Spots};
 use crate::windows::{Table, Window};
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Parts {
     is_hexadecimal: bool,
@@ -47,7 +47,7 @@ pub struct View {
     pub signals_redraws: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Frame {
     state: State,
@@ -77,6 +77,20 @@ pub struct Value {
     is_real: bool,
     /// What flags say, or the name of the address that a word holds.
     remark: Option<String>,
+}
+
+impl Parts {
+    /// For IC.
+    pub fn console_only() -> Parts {
+        Parts { has_console: true, ..Parts::default() }
+    }
+}
+
+impl Frame {
+    /// That of an IC program which has yet to be loaded.
+    pub fn ready() -> Frame {
+        Frame { steps: grouped(0u64), transcript: Some(Transcript::default()), ..Frame::default() }
+    }
 }
 
 pub fn parts(Program { machine, .. }: &Program) -> Parts {

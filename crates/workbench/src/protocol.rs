@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::build::Outline;
 use crate::document::{Splice, Standing};
 use crate::examples::Example;
+use crate::explanations::Explained;
 use crate::panes::{Frame, View};
-use crate::spots::Explained;
-use crate::stages::Stage;
+use crate::stages::{Choice, Stage};
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
@@ -32,8 +32,8 @@ pub enum Command {
         file: String,
         line: usize,
     },
-    Stage {
-        name: String,
+    Stages {
+        wanted: Vec<Choice>,
     },
     Optimise {
         #[serde(rename = "isOn")]
@@ -122,9 +122,9 @@ pub enum Reply<'a> {
         line: usize,
         encodings: Vec<Explained>,
     },
-    Stage {
-        name: &'a str,
-        stage: Option<Stage>,
+    /// Each that was wanted, by its name.
+    Stages {
+        stages: Vec<(&'static str, Option<Stage>)>,
     },
     /// A command has failed.
     Refusal {

@@ -33,9 +33,10 @@ pub struct Run {
     allowance: (f64, Instant),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum State {
+    #[default]
     Paused,
     Running,
     Waiting,

@@ -1,16 +1,11 @@
 //! From the library's spans to the page's files, lines and columns.
 
-use std::collections::HashMap;
 use std::iter;
 
 use serde::Serialize;
-use tenon_driver::{BitField, Encoding};
-use tenon_source::{Diagnostic, Origin, Severity, SourceFile, Sources, Span, shown};
+use tenon_source::{Diagnostic, Origin, Severity, SourceFile, Sources, Span};
 
 use crate::document::Document;
-
-/// A line of a macro's body has an encoding for each call, and only so many are shown.
-const MOST_ENCODINGS: usize = 12;
 
 /// A part of one line.
 #[derive(Clone, Serialize)]
@@ -29,21 +24,6 @@ pub struct Problem {
     help: Vec<String>,
     spot: Option<Spot>,
     related: Vec<(Spot, String)>,
-}
-
-#[derive(Clone, Serialize)]
-pub struct Explained {
-    statement: String,
-    fields: Vec<Field>,
-    steps: Vec<String>,
-}
-
-#[derive(Clone, Serialize)]
-struct Field {
-    name: String,
-    bits: String,
-    meaning: String,
-    parts: Vec<Field>,
 }
 
 /// A document's index, and a line in it.
@@ -84,21 +64,6 @@ impl Spots<'_> {
         }
     }
 
-    pub fn by_line(self, encodings: &[Encoding]) -> HashMap<Line, Vec<Explained>> {
-        let mut lines: HashMap<_, Vec<_>> = HashMap::new();
-        for Encoding { span, fields, steps } in encodings {
-            for line in self.lines(*span) {
-                let known = lines.entry(line).or_default();
-                if known.len() < MOST_ENCODINGS {
-                    let statement = shown(self.sources.line_text(*span).trim_ascii()).into();
-                    let fields = fields.iter().map(field).collect();
-                    known.push(Explained { statement, fields, steps: steps.clone() });
-                }
-            }
-        }
-        lines
-    }
-
     /// What is wrong in an expansion is shown at the call that the user wrote.
     fn spot(self, span: Span) -> Option<Spot> {
         let (span, (index, file)) = self.chain(span).find_map(|it| Some((it, self.file(it)?)))?;
@@ -131,9 +96,4 @@ impl<'a> Spots<'a> {
 /// How many columns some bytes of a document take.
 pub fn width(document: &Document, bytes: &[u8]) -> usize {
     if bytes.is_ascii() { bytes.len() } else { document.shown(bytes).encode_utf16().count() }
-}
-
-fn field(BitField { name, bits, meaning, parts }: &BitField) -> Field {
-    let [name, bits, meaning] = [name, bits, meaning].map(String::clone);
-    Field { name, bits, meaning, parts: parts.iter().map(field).collect() }
 }

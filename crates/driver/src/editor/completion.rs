@@ -34,9 +34,9 @@ impl Index {
         let Some(is_wanted) = self.expected(file, range.start, offset) else {
             return Completions { range, items: Vec::new() };
         };
-        let (own, is_member) = match language {
-            Language::Ic => of_ic(file, range.start),
-            _ => (self.visible(number, range.start).map(plain).collect(), false),
+        let (own, is_member) = match &file.ic {
+            Some(reading) => of_ic(reading, range.start),
+            None => (self.visible(number, range.start).map(plain).collect(), false),
         };
         let is_lower_case = typed.first().is_some_and(u8::is_ascii_lowercase);
         let words = language.vocabulary().into_iter().map(|(word, kind)| match language {
@@ -143,8 +143,7 @@ fn plain((text, kind): (String, TokenKind)) -> Completion {
 }
 
 /// With whether they follow a dot.
-fn of_ic(file: &Surveyed, offset: usize) -> (Vec<Completion>, bool) {
-    let reading = tenon_ic::Reading::new(&file.file);
+fn of_ic(reading: &tenon_ic::Reading, offset: usize) -> (Vec<Completion>, bool) {
     let (found, is_member) = reading.candidates(offset);
     let item = |it: &tenon_ic::Declaration| Completion {
         text: it.name.clone(),

@@ -33,8 +33,7 @@ impl Analysis {
             .occurrence_at(offset)
             .filter(|it| it.range.end > offset && index.kind(it).is_some());
         let token = file.tokens_in(line.range.start..offset + 1).last()?;
-        if index.language == Language::Ic && offset < token.range.end {
-            let reading = tenon_ic::Reading::new(&file.file);
+        if let Some(reading) = file.ic.as_ref().filter(|_| offset < token.range.end) {
             let it = reading.declaration_at(token.range.start)?;
             let kind = Paragraph::Prose(format!("A {}.", it.kind.in_words()));
             return Some(Hover {

@@ -20,6 +20,7 @@ pub(super) struct Surveyed {
     /// The file that includes it, and the offset of that line.
     pub includer: Option<(usize, usize)>,
     pub survey: Survey,
+    pub ic: Option<tenon_ic::Reading>,
     /// In the order of the text.
     pub occurrences: Vec<Occurrence>,
 }
@@ -58,11 +59,9 @@ impl Index {
         language: Language,
         files: impl IntoIterator<Item = (Arc<SourceFile>, Option<(usize, usize)>)>,
     ) -> Index {
-        let surveyed = |(file, includer)| Surveyed {
-            survey: language.survey(&file),
-            file,
-            includer,
-            occurrences: Vec::new(),
+        let surveyed = |(file, includer)| {
+            let (survey, ic) = language.survey(&file);
+            Surveyed { file, includer, survey, ic, occurrences: Vec::new() }
         };
         let mut files: Vec<_> = files.into_iter().map(surveyed).collect();
         let symbols = resolve(&mut files);

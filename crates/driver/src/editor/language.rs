@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use tenon_ic::Reading;
 use tenon_source::SourceFile;
 use tenon_source::survey::{Survey, Vocabulary};
 
@@ -18,15 +19,20 @@ pub enum Language {
 }
 
 impl Language {
-    pub(super) fn survey(self, file: &Arc<SourceFile>) -> Survey {
-        match self {
+    /// IC's comes with what its checker knows.
+    pub(super) fn survey(self, file: &Arc<SourceFile>) -> (Survey, Option<Reading>) {
+        let survey = match self {
             Language::Sic => tenon_sic::survey(file),
             Language::Hack => tenon_hack::survey(&file.text),
             Language::Gnu => tenon_gas::survey(file),
             Language::Nasm => tenon_nasm::survey(&file.text),
             Language::Rules => tenon_rules::survey(&file.text),
-            Language::Ic => tenon_ic::Reading::new(file).survey(),
-        }
+            Language::Ic => {
+                let reading = Reading::new(file.clone());
+                return (reading.survey(), Some(reading));
+            }
+        };
+        (survey, None)
     }
 
     /// Options under which a file is in this language, whatever its text.

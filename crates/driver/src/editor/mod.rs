@@ -27,6 +27,10 @@ impl Session<'_> {
     /// The tokens of a source, in order. It need not assemble, and no other file is read.
     pub fn highlight(&mut self, input: &Input) -> Vec<Token> {
         let Some(language) = self.language(input) else { return Vec::new() };
+        // IC's survey has resolved its names already.
+        if language == Language::Ic {
+            return language.survey(&input.file).0.tokens;
+        }
         let mut index = Index::new(language, [(input.file.clone(), None)]);
         index.files.swap_remove(0).survey.tokens
     }

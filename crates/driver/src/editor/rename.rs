@@ -32,12 +32,8 @@ impl Analysis {
         let marks = self.index().and_then(|index| {
             let (file, at) = (&index.files[file], index.files[file].occurrence_at(offset)?);
             let before = &file.file.text[file.token(at).range.start..at.range.start];
-            Some(
-                &before[before
-                    .iter()
-                    .rposition(|c| !c.is_ascii_punctuation())
-                    .map_or(0, |at| at + 1)..],
-            )
+            let marks = before.iter().rev().take_while(|c| c.is_ascii_punctuation()).count();
+            Some(&before[before.len() - marks..])
         });
         marks.unwrap_or_default()
     }

@@ -88,7 +88,6 @@ impl Unit<'_> {
                 for instruction in self.functions[function.index()].instructions() {
                     let callees = match &instruction.op {
                         Op::Call(callee) => std::slice::from_ref(callee),
-
                         &Op::Dispatch(id) if !is_dispatched[id as usize] => {
                             is_dispatched[id as usize] = true;
                             &self.dispatches[id as usize].targets

@@ -52,13 +52,8 @@ pub fn lower<'a>(program: &'a Program, options: &Options, is_runtime: bool) -> U
         let roots = (0..).zip(&program.methods).filter(|(_, method)| is_root(&method.name));
         unit.roots.extend(roots.map(|(id, _)| FunctionId(id)));
     } else {
-        let entry = Builder::new(
-            &mut unit,
-            &mut dispatches,
-            options,
-            &program.methods[program.main.index()],
-        )
-        .entry();
+        let main = &program.methods[program.main.index()];
+        let entry = Builder::new(&mut unit, &mut dispatches, options, main).entry();
         unit.roots.push(FunctionId(unit.functions.len() as u32));
         unit.functions.push(entry);
         unit.symbols.push("program.main".into());
@@ -93,7 +88,6 @@ struct Builder<'a, 'b> {
     unit: &'b mut Unit<'a>,
     dispatches: &'b mut HashMap<(ClassId, u32), u32>,
     options: &'b Options<'b>,
-
     method: &'a Method,
     /// Where the method's locals start among the unit's names.
     first_name: u32,
@@ -162,7 +156,6 @@ impl<'a, 'b> Builder<'a, 'b> {
     fn method(mut self) -> Function {
         self.at(self.method.line);
         (self.function.line, self.function.has_receiver) = (self.line, self.method.slot.is_some());
-
         self.receive_parameters();
         self.statements(&self.method.body);
         self.at(self.method.last_line);

@@ -15,7 +15,6 @@ const UNROLLED_LEVELS: usize = 3;
 
 pub fn small_calls(function: &mut Function, optimiser: &Optimiser) -> bool {
     let (unit, mut size) = (&*optimiser.unit, function.size());
-
     inline(function, |id, is_in_loop| {
         let (callee, callee_size) = (&unit.functions[id.index()], optimiser.sizes[id.index()]?);
         // A callee's own loop outweighs the call, and gets better registers by itself.
@@ -25,7 +24,7 @@ pub fn small_calls(function: &mut Function, optimiser: &Optimiser) -> bool {
             false => SMALL,
         };
         let is_fit = callee_size <= most && callee.frame.is_empty();
-        (is_fit && !calls(callee, id).any(|_| true)).then(|| {
+        (is_fit && calls(callee, id).next().is_none()).then(|| {
             size += callee_size;
             callee
         })

@@ -44,12 +44,17 @@ pub struct Optimiser<'a, 'b> {
     /// The size of each function that is finished.
     sizes: Vec<Option<usize>>,
     specialisations: Specialisations,
-    /// Each function after each pass that changes them.
-    trace: Option<&'b mut String>,
+    trace: Option<&'b mut Trace>,
+}
+
+/// Each function after each pass that changes it, until there are `enough` bytes.
+pub struct Trace {
+    pub text: String,
+    pub enough: usize,
 }
 
 /// The entry is left alone, so that `main` keeps its name and its frame.
-pub fn optimise(unit: &mut Unit, trace: Option<&mut String>) {
+pub fn optimise(unit: &mut Unit, trace: Option<&mut Trace>) {
     calls::find_effects(unit);
     let methods: Vec<_> = unit.methods().collect();
     let (sizes, specialisations) = (vec![None; unit.functions.len()], Specialisations::new(unit));
@@ -135,9 +140,9 @@ impl Optimiser<'_, '_> {
     }
 
     fn record(&mut self, when: impl std::fmt::Display, function: &Function, id: FunctionId) {
-        if let Some(trace) = &mut self.trace {
+        if let Some(trace) = self.trace.as_mut().filter(|it| it.text.len() <= it.enough) {
             let heading = format!("{}, {when}", self.unit.symbols[id.index()]);
-            trace.extend([&Printer::new(self.unit, function).function(&heading), "\n"]);
+            trace.text.extend([&Printer::new(self.unit, function).function(&heading), "\n"]);
         }
     }
 }

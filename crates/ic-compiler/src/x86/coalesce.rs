@@ -38,17 +38,19 @@ pub fn coalesce(graph: &Interference) -> Groups {
         next.swap(small as usize, large as usize);
         sizes[large as usize] += sizes[small as usize];
     }
+    Groups { neighbours: neighbours_of_groups(graph, &leaders, &next), leaders }
+}
 
-    let (mut edges, mut seen_by) = (Vec::new(), vec![u32::MAX; count]);
-    for leader in (0..count as u32).filter(|&node| leaders[node as usize] == node) {
-        for &neighbour in members(leader, &next).flat_map(|member| &graph.neighbours[member]) {
-            let other = leaders[neighbour as usize];
-            if std::mem::replace(&mut seen_by[other as usize], leader) != leader {
-                edges.push((leader, other));
-            }
-        }
+/// A node that leads no group has none.
+fn neighbours_of_groups(graph: &Interference, leaders: &[u32], next: &[u32]) -> Lists<u32> {
+    let (mut lists, mut seen_by) = (Lists::default(), vec![u32::MAX; leaders.len()]);
+    for (node, &leader) in (0..).zip(leaders) {
+        let members = (node == leader).then(|| members(leader, next)).into_iter().flatten();
+        let others = members.flat_map(|member| &graph.neighbours[member]);
+        let others = others.map(|&neighbour| leaders[neighbour as usize]);
+        lists.push(others.filter(|&it| std::mem::replace(&mut seen_by[it as usize], node) != node));
     }
-    Groups { leaders, neighbours: Lists::new(count, &edges) }
+    lists
 }
 
 fn members(leader: u32, next: &[u32]) -> impl Iterator<Item = usize> {

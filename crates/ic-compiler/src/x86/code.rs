@@ -1,10 +1,12 @@
 //! Lines of assembly language as data, for the peephole pass, and their text.
 
 use smallvec::SmallVec;
-use tenon_ic::ClassId;
+use tenon_ic::{ClassId, Element, Fault};
 
 use super::frame::Location;
+use super::objects::array_descriptor;
 use super::registers::{RSP, Register, Width};
+use super::tables::fault_routine;
 use crate::ir::{Condition, Datum, FunctionId, Label, Unit};
 
 /// The number in `.L12`.
@@ -15,7 +17,13 @@ pub enum Symbol {
     Datum(Label),
     Function(FunctionId),
     Descriptor(ClassId),
-    Named(&'static str),
+    ArrayDescriptor(Element),
+    /// The routine that reports it.
+    Fault(Fault),
+    /// The run time's one object, and two of its routines.
+    Runtime,
+    NewArray,
+    MakeRoom,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -114,7 +122,7 @@ pub struct Line {
     pub code: Code,
     /// In the source.
     pub line: u32,
-    pub comment: Option<String>,
+    pub comment: Option<Box<str>>,
 }
 
 impl Code {
@@ -173,7 +181,11 @@ impl Text<'_> {
             Symbol::Descriptor(class) => {
                 self.put("class.").put(&unit.program.classes[class.index()].name)
             }
-            Symbol::Named(name) => self.put(name),
+            Symbol::ArrayDescriptor(element) => self.put(array_descriptor(element)),
+            Symbol::Fault(fault) => self.put(fault_routine(fault)),
+            Symbol::Runtime => self.put("runtime"),
+            Symbol::NewArray => self.put("runtime.newArray"),
+            Symbol::MakeRoom => self.put("machine.makeRoomKeepingRegisters"),
         }
     }
 

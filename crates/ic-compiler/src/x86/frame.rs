@@ -49,11 +49,15 @@ pub fn argument(index: usize) -> Location {
     ARGUMENTS.get(index).map_or_else(on_stack, |&register| Location::Register(register))
 }
 
+/// The numbers of the arguments that any of a method's calls passes on the stack.
+pub fn outgoing_on_stack(function: &Function) -> Range<usize> {
+    let calls = function.instructions().filter(|it| it.op.is_call());
+    ARGUMENTS.len()..calls.map(|call| call.operands.len()).max().unwrap_or(0)
+}
+
 impl Frame {
     pub fn new(function: &Function, colours: &[Option<Colour>], is_resident: &[bool]) -> Frame {
-        let calls = function.instructions().filter(|it| it.op.is_call());
-        let most_arguments = calls.map(|call| call.operands.len()).max().unwrap_or(0);
-        let first = SLOT * most_arguments.saturating_sub(ARGUMENTS.len()) as i32;
+        let first = SLOT * outgoing_on_stack(function).len() as i32;
         let mut frame = Frame {
             locations: vec![None; function.values.len()],
             variables: vec![0; function.frame.len()],

@@ -25,18 +25,19 @@ impl Interference {
         let uses = function.use_counts().into_iter().zip(&liveness.is_resident);
         let mut graph = Interference {
             is_node: uses.map(|(uses, is_resident)| uses > 0 && !is_resident).collect(),
-            neighbours: Lists::new(0, &[]),
+            neighbours: Lists::default(),
             forbidden: vec![RegisterSet::default(); function.values.len()],
             copies: Vec::new(),
             fixed_copies: Vec::new(),
             affinities: Vec::new(),
         };
         // Each value has one definition, so no edge is found twice.
-        let (mut edges, is_node) = (Vec::new(), graph.is_node.clone());
+        let (mut defined, mut live_there) = (Vec::new(), Lists::default());
+        let is_node = graph.is_node.clone();
         let mut define = |value: Value, live: &[Value]| {
             if is_node[value.index()] {
-                edges
-                    .extend(live.iter().flat_map(|other| [(value.0, other.0), (other.0, value.0)]));
+                defined.push(value.0);
+                live_there.push(live.iter().map(|other| other.0));
             }
         };
         for (id, block) in function.blocks.iter().enumerate() {
@@ -68,7 +69,10 @@ impl Interference {
             }
         }
         graph.pass(1.0, function.parameters().iter().map(|&value| value.into()), &ARGUMENTS);
-        graph.neighbours = Lists::new(function.values.len(), &edges);
+        let edges = defined.iter().enumerate().flat_map(|(index, &value)| {
+            live_there[index].iter().flat_map(move |&other| [(value, other), (other, value)])
+        });
+        graph.neighbours = Lists::gather(function.values.len(), edges);
         graph
     }
 

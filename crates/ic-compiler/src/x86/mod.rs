@@ -31,11 +31,11 @@ pub struct Allocated {
     function: Function,
     loops: Loops,
     liveness: Liveness,
-    interference: Interference,
     frame: Frame,
 }
 
-pub fn allocate(mut function: Function, options: &Options) -> Allocated {
+/// The graph comes apart, since it is large and only a student has any more use for it.
+pub fn allocate(mut function: Function, options: &Options) -> (Allocated, Interference) {
     select::select(&mut function);
     let loops = Loops::new(&function);
     let weights = pressure::weights(&function, &loops);
@@ -54,5 +54,5 @@ pub fn allocate(mut function: Function, options: &Options) -> Allocated {
     if options.shows_variables() {
         frame.saved.insert(RBP);
     }
-    Allocated { function, loops, liveness, interference, frame }
+    (Allocated { function, loops, liveness, frame }, interference)
 }

@@ -15,8 +15,15 @@ pub fn improve(lines: &mut Vec<Line>, labels: Range<Local>) {
     // Dead blocks hide jumps to the next line, whose labels hide the other patterns.
     for _ in 0..2 {
         drop_unused(lines, &labels);
-        let old = std::mem::replace(lines, Vec::with_capacity(lines.len()));
-        old.into_iter().for_each(|line| append(lines, line));
+        let mut kept = 0;
+        for next in 0..lines.len() {
+            lines.swap(kept, next);
+            match apply_rule(&mut lines[..=kept]) {
+                Some(needless) => lines[needless..=kept].rotate_left(1),
+                None => kept += 1,
+            }
+        }
+        lines.truncate(kept);
     }
     drop_unused(lines, &labels);
 }
@@ -59,17 +66,19 @@ fn drop_unused(lines: &mut Vec<Line>, labels: &Range<Local>) {
     });
 }
 
-/// Adds a line to those before it, by the first rule that fits.
-fn append(lines: &mut Vec<Line>, mut line: Line) {
+/// Fits the last line to those before it, by the first rule that suits. Gives the index of the line
+/// that is then needless, if any is.
+fn apply_rule(lines: &mut [Line]) -> Option<usize> {
+    let (line, lines) = lines.split_last_mut()?;
     let last = lines.last().map(|line| &line.code);
     match (&line.code, last) {
-        (&Code::Label(label), _) => fall_into(lines, label),
+        (&Code::Label(label), _) => return fall_into(lines, label),
         (Code::Plain("movl", these), Some(Code::Plain("movl", those)))
             if these[0] == those[1] && !is_address_changed(those[0], those[1]) =>
         {
             // What has just been moved is still where it came from.
             if these[1] == those[0] {
-                return;
+                return Some(lines.len());
             } else if these[0].is_memory() && those[0].register().is_some() {
                 line.code = Code::Plain("movl", smallvec![those[0], these[1]]);
             }
@@ -89,29 +98,33 @@ fn append(lines: &mut Vec<Line>, mut line: Line) {
                 &lines[..]
                 && changed[1] == tested[1]
             {
-                lines.pop();
+                return Some(lines.len() - 1);
             }
         }
         _ => {}
     }
-    lines.push(line);
+    None
 }
 
 fn is_address_changed(from: Argument, to: Argument) -> bool {
     to.register().is_some_and(|register| from.mentions(register))
 }
 
-/// Takes out the jump to a label that comes next, or turns round a branch that only skips a jump.
-fn fall_into(lines: &mut Vec<Line>, label: Local) {
-    let Some(last) = lines.iter().rposition(|line| line.code.is_instruction()) else { return };
-    let Code::Jump(condition, target) = lines[last].code else { return };
+/// Gives the jump to a label that comes next, or turns round a branch that only skips a jump, and
+/// gives that jump.
+fn fall_into(lines: &mut [Line], label: Local) -> Option<usize> {
+    let last = lines.iter().rposition(|line| line.code.is_instruction())?;
+    let Code::Jump(condition, target) = lines[last].code else { return None };
     if target == label {
-        lines.remove(last);
-    } else if condition.is_none()
-        && let [.., Line { code: Code::Jump(Some(condition), skipped), .. }] = &mut lines[..last]
-        && *skipped == label
-    {
-        (*condition, *skipped) = (condition.negated(), target);
-        lines.remove(last);
+        return Some(last);
+    }
+    match &mut lines[..last] {
+        [.., Line { code: Code::Jump(Some(test), skipped), .. }]
+            if condition.is_none() && *skipped == label =>
+        {
+            (*test, *skipped) = (test.negated(), target);
+            Some(last)
+        }
+        _ => None,
     }
 }

@@ -5,6 +5,9 @@
 use crate::ir::{Function, Loops, Value};
 
 const MOST_LIVE: usize = 48;
+/// In a method of more values than anybody writes by hand, the choice is narrower.
+const HUGE: usize = 20_000;
+const MOST_LIVE_IF_HUGE: usize = 20;
 
 /// What it would cost to keep each value in memory: its definition and its uses, by their frequency.
 pub fn weights(function: &Function, loops: &Loops) -> Vec<f32> {
@@ -19,17 +22,18 @@ pub fn weights(function: &Function, loops: &Loops) -> Vec<f32> {
 /// Whether each value stays in the frame.
 pub fn residents(function: &Function, loops: &Loops, weights: &[f32]) -> Vec<bool> {
     let mut is_resident = vec![false; function.values.len()];
-    if function.values.len() <= MOST_LIVE {
+    let most_live = if function.values.len() > HUGE { MOST_LIVE_IF_HUGE } else { MOST_LIVE };
+    if function.values.len() <= most_live {
         return is_resident;
     }
     let (starts, ends) = intervals(function, loops);
     let mut live: Vec<Value> = Vec::new();
     for (start, value) in starts {
-        if live.len() == MOST_LIVE {
+        if live.len() == most_live {
             live.retain(|other| ends[other.index()] > start);
         }
         live.push(value);
-        if live.len() > MOST_LIVE {
+        if live.len() > most_live {
             // Of equal weights, the one that would stay longest.
             let worth =
                 |at: &usize| (weights[live[*at].index()], usize::MAX - ends[live[*at].index()]);

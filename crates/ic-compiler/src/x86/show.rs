@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::Allocated;
-use super::frame::{Location, argument};
+use super::frame::{Location, argument, outgoing_on_stack};
+use super::interference::Interference;
 use super::registers::{ARGUMENTS, RegisterSet, Width};
 use crate::dot::{self, escaped};
 use crate::ir::{Printer, Unit, Value};
 
 impl Allocated {
     /// Each line, with the values that are live after it.
-    pub fn liveness(&self, unit: &Unit, name: &str) -> String {
+    pub fn liveness(&self, graph: &Interference, unit: &Unit, name: &str) -> String {
         let (function, printer) = (&self.function, Printer::new(unit, &self.function));
         let set = |values: &[Value]| {
             values.iter().map(|&value| printer.value(value)).collect::<Vec<_>>().join(" ")
@@ -19,7 +20,7 @@ impl Allocated {
         for block in printer.shown_blocks() {
             let mut sets = vec![set(&self.liveness.on_exit(function, block))];
             let first = self.liveness.walk_back(function, block, |instruction, across| {
-                let result = instruction.result.filter(|it| self.interference.is_node[it.index()]);
+                let result = instruction.result.filter(|it| graph.is_node[it.index()]);
                 sets.push(set(&across.iter().copied().chain(result).collect::<Vec<_>>()));
             });
             sets.push(set(&first));
@@ -39,8 +40,8 @@ impl Allocated {
     }
 
     /// A cluster for Graphviz. Registers are boxes, and copies are dashed.
-    pub fn interference(&self, unit: &Unit, name: &str) -> String {
-        let (graph, printer) = (&self.interference, Printer::new(unit, &self.function));
+    pub fn interference(&self, graph: &Interference, unit: &Unit, name: &str) -> String {
+        let printer = Printer::new(unit, &self.function);
         let node = |part: &dyn std::fmt::Display| format!("\"{name} {part}\"");
         let (mut lines, mut registers) = (Vec::new(), RegisterSet::default());
         for value in self.values().filter(|value| graph.is_node[value.index()]) {
@@ -96,9 +97,7 @@ impl Allocated {
             frame.locations[value.index()]
                 .inspect(|&location| hold(location, printer.value(value)));
         }
-        let most_arguments =
-            function.instructions().filter(|it| it.op.is_call()).map(|it| it.operands.len()).max();
-        for index in ARGUMENTS.len()..most_arguments.unwrap_or(0) {
+        for index in outgoing_on_stack(function) {
             hold(argument(index), format!("argument {} of a call", index + 1));
         }
 

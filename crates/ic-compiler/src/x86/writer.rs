@@ -1,7 +1,5 @@
 //! A whole program, or the run time, as text: the methods that can be reached, and their data.
 
-use std::ops::Range;
-
 use tenon_source::shown;
 
 use super::code::{Code, Line, Local, Text};
@@ -25,7 +23,8 @@ struct Writer<'a> {
     debug_info: Option<DebugInfo<'a>>,
 }
 
-pub fn assembly(unit: &Unit, options: &Options, comments: bool) -> String {
+/// It stops after the method that takes the text past `enough` bytes.
+pub fn assembly(unit: &Unit, options: &Options, comments: bool, enough: usize) -> String {
     let mut functions = unit.callees_first(unit.roots.iter().copied());
     // The entry has no lines, so it comes before the code that has.
     functions.sort_unstable_by_key(|&id| (unit.functions[id.index()].line > 0, id.0));
@@ -41,18 +40,23 @@ pub fn assembly(unit: &Unit, options: &Options, comments: bool) -> String {
     if unit.is_runtime {
         writer.runtime(&functions);
     } else {
-        writer.program(&functions);
+        writer.program(&functions, enough);
     }
     out
 }
 
 impl Writer<'_> {
-    fn program(mut self, functions: &[FunctionId]) {
+    fn program(mut self, functions: &[FunctionId], enough: usize) {
         if self.options.debug_info {
             self.text.put("\t.file\t1 ").put(&quoted(self.options.file.name.as_bytes())).put("\n");
         }
         self.text.put("\t.text\n.Lprogram:\n");
-        functions.iter().for_each(|&id| self.function(id));
+        for &id in functions {
+            self.function(id);
+            if self.text.out.len() > enough {
+                return;
+            }
+        }
         self.text.put(".Lprogram.end:\n").program_tables(functions, &self.calls, self.options);
         self.text.put(&self.debug_info.map_or(String::new(), |info| info.finish(self.options)));
         self.text.put(self.options.runtime);
@@ -68,19 +72,15 @@ impl Writer<'_> {
 
     fn function(&mut self, id: FunctionId) {
         let (unit, options) = (self.text.unit, self.options);
-        let (name, method) =
-            (&unit.symbols[id.index()], allocate(unit.functions[id.index()].clone(), options));
+        let name = &unit.symbols[id.index()];
+        let method = allocate(unit.functions[id.index()].clone(), options).0;
         let first_label = self.next_label;
         let mut code = emit(unit, &method, options, self.source.is_some(), &mut self.next_label);
-        peephole::improve(&mut code.lines, Range { start: first_label, end: self.next_label });
+        peephole::improve(&mut code.lines, first_label..self.next_label);
         self.calls.add(unit, &method.frame, code.sites);
 
-        self.text
-            .put("\n\t.p2align 4\n\t.type\t")
-            .put(name)
-            .put(", @function\n")
-            .put(name)
-            .put(":\n");
+        self.text.put("\n\t.p2align 4\n\t.type\t").put(name).put(", @function\n");
+        self.text.put(name).put(":\n");
         self.text.put(if options.debug_info { "\t.cfi_startproc\n" } else { "" });
         self.lines(&code.lines);
         self.text.put(if options.debug_info { "\t.cfi_endproc\n" } else { "" });
@@ -130,11 +130,8 @@ impl Writer<'_> {
             self.text.put("# line ").number(line).put(": ").put(&quote).put("\n");
         }
         if self.options.debug_info {
-            self.text.put("\t.loc\t1 ").number(line).put(if starts_body {
-                " prologue_end\n"
-            } else {
-                "\n"
-            });
+            let flag = if starts_body { " prologue_end" } else { "" };
+            self.text.put("\t.loc\t1 ").number(line).put(flag).put("\n");
         }
     }
 }

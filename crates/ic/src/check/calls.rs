@@ -6,7 +6,7 @@ use super::Checker;
 use super::expressions::{WRONG, is_field};
 use super::statements::Body;
 use super::symbols::{Entity, Symbol};
-use crate::syntax::tree::{ExpressionId, Name, Receiver};
+use crate::syntax::tree::{Call, Name, Receiver};
 use crate::{Callee, ClassId, Expression, ExpressionKind, Type};
 
 pub(super) struct Signature {
@@ -43,12 +43,7 @@ impl Checker<'_> {
 }
 
 impl<'a> Body<'a, '_> {
-    pub fn call(
-        &mut self,
-        receiver: Receiver,
-        name: Name,
-        arguments: &[ExpressionId],
-    ) -> Expression {
+    pub fn call(&mut self, &Call { receiver, name, ref arguments }: &Call) -> Expression {
         let mut values = Vec::with_capacity(arguments.len() + 1);
         let class = match receiver {
             Receiver::None => Some(self.method().class),

@@ -8,7 +8,7 @@ use crate::syntax::tree::{self, Name};
 use crate::{Base, Class, ClassId, Field, FieldId, Local, Method, MethodId, Type};
 
 /// The most members in all classes together, with an inherited one counted in each heir.
-pub const MAX_MEMBERS: usize = 4_000_000;
+const MAX_MEMBERS: usize = 4_000_000;
 
 impl<'a> Checker<'a> {
     pub(super) fn declare_classes(&mut self) {

@@ -27,7 +27,7 @@ impl Body<'_, '_> {
     pub fn expression(&mut self, id: ExpressionId) -> Expression {
         use ExpressionKind::{Constant, New, NewArray, Not};
         use tree::ExpressionKind as Syntax;
-        let &tree::Expression { ref kind, span, .. } = &self.tree[id];
+        let &tree::Expression { ref kind, span } = &self.tree[id];
         match *kind {
             Syntax::Integer(value) => self.node(Constant(value as i32), Type::INT, span),
             Syntax::Boolean(value) => self.node(Constant(value.into()), Type::BOOLEAN, span),
@@ -38,11 +38,11 @@ impl Body<'_, '_> {
             Syntax::Field(object, name) => self.field(object, name),
             Syntax::Element(array, bracket, index) => self.element(array, bracket, index),
             Syntax::Length(array, word) => self.length(array, word),
-            Syntax::Call(receiver, name, ref arguments) => self.call(receiver, name, arguments),
+            Syntax::Call(ref call) => self.call(call),
             Syntax::New(name) => (self.checker.resolve_class(name))
                 .map_or(WRONG, |class| self.node(New(class), Type::of(Base::Class(class)), span)),
-            Syntax::NewArray(element, length) => {
-                let element = self.checker.resolve_type(element);
+            Syntax::NewArray(ref element, length) => {
+                let element = self.checker.resolve_type(**element);
                 let length = self.fitting(length, Type::INT, &|| "an array's length".into());
                 let ty = if element == UNKNOWN { UNKNOWN } else { element.array() };
                 self.node(NewArray(Box::new(length)), ty, span)

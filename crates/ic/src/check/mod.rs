@@ -15,17 +15,27 @@ mod symbols;
 use foldhash::HashMap;
 use tenon_source::{Diagnostic, Diagnostics, SourceFile, Span};
 
+use crate::lines::Lines;
 use crate::syntax::tree::{self, Tree};
 use crate::{Base, BuiltInClass, MethodId, Program, StringId, Type};
-pub use classes::MAX_MEMBERS;
 pub use names::{Declaration, NameKind, Names, Scope, Use};
 use symbols::Symbols;
 
 /// No program can write an array of `void`.
 const UNKNOWN: Type = Type::VOID.array();
 
+/// What is wanted of a check. The rest is not kept, which saves most of the memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Goal {
+    Diagnostics,
+    Names,
+    Program,
+}
+
 pub(crate) struct Checker<'a> {
+    goal: Goal,
     file: &'a SourceFile,
+    lines: Lines<'a>,
     tree: &'a Tree<'a>,
     built_in: &'a BuiltInClass,
     program: Program,
@@ -41,6 +51,7 @@ pub(crate) fn check<'a>(
     file: &'a SourceFile,
     tree: &'a Tree<'a>,
     built_in: &'a BuiltInClass,
+    goal: Goal,
     diagnostics: &mut Diagnostics,
 ) -> Checker<'a> {
     let program = Program {
@@ -51,11 +62,13 @@ pub(crate) fn check<'a>(
         main: MethodId(0),
     };
     let mut checker = Checker {
+        goal,
         file,
+        lines: Lines::new(file),
         tree,
         built_in,
         program,
-        symbols: Symbols::new(tree, file.span(0..file.text.len())),
+        symbols: Symbols::new(tree, file.span(0..file.text.len()), goal == Goal::Names),
         strings: HashMap::default(),
         errors: Diagnostics::default(),
         warnings: Diagnostics::default(),
@@ -79,12 +92,13 @@ impl Checker<'_> {
         self.is_right.then_some(self.program)
     }
 
+    /// Only a program has any use for lines.
     fn line(&self, span: Span) -> u32 {
-        self.file.line_index(self.file.range(span).start) as u32 + 1
+        if self.goal == Goal::Program { self.lines.first(span) } else { 0 }
     }
 
     fn last_line(&self, span: Span) -> u32 {
-        self.file.line_index(self.file.range(span).end.saturating_sub(1)) as u32 + 1
+        if self.goal == Goal::Program { self.lines.last(span) } else { 0 }
     }
 
     fn resolve_type(&mut self, ty: tree::Type) -> Type {

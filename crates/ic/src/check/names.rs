@@ -97,7 +97,8 @@ impl Names {
 impl Checker<'_> {
     pub fn names(&self) -> Names {
         let symbols = &self.symbols;
-        let uses = symbols.uses.iter().map(|&(span, id)| Use { span, declaration: id as usize });
+        let uses =
+            symbols.uses.iter().flatten().map(|&(span, id)| Use { span, declaration: id as usize });
         let mut uses: Vec<_> = uses.collect();
         uses.sort_by_key(|it| it.span);
         let scopes = symbols.tables.iter().map(|table| self.scope(table)).collect();

@@ -2,11 +2,11 @@
 
 use tenon_source::{Diagnostic, Span};
 
-use super::Checker;
 use super::bounds::Bounds;
 use super::classes::duplicate;
 use super::flow::{Flow, Join};
 use super::symbols::{Entity, Symbol, TableId};
+use super::{Checker, Goal};
 use crate::syntax::tree::{self, ExpressionId, StatementId};
 use crate::{Expression, ExpressionKind, Local, LocalId, Method, MethodId};
 use crate::{Statement, StatementKind, Type};
@@ -39,7 +39,7 @@ pub(super) fn check_body(checker: &mut Checker, id: MethodId, syntax: &tree::Met
         body.flow.assign(LocalId(local));
         body.bounds.assign(LocalId(local), None);
     }
-    let mut statements = Vec::with_capacity(syntax.body.len());
+    let mut statements = body.list_for(syntax.body.len());
     syntax.body.iter().for_each(|&statement| body.statement(statement, &mut statements));
     if body.flow.is_reachable && syntax.result.is_some() {
         body.missing_return(syntax);
@@ -66,10 +66,15 @@ impl Body<'_, '_> {
         self.report(error.help("any condition may go either way, except that of `while (true)`"));
     }
 
+    /// An empty list with room for so many statements, if they are to be kept.
+    fn list_for(&self, count: usize) -> Vec<Statement> {
+        Vec::with_capacity(if self.checker.goal == Goal::Program { count } else { 0 })
+    }
+
     /// Adds what the statement comes to, which may be nothing, to the `list`.
     fn statement(&mut self, id: StatementId, list: &mut Vec<Statement>) {
         use tree::StatementKind as Syntax;
-        let &tree::Statement { ref kind, span, .. } = &self.tree[id];
+        let &tree::Statement { ref kind, span } = &self.tree[id];
         let is_reachable = self.flow.is_reachable;
         if !is_reachable && !self.has_warned {
             self.checker
@@ -90,7 +95,7 @@ impl Body<'_, '_> {
             Syntax::Broken => None,
         };
         self.has_warned = !is_reachable;
-        if let Some(kind) = kind.filter(|_| is_reachable) {
+        if let Some(kind) = kind.filter(|_| is_reachable && self.checker.goal == Goal::Program) {
             list.push(Statement { kind, line: self.checker.line(span) });
         }
     }
@@ -109,7 +114,10 @@ impl Body<'_, '_> {
 
     /// The body of an `if`, `else` or `while`, which is a block even without braces.
     fn branch(&mut self, body: StatementId) -> Vec<Statement> {
-        let mut list = Vec::new();
+        let mut list = self.list_for(match &self.tree[body].kind {
+            tree::StatementKind::Block(statements) => statements.len(),
+            _ => 1,
+        });
         self.block(&[body], self.tree[body].span, &mut list);
         list
     }

@@ -53,7 +53,8 @@ pub struct ClassSymbols<'a> {
 pub struct Symbols<'a> {
     pub declared: Vec<Symbol<'a>>,
     pub tables: Vec<Table>,
-    pub uses: Vec<(Span, SymbolId)>,
+    /// They are noted only for an editor.
+    pub uses: Option<Vec<(Span, SymbolId)>>,
     pub classes: Vec<ClassSymbols<'a>>,
     pub class_names: HashMap<&'a str, SymbolId>,
     /// For each word.
@@ -63,11 +64,11 @@ pub struct Symbols<'a> {
 }
 
 impl<'a> Symbols<'a> {
-    pub fn new(tree: &Tree, whole_file: Span) -> Self {
+    pub fn new(tree: &Tree, whole_file: Span, notes_uses: bool) -> Self {
         Symbols {
             declared: Vec::new(),
             tables: vec![Table { owner: None, parent: None, span: whole_file }],
-            uses: Vec::new(),
+            uses: notes_uses.then(Vec::new),
             classes: Vec::new(),
             class_names: HashMap::default(),
             innermost_locals: vec![None; tree.words.len()],
@@ -91,7 +92,9 @@ impl<'a> Symbols<'a> {
 
     /// Notes that `name` stands for a symbol, and gives that.
     pub fn used(&mut self, name: Name, id: SymbolId) -> Symbol<'a> {
-        self.uses.push((name.span, id));
+        if let Some(uses) = &mut self.uses {
+            uses.push((name.span, id));
+        }
         self.get(id)
     }
 

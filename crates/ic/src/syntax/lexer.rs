@@ -1,5 +1,5 @@
 //! The tokens. A malformed number or string is still one token, so that the parser reads on, and
-//! [`fault`] says what is wrong with it.
+//! [`Faults`] says what is wrong with it.
 
 use logos::{Lexer, Logos};
 use tenon_source::{Diagnostic, SourceFile, Span, shown};
@@ -67,7 +67,7 @@ pub enum TokenKind {
 
     /// What is no token of IC, or a comment that is not closed.
     #[regex("_[A-Za-z0-9_]*")] #[regex(b"[\x80-\xFF]+")] Stray,
-    /// Made up for the parser, where a `}` should have come. It is never among the [`tokens`].
+    /// Made up for the parser, where a `}` should have come. It is never among the [`Tokens`].
     MissingBrace,
 }
 
@@ -84,16 +84,33 @@ impl TokenKind {
 }
 
 /// Every token of a file, with its comments and whatever is malformed.
-pub fn tokens(file: &SourceFile) -> Vec<Token> {
-    // Line feeds end lines, unless the file was saved with none.
-    let line_end = if file.text.contains(&b'\n') { b'\n' } else { b'\r' };
-    file.count_lines_by(line_end);
-    (TokenKind::lexer_with_extras(&file.text, line_end).spanned())
-        .map(|(kind, range)| Token {
-            kind: kind.unwrap_or(TokenKind::Stray),
-            span: file.span(range),
-        })
-        .collect()
+#[derive(Clone)]
+pub struct Tokens<'a> {
+    file: &'a SourceFile,
+    lexer: Lexer<'a, TokenKind>,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn new(file: &'a SourceFile) -> Tokens<'a> {
+        // Line feeds end lines, unless the file was saved with none.
+        let line_end = if file.text.contains(&b'\n') { b'\n' } else { b'\r' };
+        file.count_lines_by(line_end);
+        Tokens { file, lexer: TokenKind::lexer_with_extras(&file.text, line_end) }
+    }
+
+    pub fn without_comments(self) -> impl Iterator<Item = Token> + Clone {
+        self.filter(|token| token.kind != TokenKind::Comment)
+    }
+}
+
+impl Iterator for Tokens<'_> {
+    type Item = Token;
+
+    #[inline]
+    fn next(&mut self) -> Option<Token> {
+        let kind = self.lexer.next()?.unwrap_or(TokenKind::Stray);
+        Some(Token { kind, span: self.file.span(self.lexer.span()) })
+    }
 }
 
 fn line_comment(lexer: &mut Lexer<TokenKind>) {
@@ -120,21 +137,31 @@ fn string(lexer: &mut Lexer<TokenKind>) {
     }
 }
 
-/// The lexical error in a token, if it has one. The `tokens` are without their comments.
-#[inline]
-pub(super) fn fault(file: &SourceFile, tokens: &[Token], index: usize) -> Option<Diagnostic> {
-    let Token { kind, span } = tokens[index];
-    let text = || &file.text[file.range(span)];
-    let error = match kind {
-        TokenKind::Integer => integer_fault(text(), &tokens[..index]),
-        TokenKind::Quote => unescape(text()).err(),
-        TokenKind::Stray => Some(stray(text())),
-        _ => None,
-    };
-    Some(error?.at(span))
+/// Finds the lexical errors. It has to be shown every token but the comments, in order.
+#[derive(Default)]
+pub(super) struct Faults {
+    last: Option<TokenKind>,
+    is_after_unary_minus: bool,
 }
 
-fn integer_fault(text: &[u8], before: &[Token]) -> Option<Diagnostic> {
+impl Faults {
+    #[inline]
+    pub fn of(&mut self, file: &SourceFile, Token { kind, span }: Token) -> Option<Diagnostic> {
+        let text = || &file.text[file.range(span)];
+        let error = match kind {
+            TokenKind::Integer => integer_fault(text(), self.is_after_unary_minus),
+            TokenKind::Quote => unescape(text()).err(),
+            TokenKind::Stray => Some(stray(text())),
+            _ => None,
+        };
+        let last = self.last.replace(kind);
+        self.is_after_unary_minus =
+            kind == TokenKind::Minus && last.is_some_and(|last| !last.can_end_expression());
+        Some(error?.at(span))
+    }
+}
+
+fn integer_fault(text: &[u8], is_negated: bool) -> Option<Diagnostic> {
     if !text.iter().all(u8::is_ascii_digit) {
         let error = Diagnostic::error(format!("`{}` is neither a number nor a name", shown(text)));
         return Some(error.help("a number is decimal digits, and a name starts with a letter"));
@@ -143,8 +170,6 @@ fn integer_fault(text: &[u8], before: &[Token]) -> Option<Diagnostic> {
         let error = Diagnostic::error(format!("the number {} starts with 0", shown(text)));
         return Some(error.help("leave out the leading zeros: IC has no octal numbers"));
     }
-    let is_negated = matches!(before, [.., operand, minus]
-        if minus.kind == TokenKind::Minus && !operand.kind.can_end_expression());
     (integer(text) > i32::MAX as u32 + u32::from(is_negated)).then(|| {
         Diagnostic::error(format!("the number {} is too large for an int", shown(text)))
             .help("an int is from -2147483648 to 2147483647")

@@ -6,7 +6,7 @@ use std::convert::Infallible;
 
 use tenon_source::{Diagnostic, Diagnostics, SourceFile, Span, shown};
 
-use super::{Token, TokenKind};
+use super::{Token, TokenKind, Tokens};
 
 pub(super) type ParseError = lalrpop_util::ParseError<u32, TokenKind, Infallible>;
 
@@ -43,7 +43,8 @@ const MOST_RECOVERIES: usize = 300;
 
 pub(super) struct Mistakes<'a> {
     file: &'a SourceFile,
-    tokens: &'a [Token],
+    /// Read at the first syntax error, since a sound program has no use for them.
+    tokens: Vec<Token>,
     found: Diagnostics,
     /// Where the line of the last error ends. One error a line is enough.
     quiet_until: u32,
@@ -52,8 +53,8 @@ pub(super) struct Mistakes<'a> {
 }
 
 impl<'a> Mistakes<'a> {
-    pub fn new(file: &'a SourceFile, tokens: &'a [Token]) -> Self {
-        let found = Diagnostics::default();
+    pub fn new(file: &'a SourceFile) -> Self {
+        let (tokens, found) = Default::default();
         Mistakes { file, tokens, found, quiet_until: 0, recoveries: 0, has_given_up: false }
     }
 
@@ -95,6 +96,9 @@ impl<'a> Mistakes<'a> {
         };
         if start <= self.quiet_until {
             return;
+        }
+        if self.tokens.is_empty() {
+            self.tokens.extend(Tokens::new(self.file).without_comments());
         }
         let index = self.tokens.partition_point(|token| token.span.start < start);
         let token = self.tokens.get(index);

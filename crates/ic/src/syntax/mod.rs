@@ -14,23 +14,21 @@ lalrpop_util::lalrpop_mod!(
 
 use std::cell::RefCell;
 
-use tenon_source::{Diagnostics, SourceFile, Span};
+use tenon_source::{Diagnostic, Diagnostics, SourceFile, Span};
 
-use builder::Builder;
-pub use builder::{MAX_EXPRESSION_DEPTH, MAX_STATEMENT_DEPTH};
-pub(crate) use lexer::unescape;
-pub use lexer::{Token, TokenKind, tokens};
+use builder::{Builder, MAX_STATEMENT_DEPTH};
+use lexer::Faults;
+pub(crate) use lexer::{Token, TokenKind, Tokens, unescape};
 use mistakes::Mistakes;
 pub(crate) use show::{show_tokens, show_tree};
 use tree::Tree;
 
 /// The tree of all that could be parsed.
 pub(crate) fn parse<'a>(file: &'a SourceFile, diagnostics: &mut Diagnostics) -> Tree<'a> {
-    let mut tokens = tokens(file);
-    tokens.retain(|token| token.kind != TokenKind::Comment);
-    let mistakes = RefCell::new(Mistakes::new(file, &tokens));
+    let mistakes = RefCell::new(Mistakes::new(file));
     let mut builder = Builder::new(file, &mistakes);
-    let feed = Feed { file, tokens: &tokens, next: 0, braces: 0, mistakes: &mistakes };
+    let (tokens, faults) = (Tokens::new(file).without_comments(), Faults::default());
+    let feed = Feed { file, tokens, faults, held: None, braces: 0, mistakes: &mistakes };
     if let Err(error) = grammar::ProgramParser::new().parse(&mut builder, feed) {
         mistakes.borrow_mut().syntax(error);
     }
@@ -45,49 +43,70 @@ pub(crate) fn parse<'a>(file: &'a SourceFile, diagnostics: &mut Diagnostics) -> 
 ///
 /// It counts braces, so that it can close those still open where the next class starts or the file
 /// ends. The parser then keeps a half-typed method, and never has to search for a way to go on.
-struct Feed<'a, 'b> {
+struct Feed<'a, 'b, I> {
     file: &'a SourceFile,
-    tokens: &'a [Token],
-    next: usize,
-    braces: u32,
+    tokens: I,
+    faults: Faults,
+    /// The word `class`, while the braces before it are being closed.
+    held: Option<Token>,
+    braces: u16,
     mistakes: &'b RefCell<Mistakes<'a>>,
 }
 
-impl Iterator for Feed<'_, '_> {
+impl<I: Iterator<Item = Token> + Clone> Iterator for Feed<'_, '_, I> {
     type Item = (u32, TokenKind, u32);
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let mut mistakes = self.mistakes.borrow_mut();
-        if mistakes.has_given_up() {
+        if self.mistakes.borrow().has_given_up() {
             return None;
         }
-        let end = self.file.text.len();
-        let rest = &self.tokens[self.next..];
-        let Span { start, end } = rest.first().map_or(self.file.span(end..end), |token| token.span);
-        if self.braces > 0 && (rest.is_empty() || starts_class(rest)) {
-            self.braces -= 1;
-            return Some((start, TokenKind::MissingBrace, end));
+        let Some(token) = self.held.take().or_else(|| self.tokens.next()) else {
+            let end = self.file.text.len();
+            return self.missing_brace(self.file.span(end..end));
+        };
+        let Token { mut kind, span } = token;
+        if let Some(error) = self.faults.of(self.file, token) {
+            self.report(error, kind);
         }
-        let mut kind = rest.first()?.kind;
-        if let Some(error) = lexer::fault(self.file, self.tokens, self.next) {
-            mistakes.report(error);
-            // A string that is not closed has taken the rest of its statement with it.
-            if let (TokenKind::Quote, Some(next)) = (kind, rest.get(1)) {
-                mistakes.overlook_up_to(next.span.start);
-            }
-        }
-        self.next += 1;
         match kind {
             // A class and a method have a brace each.
             TokenKind::OpenBrace if self.braces == MAX_STATEMENT_DEPTH + 2 => {
-                mistakes.give_up(builder::statements_too_deep().at(Span { start, end }));
+                self.mistakes.borrow_mut().give_up(builder::statements_too_deep().at(span));
             }
             TokenKind::OpenBrace => self.braces += 1,
             TokenKind::CloseBrace => self.braces = self.braces.saturating_sub(1),
-            TokenKind::Class if self.braces > 0 => kind = TokenKind::Stray,
+            TokenKind::Class if self.braces > 0 => {
+                if self.peek().is_some_and(|next| starts_class(&[token, next])) {
+                    self.held = Some(token);
+                    return self.missing_brace(span);
+                }
+                kind = TokenKind::Stray;
+            }
             _ => {}
         }
-        Some((start, kind, end))
+        Some((span.start, kind, span.end))
+    }
+}
+
+impl<I: Iterator<Item = Token> + Clone> Feed<'_, '_, I> {
+    fn peek(&self) -> Option<Token> {
+        self.tokens.clone().next()
+    }
+
+    fn missing_brace(&mut self, Span { start, end }: Span) -> Option<(u32, TokenKind, u32)> {
+        self.braces = self.braces.checked_sub(1)?;
+        Some((start, TokenKind::MissingBrace, end))
+    }
+
+    #[cold]
+    fn report(&self, error: Diagnostic, kind: TokenKind) {
+        let mut mistakes = self.mistakes.borrow_mut();
+        mistakes.report(error);
+        // A string that is not closed has taken the rest of its statement with it.
+        if let (TokenKind::Quote, Some(next)) = (kind, self.peek()) {
+            mistakes.overlook_up_to(next.span.start);
+        }
     }
 }
 

@@ -5,50 +5,58 @@ use std::fmt::{Arguments, Write};
 use tenon_source::{Diagnostics, SourceFile, Span};
 
 use super::tree::*;
-use super::{TokenKind, lexer};
+use super::{Faults, TokenKind, Tokens};
+use crate::lines::Lines;
 
 /// Deeper nodes give their depth as a number, so that the text does not grow with its square.
 const MOST_INDENTS: usize = 40;
 
 pub(crate) fn show_tokens(file: &SourceFile, diagnostics: &mut Diagnostics) -> Option<String> {
-    let mut tokens = lexer::tokens(file);
-    tokens.retain(|token| token.kind != TokenKind::Comment);
-    let mut faults = (0..tokens.len()).filter_map(|at| lexer::fault(file, &tokens, at)).peekable();
-    if faults.peek().is_some() {
-        faults.for_each(|fault| diagnostics.push(fault));
-        return None;
-    }
-    let lines = tokens.iter().map(|token| {
+    let (tokens, lines) = (Tokens::new(file).without_comments(), Lines::new(file));
+    let (mut faults, mut is_sound) = (Faults::default(), true);
+    let (mut text, mut line, mut margin) = (Vec::new(), 0, String::new());
+    for token in tokens {
+        if let Some(fault) = faults.of(file, token) {
+            diagnostics.push(fault);
+            is_sound = false;
+        }
+        if line != lines.first(token.span) {
+            line = lines.first(token.span);
+            margin = format!("{line:>4}  ");
+        }
         let kind = match token.kind {
-            TokenKind::Name => "ID",
-            TokenKind::ClassName => "CLASS",
-            TokenKind::Integer => "INTEGER",
-            TokenKind::Quote => "STRING",
-            kind if kind.is_keyword() => "keyword",
-            _ => "sign",
+            TokenKind::Name => "ID       ",
+            TokenKind::ClassName => "CLASS    ",
+            TokenKind::Integer => "INTEGER  ",
+            TokenKind::Quote => "STRING   ",
+            kind if kind.is_keyword() => "keyword  ",
+            _ => "sign     ",
         };
-        let range = file.range(token.span);
-        let line = file.line_index(range.start) + 1;
-        format!("{line:>4}  {kind:<7}  {}\n", String::from_utf8_lossy(&file.text[range]))
-    });
-    Some(lines.collect())
+        for part in [margin.as_bytes(), kind.as_bytes(), &file.text[file.range(token.span)], b"\n"]
+        {
+            text.extend_from_slice(part);
+        }
+    }
+    // Sound tokens are ASCII.
+    String::from_utf8(text).ok().filter(|_| is_sound)
 }
 
 pub(crate) fn show_tree(file: &SourceFile, tree: &Tree) -> String {
-    let mut outline = Outline { file, tree, text: String::new() };
+    let mut outline = Outline { file, lines: Lines::new(file), tree, text: String::new() };
     tree.classes.iter().for_each(|class| outline.class(class));
     outline.text
 }
 
 struct Outline<'a> {
     file: &'a SourceFile,
+    lines: Lines<'a>,
     tree: &'a Tree<'a>,
     text: String,
 }
 
 impl Outline<'_> {
     fn node(&mut self, depth: usize, span: Span, words: Arguments) {
-        let line = self.file.line_index(self.file.range(span).start) + 1;
+        let line = self.lines.first(span);
         let number = if depth > MOST_INDENTS { format!("({depth}) ") } else { String::new() };
         let indent = 2 * depth.min(MOST_INDENTS);
         _ = writeln!(self.text, "{line:>4}  {:indent$}{number}{words}", "");
@@ -95,7 +103,7 @@ impl Outline<'_> {
     }
 
     fn statement(&mut self, depth: usize, id: StatementId) {
-        let Statement { kind, span, .. } = &self.tree[id];
+        let Statement { kind, span } = &self.tree[id];
         let mut branch = |word: &str, span, values: &[ExpressionId], body: &[StatementId]| {
             self.node(depth, span, format_args!("{word}"));
             values.iter().for_each(|&value| self.expression(depth + 1, value));
@@ -132,7 +140,7 @@ impl Outline<'_> {
     fn expression(&mut self, depth: usize, id: ExpressionId) {
         use ExpressionKind::*;
         let tree = self.tree;
-        let Expression { kind, span, .. } = &tree[id];
+        let Expression { kind, span } = &tree[id];
         let (span, words) = match *kind {
             Parenthesized(inner) => return self.expression(depth, inner),
             Integer(_) | Boolean(_) | String | Null | This | Broken => (*span, self.source(*span)),
@@ -140,15 +148,19 @@ impl Outline<'_> {
             Field(_, name) => (name.span, format!("field {}", tree.text(name))),
             Element(_, bracket, _) => (bracket, "element".into()),
             Length(_, word) => (word, "length".into()),
-            Call(Receiver::None, name, _) => (name.span, format!("call {}", tree.text(name))),
-            Call(Receiver::Class(class), name, _) => {
-                (name.span, format!("static call {}.{}", tree.text(class), tree.text(name)))
-            }
-            Call(Receiver::Object(_), name, _) => {
-                (name.span, format!("virtual call {}", tree.text(name)))
+            Call(ref call) => {
+                let name = tree.text(call.name);
+                let words = match call.receiver {
+                    Receiver::None => format!("call {name}"),
+                    Receiver::Class(class) => format!("static call {}.{name}", tree.text(class)),
+                    Receiver::Object(_) => format!("virtual call {name}"),
+                };
+                (call.name.span, words)
             }
             New(class) => (*span, format!("new {}", tree.text(class))),
-            NewArray(element, _) => (*span, format!("new array of {}", self.type_name(element))),
+            NewArray(ref element, _) => {
+                (*span, format!("new array of {}", self.type_name(**element)))
+            }
             Negate(_) => (*span, "unary -".into()),
             Not(_) => (*span, "unary !".into()),
             Binary(_, (_, sign), _) => (sign, format!("binary {}", self.source(sign))),

@@ -16,6 +16,8 @@ pub struct Tree<'a> {
     pub words: Vec<&'a str>,
     /// Whether the parser found no error, and so skipped nothing.
     pub is_whole: bool,
+    /// How many levels of statements and expressions a walk may have to go down.
+    pub depth: u32,
 }
 
 /// The same number for every name of the same spelling.
@@ -76,8 +78,6 @@ pub struct StatementId(pub u32);
 pub struct Statement {
     pub kind: StatementKind,
     pub span: Span,
-    /// How many levels of statements lie inside it.
-    pub depth: u32,
 }
 
 pub type Arm = (ExpressionId, StatementId);
@@ -103,10 +103,9 @@ pub struct ExpressionId(pub u32);
 pub struct Expression {
     pub kind: ExpressionKind,
     pub span: Span,
-    /// How many levels of expressions lie inside it.
-    pub depth: u32,
 }
 
+/// What is large and rare is boxed, since the size of this sets that of a tree.
 pub enum ExpressionKind {
     Integer(u32),
     Boolean(bool),
@@ -118,9 +117,9 @@ pub enum ExpressionKind {
     /// The span is that of the opening bracket.
     Element(ExpressionId, Span, ExpressionId),
     Length(ExpressionId, Span),
-    Call(Receiver, Name, Vec<ExpressionId>),
+    Call(Box<Call>),
     New(Name),
-    NewArray(Type, ExpressionId),
+    NewArray(Box<Type>, ExpressionId),
     Negate(ExpressionId),
     Not(ExpressionId),
     /// `+` is always `Add`, since only the types tell it from `Concatenate`.
@@ -128,6 +127,12 @@ pub enum ExpressionKind {
     Parenthesized(ExpressionId),
     /// What the parser skipped.
     Broken,
+}
+
+pub struct Call {
+    pub receiver: Receiver,
+    pub name: Name,
+    pub arguments: Vec<ExpressionId>,
 }
 
 /// What stands before the name in a call.
@@ -162,6 +167,7 @@ impl Index<ExpressionId> for Tree<'_> {
 
 impl ExpressionKind {
     /// The expressions directly inside this one, from left to right.
+    #[inline]
     pub fn operands(&self) -> impl Iterator<Item = ExpressionId> {
         use ExpressionKind::*;
         let (first, rest): (_, &[_]) = match self {
@@ -170,8 +176,10 @@ impl ExpressionKind {
             Element(left, _, right) | Binary(left, _, right) => {
                 (Some(*left), std::slice::from_ref(right))
             }
-            Call(Receiver::Object(object), _, arguments) => (Some(*object), arguments),
-            Call(_, _, arguments) => (None, arguments),
+            Call(call) => match call.receiver {
+                Receiver::Object(object) => (Some(object), &call.arguments),
+                _ => (None, &call.arguments),
+            },
             Integer(_) | Boolean(_) | String | Null | This | Variable(_) | New(_) | Broken => {
                 (None, &[])
             }

@@ -5,7 +5,7 @@ use crate::ir::{BlockId, End, Op, Operand};
 use crate::x86::Allocated;
 use crate::x86::code::{Argument, Code, Memory, Symbol};
 use crate::x86::frame::argument;
-use crate::x86::objects::{array_descriptor, slot_offset};
+use crate::x86::objects::slot_offset;
 use crate::x86::registers::{ARGUMENTS, RAX, RBP, RSP, Width};
 
 const STACK_POINTER: Argument = Argument::Register(RSP, Width::Quad);
@@ -14,10 +14,8 @@ impl Emitter<'_> {
     pub(super) fn call(&mut self, op: Op, operands: &[Operand]) {
         let mut arguments = Vec::new();
         if let Op::NewArray(element) = op {
-            arguments.extend(
-                ["runtime", array_descriptor(element)]
-                    .map(|it| Argument::Address(Symbol::Named(it))),
-            );
+            let first = [Symbol::Runtime, Symbol::ArrayDescriptor(element)];
+            arguments.extend(first.map(Argument::Address));
         }
         arguments.extend(operands.iter().map(|&operand| self.argument(operand)));
         self.copy_all(
@@ -33,7 +31,7 @@ impl Emitter<'_> {
             }
             Op::External(label) => Code::Call(Symbol::Datum(label)),
             Op::Call(callee) => Code::Call(Symbol::Function(callee)),
-            _ => Code::Call(Symbol::Named("runtime.newArray")),
+            _ => Code::Call(Symbol::NewArray),
         };
         self.push(call);
         self.mark_site();

@@ -102,9 +102,7 @@ impl Emitter<'_> {
     /// Takes the next bytes of the heap, which are zero already. Making room keeps every register.
     pub(super) fn allocate(&mut self, class: ClassId, to: Argument) {
         let size = object_size(&self.unit.program.classes[class.index()]);
-
-        let [top, limit] =
-            [HEAP_TOP, HEAP_LIMIT].map(|at| Memory::of(Symbol::Named("runtime"), at).into());
+        let [top, limit] = [HEAP_TOP, HEAP_LIMIT].map(|at| Memory::of(Symbol::Runtime, at).into());
         let (again, no_room) = (self.new_label(), self.new_label());
         let object = to.register().filter(|&register| register != RAX).unwrap_or(SPARE);
         self.push(Code::Label(again));
@@ -117,7 +115,7 @@ impl Emitter<'_> {
         self.copy(object.into(), to);
         self.out_of_line(no_room, |emitter| {
             emitter.copy(Argument::Number(size), RAX.into());
-            emitter.push(Code::Call(Symbol::Named("machine.makeRoomKeepingRegisters")));
+            emitter.push(Code::Call(Symbol::MakeRoom));
             emitter.mark_site();
             emitter.push(Code::Jump(None, again));
         });

@@ -13,7 +13,6 @@ use super::Allocated;
 use super::code::{Argument, Code, Line, Local, Memory, Symbol};
 use super::frame::{Location, StackMap};
 use super::registers::{ARGUMENTS, RAX, RSP};
-use super::tables::fault_routine;
 use crate::Options;
 use crate::ir::{BlockId, End, Instruction, Op, Operand, Printer, Unit, Value};
 
@@ -200,7 +199,7 @@ impl Emitter<'_> {
             self.line = line;
             self.push(Code::Label(label));
             self.copy(Argument::Number(line as i32), ARGUMENTS[2].into());
-            self.push(Code::Call(Symbol::Named(fault_routine(fault))));
+            self.push(Code::Call(Symbol::Fault(fault)));
         }
         self.code
     }
@@ -259,7 +258,7 @@ impl Emitter<'_> {
     }
 
     fn push(&mut self, code: Code) {
-        let comment = self.comment.take_if(|_| code.is_instruction());
+        let comment = self.comment.take_if(|_| code.is_instruction()).map(String::into_boxed_str);
         self.code.lines.push(Line { code, line: self.line, comment });
     }
 
