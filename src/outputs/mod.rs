@@ -1,7 +1,7 @@
 //! Writes a command's outputs: each file whole or not at all, and never over an input.
 //!
-//! A file is written under a temporary name beside its place, and takes that place once every
-//! output is ready. `-`, devices and pipes are written to as they are.
+//! A file is written beside its place, and takes that place once every output is ready.
+//! `-`, devices and pipes are written to as they are.
 
 mod program;
 mod staged;
@@ -11,8 +11,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 pub use program::ProgramFile;
-use staged::Staged;
-use tempfile::TempPath;
+use staged::{Staged, replace};
 use tenon_source::Diagnostic;
 
 use crate::inputs::Inputs;
@@ -20,32 +19,41 @@ use crate::inputs::Inputs;
 /// How many symbolic links are followed, as in Linux.
 const MOST_LINKS: usize = 40;
 
+/// A smaller file is written in an instant.
+const SMALLEST_SLOW: usize = 64 << 10;
+
 pub fn write(outputs: &[(&Path, &[u8])], inputs: &Inputs) -> Result<(), Diagnostic> {
-    let mut staged: Vec<(&Path, PathBuf, TempPath)> = Vec::new();
-    let mut streams = Vec::new();
+    let (mut files, mut streams) = (Vec::<(&Path, PathBuf, &[u8])>::new(), Vec::new());
     for &(path, bytes) in outputs {
-        let Some(place) = place(path, inputs).map_err(|error| unwritable(path, error))? else {
-            streams.push((path, bytes));
-            continue;
-        };
-        if staged.iter().any(|(_, other, _)| is_same_place(other, &place)) {
-            return Err(unwritable(path, io::Error::other("another output goes there too")));
+        match place(path, inputs).map_err(|error| unwritable(path, error))? {
+            None => streams.push((path, bytes)),
+            Some(place) if files.iter().any(|(_, other, _)| is_same_place(other, &place)) => {
+                return Err(taken_twice(path));
+            }
+            Some(place) => files.push((path, place, bytes)),
         }
-        let temporary = stage(&place, bytes).map_err(|error| unwritable(path, error))?;
-        staged.push((path, place, temporary));
+    }
+    // A stream's reader may keep it waiting for any time.
+    let is_slow = !streams.is_empty() || files.iter().any(|file| file.2.len() >= SMALLEST_SLOW);
+    let (mut staged, mut closed) = (Vec::new(), Vec::new());
+    for (path, place, bytes) in &files {
+        staged.push(stage(place, bytes, is_slow).map_err(|error| unwritable(path, error))?);
     }
     for (path, bytes) in streams {
         send(path, bytes).map_err(|error| unwritable(path, error))?;
     }
-    for (path, place, temporary) in staged {
-        replace(&place, temporary).map_err(|error| unwritable(path, error))?;
+    for ((path, place, _), file) in files.iter().zip(staged) {
+        closed.push(file.close(place).map_err(|error| unwritable(path, error))?);
+    }
+    for ((path, place, _), temporary) in files.iter().zip(closed) {
+        replace(place, temporary).map_err(|error| unwritable(path, error))?;
     }
     Ok(())
 }
 
 /// Finds out, before long work, whether its output would be refused.
 pub fn check(path: &Path, inputs: &Inputs) -> Result<(), Diagnostic> {
-    let trial = |place: Option<PathBuf>| place.map(|place| stage(&place, b"")).transpose();
+    let trial = |place: Option<PathBuf>| place.map(|place| stage(&place, b"", false)).transpose();
     place(path, inputs).and_then(trial).map(drop).map_err(|error| unwritable(path, error))
 }
 
@@ -84,23 +92,10 @@ fn is_same_place(one: &Path, other: &Path) -> bool {
     one.file_name() == other.file_name() && folder(one) == folder(other)
 }
 
-fn stage(place: &Path, bytes: &[u8]) -> io::Result<TempPath> {
-    let mut staged = Staged::new(place, bytes.len() as u64, 0o666)?;
-    staged.file.write_all(bytes)?;
-    staged.close(place)
-}
-
-fn replace(place: &Path, temporary: TempPath) -> io::Result<()> {
-    // A rename over a file makes ext4 start writing to disk, which takes as long as a small job. An
-    // exchange is as atomic and does not. The old file then goes with the temporary name.
-    #[cfg(target_os = "linux")]
-    {
-        use rustix::fs::{CWD, RenameFlags, renameat_with};
-        if renameat_with(CWD, &*temporary, CWD, place, RenameFlags::EXCHANGE).is_ok() {
-            return Ok(());
-        }
-    }
-    temporary.persist(place).map_err(|failure| failure.error)
+fn stage(place: &Path, bytes: &[u8], is_slow: bool) -> io::Result<Staged> {
+    let create = if is_slow { Staged::nameless } else { Staged::named };
+    let mut staged = create(place, 0o666)?;
+    staged.file.write_all(bytes).map(|()| staged)
 }
 
 /// A reader that has gone wants no more, and that is no error.
@@ -111,6 +106,10 @@ fn send(path: &Path, bytes: &[u8]) -> io::Result<()> {
         File::options().append(true).open(path)?.write_all(bytes)
     };
     sent.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+fn taken_twice(path: &Path) -> Diagnostic {
+    unwritable(path, io::Error::other("another output goes there too"))
 }
 
 fn unwritable(path: &Path, error: io::Error) -> Diagnostic {

@@ -1,7 +1,7 @@
 //! An output that is being written, and is not yet in its place.
 //!
-//! On Linux a large one has no name until it is whole, so a kill leaves nothing behind. A small one
-//! is written in an instant, and a temporary name is the quicker way.
+//! On Linux it can be without a name until it is whole, so that a kill leaves nothing behind. For one
+//! that is done in an instant, a temporary name is the quicker way.
 
 use std::fs::File;
 use std::io;
@@ -11,8 +11,6 @@ use tempfile::{NamedTempFile, TempPath};
 
 use super::folder_of;
 
-const SMALLEST_NAMELESS: u64 = 64 << 10;
-
 pub struct Staged {
     pub file: File,
     name: Option<TempPath>,
@@ -20,24 +18,33 @@ pub struct Staged {
 
 impl Staged {
     /// An empty file in the folder of `place`. It has the permissions in `mode`, less the umask.
-    pub fn new(place: &Path, size: u64, mode: u32) -> io::Result<Staged> {
+    pub fn named(place: &Path, mode: u32) -> io::Result<Staged> {
         survive_size_limit();
-        if size >= SMALLEST_NAMELESS
-            && let Ok(file) = nameless::create(folder_of(place), mode)
-        {
-            return Ok(Staged { file, name: None });
-        }
         let mut options = File::options();
         options.write(true).create_new(true);
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
-        Staged::named(place, |path| options.open(path))
+        #[cfg(not(unix))]
+        let _ = mode;
+        let (file, name) = beside(place, |path| options.open(path))?.into_parts();
+        Ok(Staged { file, name: Some(name) })
     }
 
-    /// The file that `make` puts at a free name beside `place`.
-    pub fn named(place: &Path, make: impl FnMut(&Path) -> io::Result<File>) -> io::Result<Staged> {
-        let (file, name) = beside(place, make)?.into_parts();
-        Ok(Staged { file, name: Some(name) })
+    /// The same with no name, where the system allows that.
+    pub fn nameless(place: &Path, mode: u32) -> io::Result<Staged> {
+        survive_size_limit();
+        match nameless::create(folder_of(place), mode) {
+            Ok(file) => Ok(Staged { file, name: None }),
+            Err(_) => Staged::named(place, mode),
+        }
+    }
+
+    /// Closes it and puts it in its place.
+    pub fn put(self, place: &Path) -> io::Result<()> {
+        if self.name.is_none() && nameless::link(&self.file, place).is_ok() {
+            return Ok(());
+        }
+        replace(place, self.close(place)?)
     }
 
     /// Closes it under a temporary name, which is the last step that needs room on the disk.
@@ -47,6 +54,19 @@ impl Staged {
             None => Ok(beside(place, |path| nameless::link(&self.file, path))?.into_temp_path()),
         }
     }
+}
+
+pub fn replace(place: &Path, temporary: TempPath) -> io::Result<()> {
+    // A rename over a file makes ext4 start writing to disk, which takes as long as a small job. An
+    // exchange is as atomic and does not. The old file then goes with the temporary name.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, &*temporary, CWD, place, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
+    }
+    temporary.persist(place).map_err(|failure| failure.error)
 }
 
 fn beside<T>(

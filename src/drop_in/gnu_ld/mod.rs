@@ -154,8 +154,4 @@ impl Output for Destination<'_> {
     fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         self.file.write_at(offset, bytes)
     }
-
-    fn clear(&self, range: std::ops::Range<u64>) -> io::Result<()> {
-        self.file.clear(range)
-    }
 }

@@ -1,8 +1,9 @@
 //! Writes the output.
 //!
-//! The file is cut into batches of whole input sections. A thread builds a batch in a buffer that
-//! stays in its cache, hashes it for the build ID, and hands it to the output. That costs less than
-//! a mapped file, each of whose pages takes a fault, and the output is never in memory as a whole.
+//! The file is cut into batches, and those into runs of whole input sections. A thread builds a batch
+//! run by run, in a buffer that stays in its cache, hashes that for the build ID, and hands it to the
+//! output. That costs less than a mapped file, each of whose pages takes a fault, and the output is
+//! never in memory as a whole.
 
 mod compress;
 mod headers;
@@ -29,21 +30,24 @@ use crate::sections::{Role, SectionId, write_frame_index};
 use crate::tables::{self, BUILD_ID_OFFSET, Table, Use};
 use crate::{Fallible, Link};
 
-/// A batch ends with the first section that takes it past this size.
-const BATCH_SIZE: u64 = 256 << 10;
+/// A run ends with the first section that takes it past this size.
+const RUN_SIZE: u64 = 256 << 10;
+
+/// A large file is cut into about this many batches.
+const BATCH_COUNT: u64 = 64;
+
+/// Inside a batch, each write ends at a multiple of this. Linux then keeps the file in a few large
+/// pieces of memory, which are cheaper to get and to give back than many small ones.
+const WRITE_UNIT: u64 = 128 << 10;
 
 /// For a section that is built whole in memory, as it is for `-r` and to be compressed.
 const MOST_PADDING: u64 = 256 << 20;
 
 /// Where the bytes of the output go. They come in any order, from several threads.
 pub trait Output: Sync {
-    /// Called once, before any bytes.
+    /// Called once, before any bytes. Those that never come are zeros.
     fn set_size(&self, size: u64) -> io::Result<()>;
     fn write_at(&self, offset: u64, bytes: &[u8]) -> io::Result<()>;
-    /// Tells of padding, which must read as zeros. In a new file it does already.
-    fn clear(&self, _: Range<u64>) -> io::Result<()> {
-        Ok(())
-    }
 }
 
 /// An output in memory.
@@ -81,25 +85,14 @@ type Faults = Vec<(Use, Fault)>;
 
 pub fn write(link: &Link, output: &dyn Output, diagnostics: &mut Diagnostics) -> Fallible<()> {
     output.set_size(link.layout.file_size).map_err(|error| unwritable(link, error))?;
-    let (mut batches, next) = (batches(link), AtomicUsize::new(0));
-    clear_gaps(link, &batches, output).map_err(|error| unwritable(link, error))?;
-    // The slowest start first, so that no thread is left with one at the end.
-    batches.sort_by_key(|batch| std::cmp::Reverse((batch.end - batch.start) / (2 * BATCH_SIZE)));
-    let is_hashed = matches!(link.options.build_id, Some(BuildId::Hash(_)));
+    let (batches, next) = (batches(link), AtomicUsize::new(0));
     let work = |_| {
         let (mut buffer, mut done) = (Vec::new(), Vec::new());
         while let number = next.fetch_add(1, Relaxed)
             && let Some(batch) = batches.get(number)
         {
             let mut faults = Vec::new();
-            let written = build(link, batch, &mut buffer, &mut faults).and_then(|()| {
-                output.write_at(batch.start, &buffer).map_err(|error| unwritable(link, error))
-            });
-            done.push((
-                number,
-                written.map(|()| if is_hashed { xxh3_128(&buffer) } else { 0 }),
-                faults,
-            ));
+            done.push((number, write_batch(link, batch, output, &mut buffer, &mut faults), faults));
         }
         done
     };
@@ -108,9 +101,9 @@ pub fn write(link: &Link, output: &dyn Output, diagnostics: &mut Diagnostics) ->
         (0..threads).into_par_iter().with_max_len(1).flat_map_iter(work).collect();
     done.sort_unstable_by_key(|&(number, ..)| number);
     let mut hashed = Vec::new();
-    for (_, hash, faults) in done {
+    for (_, hashes, faults) in done {
         report::faults(link, &faults, diagnostics);
-        hashed.extend(hash?.to_le_bytes());
+        hashed.extend(hashes?);
     }
     if link.is_flat() {
         return Ok(());
@@ -152,27 +145,24 @@ fn batches(link: &Link) -> Vec<Batch> {
     let stored = |&index: &usize| link.outputs[index].is_emitted && link.outputs[index].has_bytes();
     let mut order: Vec<_> = (0..link.outputs.len()).filter(stored).collect();
     order.sort_by_key(|&index| link.outputs[index].file_offset);
-    let mut batches: Vec<Batch> = Vec::new();
+    let (mut batches, size) =
+        (Vec::<Batch>::new(), (link.layout.file_size / BATCH_COUNT).max(RUN_SIZE));
     for run in order.into_iter().flat_map(|index| runs(link, index)) {
         let offset = link.outputs[run.output].file_offset;
         let (start, end) = (offset + run.bytes.start, offset + run.bytes.end);
         match batches.last_mut() {
-            Some(batch) if start >= batch.end && end - batch.start <= BATCH_SIZE => {
+            Some(batch)
+                if start.wrapping_sub(batch.end) < RUN_SIZE && end - batch.start <= size =>
+            {
                 batch.end = end;
                 batch.runs.push(run);
             }
             _ => batches.push(Batch { start, end, runs: vec![run] }),
         }
     }
+    // The slowest start first, so that no thread is left with one at the end.
+    batches.sort_by_key(|batch| std::cmp::Reverse((batch.end - batch.start) / (2 * size)));
     batches
-}
-
-fn clear_gaps(link: &Link, batches: &[Batch], output: &dyn Output) -> io::Result<()> {
-    let ends = [0].into_iter().chain(batches.iter().map(|batch| batch.end));
-    let starts = batches.iter().map(|batch| batch.start).chain([link.layout.file_size]);
-    ends.zip(starts)
-        .filter(|(end, start)| end < start)
-        .try_for_each(|(end, start)| output.clear(end..start))
 }
 
 fn runs(link: &Link, index: usize) -> Vec<Run> {
@@ -180,7 +170,7 @@ fn runs(link: &Link, index: usize) -> Vec<Run> {
     let (mut first, mut start) = (0, 0);
     loop {
         let count = output.members[first..]
-            .partition_point(|&id| link.section(id).offset - start < BATCH_SIZE);
+            .partition_point(|&id| link.section(id).offset - start < RUN_SIZE);
         let next = output.members.get(first + count);
         let end = next.map_or(output.size, |&id| link.section(id).offset);
         runs.push(Run { output: index, members: first..first + count, bytes: start..end });
@@ -191,18 +181,36 @@ fn runs(link: &Link, index: usize) -> Vec<Run> {
     }
 }
 
-fn build(link: &Link, batch: &Batch, out: &mut Vec<u8>, faults: &mut Faults) -> Fallible<()> {
-    out.clear();
-    out.try_reserve((batch.end - batch.start) as usize)
-        .map_err(|error| unwritable(link, error.into()))?;
+/// Gives the hashes of what it has written, if the build ID needs them.
+fn write_batch(
+    link: &Link,
+    batch: &Batch,
+    output: &dyn Output,
+    buffer: &mut Vec<u8>,
+    faults: &mut Faults,
+) -> Fallible<Vec<u8>> {
+    let (mut start, mut hashes) = (batch.start, Vec::new());
+    buffer.clear();
     for run in &batch.runs {
-        out.resize(
-            (link.outputs[run.output].file_offset + run.bytes.start - batch.start) as usize,
-            0,
-        );
-        write_run(link, run, out, faults)?;
+        let offset = link.outputs[run.output].file_offset;
+        let end = offset + run.bytes.end;
+        buffer
+            .try_reserve((end - start) as usize - buffer.len())
+            .map_err(|error| unwritable(link, error.into()))?;
+        buffer.resize((offset + run.bytes.start - start) as usize, 0);
+        write_run(link, run, buffer, faults)?;
+        let cut = if end == batch.end { end } else { end - end % WRITE_UNIT };
+        if cut > start {
+            let ready = &buffer[..(cut - start) as usize];
+            output.write_at(start, ready).map_err(|error| unwritable(link, error))?;
+            if matches!(link.options.build_id, Some(BuildId::Hash(_))) {
+                hashes.extend(xxh3_128(ready).to_le_bytes());
+            }
+            buffer.drain(..ready.len());
+            start = cut;
+        }
     }
-    Ok(())
+    Ok(hashes)
 }
 
 fn write_run(link: &Link, run: &Run, out: &mut Vec<u8>, faults: &mut Faults) -> Fallible<()> {
