@@ -5,7 +5,6 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use memmap2::Mmap;
 use tenon_driver::Files;
 use tenon_source::{MAX_SOURCE_BYTES, Text};
 
@@ -90,7 +89,7 @@ impl Files for Inputs {
             self.remember(path, &metadata);
         }
         if metadata.is_file() && metadata.len() >= SMALLEST_MAPPED {
-            return map(&file).map(Text::exact);
+            return Text::mapped(&file);
         }
         read_to_end(file, metadata.len().min(SMALLEST_MAPPED) as usize)
     }
@@ -101,13 +100,6 @@ fn read_to_end(stream: impl Read, expected: usize) -> io::Result<Text> {
     let mut bytes = Vec::with_capacity(expected + 1);
     stream.take(MAX_SOURCE_BYTES as u64).read_to_end(&mut bytes)?;
     Ok(Text::exact(bytes))
-}
-
-#[allow(unsafe_code)]
-fn map(file: &File) -> io::Result<Mmap> {
-    // SAFETY: the map is only read. As with compilers and linkers, nothing guards against another
-    // process that rewrites a large input while it is in use.
-    unsafe { Mmap::map(file) }
 }
 
 /// What two names of one file have in common.

@@ -1,5 +1,7 @@
 //! Source as bytes, however it was saved, and its lines.
 
+use std::fs::File;
+use std::io;
 use std::ops::{Deref, Range};
 
 /// The bytes of a source, wherever they live: in a vector, a mapped file or the binary itself.
@@ -17,6 +19,14 @@ impl Text {
     /// Takes bytes as they are.
     pub fn exact(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Text {
         Text(Box::new(bytes))
+    }
+
+    /// Takes the bytes of an open file without copying them.
+    #[allow(unsafe_code, reason = "the standard library maps no files")]
+    pub fn mapped(file: &File) -> io::Result<Text> {
+        // SAFETY: the map is only read. As with other compilers and linkers, nothing guards against
+        // another process that rewrites a large input while it is in use.
+        unsafe { memmap2::Mmap::map(file) }.map(Text::exact)
     }
 }
 

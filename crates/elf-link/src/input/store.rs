@@ -4,7 +4,6 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use memmap2::Mmap;
 use tenon_source::Text;
 
 /// Below this size, copying a file costs less than mapping it.
@@ -40,7 +39,7 @@ impl Store {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
         let bytes = if metadata.is_file() && metadata.len() >= SMALLEST_MAPPED {
-            self.keep(map(&file)?)
+            &self.buffers[self.buffers.push(Text::mapped(&file)?)]
         } else {
             let mut bytes = Vec::with_capacity(metadata.len().min(SMALLEST_MAPPED) as usize + 1);
             file.take(LONGEST_STREAM).read_to_end(&mut bytes)?;
@@ -68,11 +67,4 @@ impl Store {
         }
         object::slice_from_all_bytes(self.keep(Table(table))).expect("the bytes are a table's")
     }
-}
-
-#[allow(unsafe_code)]
-fn map(file: &File) -> io::Result<Mmap> {
-    // SAFETY: the map is only read. As with other linkers, nothing guards against another process
-    // that rewrites an input while it is in use.
-    unsafe { Mmap::map(file) }
 }
