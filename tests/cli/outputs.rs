@@ -97,12 +97,17 @@ fn an_output_with_no_room_leaves_the_old_one_and_nothing_else() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_killed_link_leaves_nothing() {
-    let sandbox = Sandbox::with(&[("a.s", ".globl _start\n_start: .zero 200000\n")]);
-    // The map goes to a pipe that nobody opens, so the link waits there with its program written.
-    let script = "tenon as a.s -o a.o && mkfifo map && { tenon ld a.o -Map map & } && \
-                  for _ in $(seq 999); do ls -l /proc/$!/fd | grep -q '/#\\|/.tenon-' && break; \
-                  sleep 0.01; done; kill -9 $!; wait $!";
-    sandbox.run(script).says(137, &[]);
-    assert_eq!(sandbox.names(), "a.o a.s map");
+fn a_killed_link_leaves_the_old_program_and_nothing_else() {
+    for size in [2_000, 9_000_000] {
+        let source = format!(".globl _start\n_start: .zero {size}\n");
+        let sandbox = Sandbox::with(&[("a.s", &*source)]);
+        sandbox.run("tenon as a.s -o a.o && tenon ld a.o -s && cp a.out old && mkfifo map").clean();
+        // The map goes to a pipe that nobody opens, so the link waits there with its files written.
+        let script = "{ tenon ld a.o -Map map --dependency-file rule & } && for _ in $(seq 999); do \
+                      [ $(ls -l /proc/$!/fd | grep -c '/#\\|/.tenon-') = 2 ] && break; \
+                      sleep 0.01; done; kill -9 $!; wait $!";
+        sandbox.run(script).says(137, &[]);
+        sandbox.run("cmp a.out old").clean();
+        assert_eq!(sandbox.names(), "a.o a.out a.s map old");
+    }
 }

@@ -89,6 +89,7 @@ impl Run {
         if link.options.kind == Kind::Relocatable {
             self.step("make notes", |diagnostics| {
                 symbols::define_computed(link);
+                tables::merge_properties(link, diagnostics);
                 tables::build_notes(link, diagnostics);
             })?;
             self.phase("write", |diagnostics| write::write_relocatable(link, output, diagnostics))?;
@@ -131,7 +132,8 @@ impl Run {
             report::check_libraries(link, diagnostics);
         })?;
         self.phase("fill tables", |diagnostics| {
-            tables::allocate_slots(link)?;
+            tables::merge_properties(link, diagnostics);
+            tables::allocate_slots(link, diagnostics)?;
             tables::size_relocations(link);
             tables::build_dynamic_symbols(link);
             tables::build_notes(link, diagnostics);

@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 
 use crate::input::{self, Gathered, Library, Loaded, Object, Store};
 use crate::layout::{Layout, OutputSection};
-use crate::script::Script;
+use crate::script::{Assignment, Expression, Script};
 use crate::sections::Merged;
 use crate::symbols::{Computed, SymbolId, Symbols};
 use crate::tables::Tables;
@@ -29,6 +29,8 @@ pub struct Link<'a> {
     pub computed: Vec<Computed<'a>>,
     /// Where each assignment that takes effect starts.
     pub assignments: HashSet<u32>,
+    /// Those that can be worked out in any order, each after the ones that it uses.
+    pub equations: Vec<&'a Assignment>,
 
     pub tables: Tables,
     pub merged: Vec<Merged<'a>>,
@@ -47,7 +49,7 @@ impl<'a> Link<'a> {
         let mut roots: Vec<&str> = named.map(String::as_str).collect();
         let has_entry = matches!(options.kind, Kind::Executable | Kind::Pie);
         roots.extend(given_entry(options, script).or(has_entry.then_some(USUAL_ENTRY)));
-        script.expressions().iter().for_each(|expression| expression.collect_symbols(&mut roots));
+        roots.extend(script.expressions().into_iter().flat_map(Expression::symbols));
         let assignments =
             script.assignments().into_iter().filter(|(assignment, _)| !assignment.is_provided);
         let is_root: HashSet<_> = roots.iter().collect();
@@ -73,6 +75,7 @@ impl<'a> Link<'a> {
             symbols,
             computed: Vec::new(),
             assignments: HashSet::new(),
+            equations: Vec::new(),
             tables: Tables::default(),
             merged: Vec::new(),
             outputs: Vec::new(),

@@ -15,6 +15,8 @@ use crate::NativeProgram;
 /// The linker's own names for the ends of sections, which would hide a label at the same address.
 const BOUNDARIES: [&[u8]; 4] = [b"__bss_start", b"_edata", b"_end", b"_etext"];
 
+const STUB_SIZE: u64 = 16;
+
 #[derive(Default)]
 pub struct Symbols<'a> {
     pub entry: u64,
@@ -56,7 +58,8 @@ fn read<Elf: FileHeader>(bytes: &[u8]) -> Option<Symbols<'_>> {
     Some(Symbols { entry: file.entry(), all })
 }
 
-/// Each stub of the procedure linkage table starts with a jump through a slot that the loader fills.
+/// Each stub of the procedure linkage table jumps through a slot that the loader fills, at once or
+/// after an `endbr`.
 fn stubs<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>) -> Option<Vec<Symbol<'a>>> {
     let (table, mut slots) = (file.dynamic_symbol_table()?, HashMap::new());
     for (slot, relocation) in file.dynamic_relocations()? {
@@ -71,7 +74,12 @@ fn stubs<'a, Elf: FileHeader>(file: &ElfFile<'a, Elf>) -> Option<Vec<Symbol<'a>>
             if jump.is_jmp_near_indirect()
                 && let Some(name) = slots.get(&jump.memory_displacement64())
             {
-                stubs.push(Symbol { name, address: jump.ip(), size: 0, is_label: true });
+                stubs.push(Symbol {
+                    name,
+                    address: jump.ip() / STUB_SIZE * STUB_SIZE,
+                    size: 0,
+                    is_label: true,
+                });
             }
         }
     }

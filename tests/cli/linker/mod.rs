@@ -133,16 +133,22 @@ fn a_running_program_is_replaced() {
 }
 
 #[test]
-fn a_large_program_leaves_nothing_of_the_last_one() {
-    let sandbox = folder(&[
-        ("old.s", ".globl _start\n_start: .fill 10000000, 1, 0xff\n"),
-        ("new.s", ".globl _start\n_start: ret\n.data\n.fill 9000000, 1, 1\n"),
-    ]);
-    let script = "tenon as old.s -o old.o && tenon as new.s -o new.o && tenon ld new.o -o fresh \
-                  && tenon ld old.o && cp a.out old && tenon ld new.o && cmp a.out fresh \
-                  && ln a.out twin && tenon ld old.o && cmp twin fresh \
-                  && exec 3<a.out && tenon ld new.o && cmp old - <&3 && cmp a.out fresh";
-    sandbox.run(script).clean();
+fn a_large_program_outlasts_a_link_that_fails_late() {
+    let source = ".globl _start\n_start: .byte far\n.data\n.fill 9000000, 1, 1\n";
+    let sandbox = folder(&[("a.s", source)]);
+    sandbox.run("tenon as a.s -o a.o && tenon ld a.o --defsym far=1 && cp a.out old").clean();
+    sandbox.run("tenon ld a.o --defsym far=999").says(1, &["out of range"]);
+    sandbox.run("cmp a.out old").clean();
+}
+
+#[test]
+fn a_large_program_has_every_byte_in_its_place() {
+    let part = |n: usize| format!(".section .data.{n}, \"aw\"\n.fill 100003, 1, {}\n", n as u8);
+    let source: String = (0..400).map(part).collect();
+    let sandbox = folder(&[("a.s", &source)]);
+    sandbox.run("tenon as a.s -o a.o && tenon ld --oformat binary a.o").clean();
+    let bytes = fs::read(sandbox.path("a.out")).unwrap();
+    assert!(bytes == (0..400).map(|n| vec![n as u8; 100_003]).collect::<Vec<_>>().concat());
 }
 
 #[test]

@@ -56,7 +56,7 @@ struct Loader<'a> {
     second_offers: HashMap<SymbolId, Offer>,
     taken: HashSet<Offer>,
     /// What `--wrap` makes of an undefined name.
-    renames: Vec<(&'a [u8], &'a [u8])>,
+    renames: HashMap<&'a [u8], &'a [u8]>,
     objects: Vec<(Offer, Object<'a>)>,
     libraries: Vec<Library<'a>>,
     symbols: Symbols<'a>,
@@ -326,7 +326,6 @@ impl<'a> Loader<'a> {
         let names: Vec<_> = found.par_iter().map(names_in).collect();
         for (mut library, names) in found.into_iter().zip(names) {
             library.is_indirect = true;
-
             let index = self.add_library(library, names, self.supplies.len() as u32);
             self.supplies.push(Supply::Library(index));
         }
@@ -408,9 +407,7 @@ impl<'a> Loader<'a> {
             let name = match entry.is_defined() {
                 true if has_versions => Name::of_definition(text),
                 true => Name::new(text),
-                false => Name::new(
-                    self.renames.iter().find(|row| row.0 == text).map_or(text, |row| row.1),
-                ),
+                false => Name::new(self.renames.get(text).copied().unwrap_or(text)),
             };
             if entry.is_common() && text == b"__gnu_lto_slim" {
                 return Err(object.name.refuse(only_bytecode("GCC")));

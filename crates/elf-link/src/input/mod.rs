@@ -1,7 +1,6 @@
 //! From the command line to the objects and shared libraries that take part in the link.
 
 mod archive;
-
 mod dependencies;
 mod elf_file;
 mod gather;

@@ -2,7 +2,8 @@
 //!
 //! An expression may use a value that is settled only later, and the size of the headers depends on
 //! the segments that come out. So the steps are run again until a pass changes nothing. Only the
-//! last pass's errors count.
+//! last pass's errors count. A chain of symbols that each use a later one would take a pass for each
+//! link, so between passes those are worked out in the order of their uses.
 
 use std::ops::Range;
 
@@ -11,9 +12,9 @@ use tenon_source::{Diagnostic, Diagnostics, Span, grouped};
 
 use super::evaluate::{Base, Value};
 use super::regions::{RegionUse, Regions};
-use super::{OutputSection, Step, segments};
+use super::{OutputSection, Step, checks, segments};
 use crate::options::Paging;
-use crate::script::{Command, Expression, Fill, Item, SectionRule};
+use crate::script::{Assignment, Command, Expression, Fill, Item, Overlay, SectionRule};
 use crate::symbols::{Anchor, Computed, Definition, Marks};
 use crate::tables::{self, Table};
 use crate::{Fallible, Link, align_up};
@@ -25,8 +26,8 @@ pub struct Pass<'l, 'a> {
     pub(super) dot: u64,
     /// The output section whose commands are being run.
     pub(super) inside: Option<usize>,
-    /// Which computed symbols have been assigned in this pass.
-    pub(super) assigned: Vec<bool>,
+    /// For each symbol that this pass has assigned, what `dot` and `inside` were there.
+    pub(super) assigned: Vec<Option<(u64, Option<usize>)>>,
     is_first: bool,
     /// The last section that takes memory, and the regions where it runs and is loaded.
     previous: Option<usize>,
@@ -37,6 +38,10 @@ pub struct Pass<'l, 'a> {
     pub(super) padding: u64,
     /// The section whose page break has been made ahead of it.
     on_its_page: Option<usize>,
+    /// Where the last section of thread-local zeros ends, which `dot` does not tell.
+    thread_zeros_end: u64,
+    /// Where the largest section of the last `OVERLAY` ends.
+    overlay_end: u64,
     pub(super) errors: Vec<Diagnostic>,
 }
 
@@ -46,7 +51,7 @@ pub fn lay_out(link: &mut Link, diagnostics: &mut Diagnostics) -> Fallible<()> {
         link.table_mut(Table::Dynamic).size *= tables::dynamic_entries(link).len() as u64;
     }
     settle(link, diagnostics)?;
-    segments::check(link, diagnostics);
+    checks::check(link, diagnostics);
     Ok(())
 }
 
@@ -56,7 +61,7 @@ pub fn lay_out_object(link: &mut Link, diagnostics: &mut Diagnostics) -> Fallibl
     for index in 0..link.computed.len() {
         let Computed { id, value, .. } = link.computed[index];
         if !link.symbols[id].marks().contains(Marks::ABSOLUTE)
-            && let Some(output) = link.output_near(value)
+            && let Some(output) = value.output()
         {
             let offset = value.number.wrapping_sub(link.outputs[output as usize].address);
             link.computed[index].value = Value::within(output as usize, offset);
@@ -71,16 +76,29 @@ fn settle(link: &mut Link, diagnostics: &mut Diagnostics) -> Fallible<()> {
     link.layout.regions = vec![RegionUse::default(); link.script.regions.len()];
     let mut last = Vec::new();
     for number in 0..MOST_PASSES {
-        let errors = Pass::run(link, number == 0);
-        let state = snapshot(link);
-        if state == last {
-            errors.into_iter().for_each(|error| diagnostics.push(error));
+        let mut pass = Pass::run(link, number == 0);
+        if snapshot(pass.link) == last {
+            pass.errors.into_iter().for_each(|error| diagnostics.push(error));
+            give_symbols_sections(link);
             return Ok(());
         }
-        last = state;
+        pass.solve_equations();
+        last = snapshot(link);
     }
-    Err(Diagnostic::error("the addresses never settle: some value in the script depends on itself")
-        .help("or on a long chain of later assignments: assign each symbol before its use"))
+    Err(Diagnostic::error("the addresses never settle: some value in the script depends on itself"))
+}
+
+/// A symbol table lists an address that is in no section under the nearest one below it.
+fn give_symbols_sections(link: &mut Link) {
+    let mut starts: Vec<_> =
+        link.loaded_outputs().map(|(index, output)| (output.address, index)).collect();
+    let Some(&(_, first)) = starts.first() else { return };
+    starts.sort_unstable();
+    for Computed { value, .. } in link.computed.iter_mut().filter(|it| it.value.output().is_none())
+    {
+        let below = &starts[..starts.partition_point(|&(start, _)| start <= value.number)];
+        *value = Value::within(below.last().map_or(first, |&(_, index)| index), value.number);
+    }
 }
 
 fn number_sections(link: &mut Link) -> Fallible<()> {
@@ -110,13 +128,13 @@ fn snapshot(link: &Link) -> Vec<u64> {
 }
 
 impl<'l, 'a> Pass<'l, 'a> {
-    fn run(link: &'l mut Link<'a>, is_first: bool) -> Vec<Diagnostic> {
+    fn run(link: &'l mut Link<'a>, is_first: bool) -> Pass<'l, 'a> {
         let dot = if link.script.has_sections {
             0
         } else {
             link.image_base().wrapping_add(link.layout.headers_size)
         };
-        let assigned = link.computed.iter().map(|computed| computed.anchor.is_some()).collect();
+        let assigned = vec![None; link.computed.len()];
         let mut pass = Pass {
             link,
             dot,
@@ -128,6 +146,8 @@ impl<'l, 'a> Pass<'l, 'a> {
             last: None,
             padding: 0,
             on_its_page: None,
+            thread_zeros_end: 0,
+            overlay_end: 0,
             errors: Vec::new(),
         };
         pass.open_regions();
@@ -142,7 +162,7 @@ impl<'l, 'a> Pass<'l, 'a> {
         }
         pass.close_regions();
         segments::form(&mut pass);
-        let Pass { link, errors, .. } = pass;
+        let link = &mut *pass.link;
         for index in 0..link.computed.len() {
             if let Some(anchor) = link.computed[index].anchor {
                 link.computed[index].value = link.anchor_value(anchor);
@@ -152,7 +172,26 @@ impl<'l, 'a> Pass<'l, 'a> {
             link.table_mut(Table::PackedRelocations).size =
                 tables::packed_relocations(link).len() as u64;
         }
-        errors
+        pass
+    }
+
+    /// This only gives the next pass better values to start from.
+    fn solve_equations(&mut self) {
+        for number in 0..self.link.equations.len() {
+            let assignment = self.link.equations[number];
+            if let Some(place) = self.index_of(&assignment.name).and_then(|it| self.assigned[it]) {
+                (self.dot, self.inside) = place;
+                self.assign(assignment);
+            }
+        }
+    }
+
+    /// A symbol's index among the computed ones.
+    fn index_of(&self, name: &str) -> Option<usize> {
+        match self.link.symbols[self.link.symbols.get(name)?].definition() {
+            Definition::Computed(index) => Some(index as usize),
+            _ => None,
+        }
     }
 
     /// The value of an expression. A faulty one counts as zero, so that the pass can go on.
@@ -163,18 +202,18 @@ impl<'l, 'a> Pass<'l, 'a> {
     }
 
     fn command(&mut self, command: &Command) {
-        let assignment = match command {
-            Command::Assign(assignment) => assignment,
-            Command::Assert { condition, message, span } => {
-                if self.value(condition, *span).number == 0 {
-                    self.errors.push(Diagnostic::error(message).at(*span));
+        match command {
+            Command::Assign(assignment) => {
+                if assignment.moves_dot() || self.link.assignments.contains(&assignment.span.start)
+                {
+                    self.assign(assignment);
                 }
-                return;
             }
-        };
-        if !assignment.moves_dot() && !self.link.assignments.contains(&assignment.span.start) {
-            return;
+            Command::Assert(assertion, span) => _ = self.value(assertion, *span),
         }
+    }
+
+    fn assign(&mut self, assignment: &Assignment) {
         let mut value = self.value(&assignment.value, assignment.span);
         if let (Some(output), Base::Number) = (self.inside, value.base) {
             value =
@@ -189,11 +228,9 @@ impl<'l, 'a> Pass<'l, 'a> {
                 return self.errors.push(Diagnostic::error(message).at(assignment.span));
             }
             self.dot = value.number;
-        } else if let Some(id) = self.link.symbols.get(&assignment.name)
-            && let Definition::Computed(index) = self.link.symbols[id].definition()
-        {
-            (self.link.computed[index as usize].value, self.assigned[index as usize]) =
-                (value, true);
+        } else if let Some(index) = self.index_of(&assignment.name) {
+            self.link.computed[index].value = value;
+            self.assigned[index] = Some((self.dot, self.inside));
         }
     }
 
@@ -218,14 +255,28 @@ impl<'l, 'a> Pass<'l, 'a> {
             && rule.is_none_or(|rule| {
                 !rule.assignments().any(|one| self.link.assignments.contains(&one.span.start))
             });
-        if is_ignored || !output.takes_memory() {
-            self.dot = outer_dot;
-            return;
+        let is_passed_over = is_ignored || !output.takes_memory();
+        if output.is_allocated() && !output.takes_memory() {
+            self.thread_zeros_end = self.dot;
         }
-        let (load_address, regions_in_use) = (output.load_address, &mut self.link.layout.regions);
+        match rule.and_then(|rule| rule.overlay) {
+            Some(Overlay::First) => self.overlay_end = self.dot,
+            Some(Overlay::Later) => {
+                self.dot = self.dot.max(self.overlay_end);
+                self.overlay_end = self.dot;
+            }
+            None if is_passed_over => self.dot = outer_dot,
+            None => {}
+        }
+        if !is_passed_over {
+            self.take_room(index, regions);
+        }
+    }
 
+    fn take_room(&mut self, index: usize, regions: Regions) {
+        let (output, regions_in_use) = (&self.link.outputs[index], &mut self.link.layout.regions);
         if let Some(region) = regions.1.filter(|_| output.has_bytes()) {
-            regions_in_use[region].next = load_address.saturating_add(size);
+            regions_in_use[region].next = output.load_address.saturating_add(output.size);
         }
         if let Some(region) = regions.0 {
             regions_in_use[region].next = self.dot;
@@ -261,6 +312,11 @@ impl<'l, 'a> Pass<'l, 'a> {
         let free = regions
             .0
             .map_or(self.after_page_break(index), |region| self.link.layout.regions[region].next);
+        let free = free.max(if self.link.outputs[index].takes_memory() {
+            0
+        } else {
+            self.thread_zeros_end
+        });
         let alignment = if given.is_some() { asked } else { self.link.outputs[index].alignment };
         let address = by_flag.unwrap_or(align_up(given.unwrap_or(free), alignment));
         self.padding = address.wrapping_sub(given.unwrap_or(free));

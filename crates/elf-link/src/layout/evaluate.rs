@@ -38,6 +38,10 @@ impl Value {
     pub(super) fn within(output: usize, number: u64) -> Value {
         Value { number, base: Base::Section(output as u32) }
     }
+
+    pub fn output(self) -> Option<u32> {
+        if let Base::Section(output) = self.base { Some(output) } else { None }
+    }
 }
 
 impl Pass<'_, '_> {
@@ -72,6 +76,10 @@ impl Pass<'_, '_> {
                 self.call(*function, values[0], values.get(1).copied())
             }
             Expression::Query(query, name) => self.query(*query, name)?,
+            Expression::Assert(condition, message) => {
+                let value = Some(self.evaluate(condition)?).filter(|value| value.number != 0);
+                value.ok_or_else(|| Diagnostic::error(message))?
+            }
         })
     }
 
@@ -153,7 +161,17 @@ impl Pass<'_, '_> {
         Ok(match query {
             Query::Address => Value::within(index()?, link.outputs[index()?].address),
             Query::LoadAddress => Value::absolute(link.outputs[index()?].load_address),
-            Query::Size => Value::plain(index().map_or(0, |index| link.outputs[index].size)),
+            Query::Size => Value::plain(match link.output_named(name.as_bytes()) {
+                Some(index) => link.outputs[index].size,
+                // A section of the usual layout or of the script may have come to nothing.
+                None if !link.script.has_sections => 0,
+                None => link
+                    .script
+                    .rules()
+                    .find(|rule| rule.name == name)
+                    .map(|_| 0)
+                    .ok_or_else(missing)?,
+            }),
             Query::Alignment => Value::plain(link.outputs[index()?].alignment),
             Query::Origin => Value::absolute(link.layout.regions[self.region(name)?].origin),
             Query::Length => Value::plain(link.layout.regions[self.region(name)?].length),
@@ -161,8 +179,10 @@ impl Pass<'_, '_> {
                 let is_defined =
                     link.symbols.get(name).is_some_and(|id| match link.symbols[id].definition() {
                         Definition::Computed(index) => {
-                            self.assigned[index as usize]
-                                || link.computed[index as usize].replaced.is_some()
+                            let computed = &link.computed[index as usize];
+                            self.assigned[index as usize].is_some()
+                                || computed.anchor.is_some()
+                                || computed.replaced.is_some()
                         }
                         definition => definition != Definition::None,
                     });
@@ -177,7 +197,7 @@ impl Pass<'_, '_> {
         let place = match symbol.map(|symbol| (symbol.definition(), symbol)) {
             Some((Definition::Computed(index), _)) => {
                 match link.computed[index as usize].replaced {
-                    Some((file, entry)) if !self.assigned[index as usize] => {
+                    Some((file, entry)) if self.assigned[index as usize].is_none() => {
                         let object = &link.objects[file as usize];
                         link.locate(
                             file,
@@ -257,16 +277,5 @@ impl Link<'_> {
                 in_memory().next().map(|(index, output)| Value::within(index, output.address))
             })
             .unwrap_or_default()
-    }
-
-    /// The output section under which a symbol table lists a value.
-    pub fn output_near(&self, value: Value) -> Option<u32> {
-        match value.base {
-            Base::Section(output) => Some(output),
-            _ => (self.loaded_outputs().filter(|(_, output)| output.address <= value.number))
-                .max_by_key(|(_, output)| output.address)
-                .or(self.loaded_outputs().next())
-                .map(|(index, _)| index as u32),
-        }
     }
 }

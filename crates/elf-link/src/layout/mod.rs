@@ -4,6 +4,7 @@
 //! Without one, every input section is an orphan, and the steps are the orphans in their usual order.
 
 mod addresses;
+mod checks;
 mod evaluate;
 mod offsets;
 mod order;
@@ -15,6 +16,7 @@ mod usual;
 
 pub use addresses::{lay_out, lay_out_object};
 pub use evaluate::Value;
+use hashbrown::HashMap;
 use object::elf;
 pub use offsets::assign_offsets;
 pub use outline::outline;
@@ -68,6 +70,8 @@ pub enum Step<'a> {
 #[derive(Default)]
 pub struct Layout<'a> {
     steps: Vec<Step<'a>>,
+    /// The first output section of each name.
+    named: HashMap<&'a [u8], usize>,
     pub segments: Vec<Segment>,
     /// The size of the file's header and the program headers.
     pub headers_size: u64,
@@ -146,11 +150,17 @@ impl<'a> OutputSection<'a> {
 impl<'a> Link<'a> {
     pub fn append_output(&mut self, output: OutputSection<'a>) {
         self.layout.steps.push(Step::Section(self.outputs.len()));
+        self.add_output(output);
+    }
+
+    /// Adds a section that no step of the layout moves.
+    pub fn add_output(&mut self, output: OutputSection<'a>) {
+        self.layout.named.entry(output.name).or_insert(self.outputs.len());
         self.outputs.push(output);
     }
 
     pub fn output_named(&self, name: &[u8]) -> Option<usize> {
-        self.outputs.iter().position(|output| output.name == name)
+        self.layout.named.get(name).copied()
     }
 
     /// The sections that have a place in memory, with their indices.

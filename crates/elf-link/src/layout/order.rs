@@ -31,8 +31,10 @@ pub fn steps<'a>(
         (0..outputs.len()).filter(|&index| outputs[index].rule.is_none()).collect();
     orphans.sort_by_key(|&index| order.rank(index));
     if link.script.has_sections {
-        for orphan in orphans {
-            order.steps.insert(order.place_for_orphan(orphan), Step::Section(orphan));
+        let class = |&index: &usize| outputs[index].class(link.options);
+        for alike in orphans.chunk_by(|one, other| class(one) == class(other)) {
+            let at = order.place_for_orphan(alike[0]);
+            order.steps.splice(at..at, alike.iter().copied().map(Step::Section));
         }
     } else {
         order.steps.splice(..0, orphans.into_iter().map(Step::Section));

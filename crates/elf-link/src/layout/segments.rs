@@ -1,7 +1,7 @@
 //! Groups the output sections into segments: as `PHDRS` says, or else by their addresses and access.
 
 use object::elf;
-use tenon_source::{Diagnostic, Diagnostics, shown};
+use tenon_source::Diagnostic;
 
 use super::OutputSection;
 use super::addresses::Pass;
@@ -258,61 +258,4 @@ fn continues(
     let is_near = next_page == free_page
         || next.address - previous.end() < next.alignment && !next.has_bytes();
     is_near && is_same_access && !ends_relro && (previous.has_bytes() || !next.has_bytes())
-}
-
-/// Looks for sections that overlap or do not fit, and for writable code.
-pub(super) fn check(link: &Link, diagnostics: &mut Diagnostics) {
-    let sections = || {
-        link.loaded_outputs()
-            .map(|(_, output)| output)
-            .filter(|output| output.takes_memory() && output.size > 0)
-    };
-    let last_address = link.arch.choose(u64::MAX - 1, 1 << 32);
-    for output in sections().filter(|output| output.end() > last_address) {
-        let name = shown(output.name);
-        diagnostics.push(Diagnostic::error(format!(
-            "{name} at {:#x} does not fit in the address space",
-            output.address
-        )));
-    }
-    if !link.options.no_overlap_check {
-        let headers = link
-            .layout
-            .headers_address
-            .map(|address| (address, link.layout.headers_size, &b"the file's headers"[..]));
-        let running =
-            sections().map(|output| (output.address, output.size, output.name)).chain(headers);
-        let stored = sections()
-            .filter(|output| output.has_bytes())
-            .map(|output| (output.load_address, output.size, output.name));
-        overlap(running.collect(), "")
-            .or_else(|| overlap(stored.collect(), " where it is loaded"))
-            .into_iter()
-            .for_each(|error| diagnostics.push(error));
-    }
-    let is_unsafe = |segment: &&Segment| {
-        segment.kind == elf::PT_LOAD && segment.flags.contains(elf::PF_W | elf::PF_X)
-    };
-    let is_asked_for =
-        link.options.no_rwx_warning || link.options.paging == Paging::Writable || link.is_flat();
-    if let Some(segment) = link.layout.segments.iter().find(is_unsafe).filter(|_| !is_asked_for) {
-        let names: Vec<_> =
-            segment.sections.iter().map(|&index| shown(link.outputs[index].name)).collect();
-        let warning = Diagnostic::warning(format!(
-            "the segment with {} is both writable and executable",
-            names.join(", ")
-        ));
-        diagnostics.push(
-            warning.help("give code and data pages of their own, or say --no-warn-rwx-segments"),
-        );
-    }
-}
-
-fn overlap(mut ranges: Vec<(u64, u64, &[u8])>, how: &str) -> Option<Diagnostic> {
-    ranges.sort_unstable();
-    let pair = ranges.windows(2).find(|pair| pair[0].0.saturating_add(pair[0].1) > pair[1].0)?;
-    let [first, second] = [pair[0], pair[1]].map(|(start, size, name)| {
-        format!("{} ({start:#x} to {:#x})", shown(name), start.saturating_add(size - 1))
-    });
-    Some(Diagnostic::error(format!("{second} overlaps {first}{how}")))
 }

@@ -3,6 +3,7 @@
 
 use std::cmp::Ordering;
 
+use hashbrown::HashMap;
 use object::elf;
 use rayon::prelude::*;
 use tenon_source::{Diagnostic, Diagnostics, shown};
@@ -16,34 +17,47 @@ use crate::tables::Table;
 use crate::{Kind, Link, NONE, Options};
 
 /// Every selection in order, with its rule. A section's `output` is an index among these.
-pub fn selections(script: &Script) -> impl Iterator<Item = (&SectionRule, &Selection)> {
+fn selections(script: &Script) -> impl Iterator<Item = (&SectionRule, &Selection)> {
     script.rules().flat_map(|rule| rule.selections().map(move |selection| (rule, selection)))
 }
 
 pub fn select_sections(link: &mut Link, diagnostics: &mut Diagnostics) {
-    let usable: Vec<_> = (0..)
-        .zip(selections(link.script))
-        .filter(|(_, (rule, _))| applies(rule, &link.objects))
-        .collect();
-    if usable.is_empty() {
+    // A script that orders functions has a selection for each, so whole names are looked up.
+    let (mut by_name, mut others) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+    for one @ (_, (rule, selection)) in (0..).zip(selections(link.script)) {
+        let names = selection.sections.iter().map(|pattern| &pattern.name);
+        match applies(rule, &link.objects) {
+            false => {}
+            true if names.clone().all(Glob::is_literal) => {
+                names.for_each(|name| by_name.entry(name.text()).or_default().push(one));
+            }
+            true => others.push(one),
+        }
+    }
+    if by_name.is_empty() && others.is_empty() {
         return;
     }
     let options = link.options;
     link.objects.par_iter_mut().for_each(|object| {
         let name = object.name;
-        let for_file: Vec<_> =
-            usable.iter().filter(|(_, (_, selection))| selects_file(selection, name)).collect();
+        let is_for_file =
+            |(_, (_, selection)): &&(_, (_, &Selection))| selects_file(selection, name);
+        let for_file: Vec<_> = others.iter().filter(is_for_file).collect();
         for section in &mut object.contents.sections {
-            let found = for_file
-                .iter()
-                .find(|(_, (_, selection))| pattern_for(selection, name, section).is_some());
+            let takes_it = |(_, (_, selection)): &&(_, (_, &Selection))| {
+                pattern_for(selection, name, section).is_some()
+            };
+            let named =
+                by_name.get(section.name).into_iter().flatten().filter(is_for_file).find(takes_it);
+            let matched = for_file.iter().copied().find(takes_it);
+            let found = named.into_iter().chain(matched).min_by_key(|(number, _)| number);
             match found {
                 Some((_, (rule, _))) if rule.discards() => section.output = DISCARDED,
                 // A pattern for all sections does not bring the linker's name into memory.
                 Some((_, (rule, _)))
                     if section.role == Role::Table(Table::Comment) && rule.name != ".comment" => {}
                 Some(_) if options.kind == Kind::Relocatable && stays_apart(section, options) => {}
-                Some(&&(number, (_, selection))) => {
+                Some(&(number, (_, selection))) => {
                     section.output = number;
                     section.is_root |= selection.is_kept;
                 }

@@ -53,6 +53,7 @@ const ORDER: &[&[u8]] = &[
     b".rel.dyn",
     b".init",
     b".plt",
+    b".plt.sec",
     b".iplt",
     b".text",
     b".rodata",

@@ -74,7 +74,7 @@ pub(super) static FLAGS: &[Flag] = flags! { call, options, value:
     "start-lib", "Treat the next objects as an archive's members" => call.mode.is_lazy = true;
     "end-lib", "End --start-lib" => call.mode.is_lazy = false;
     "push-state", "Save the flags that apply to inputs" => call.saved_modes.push(call.mode);
-    "pop-state", "Restore them" => call.mode = call.saved_modes.pop().unwrap_or(call.mode);
+    "pop-state", "Restore them" => pop_state(call);
     "(" | "start-group" | ")" | "end-group", "Not needed: the order of archives is free" => ();
 
     "e" | "entry" [Value "SYMBOL"], "Start here" => options.entry = Some(text(value)?);
@@ -178,7 +178,7 @@ pub(super) static FLAGS: &[Flag] = flags! { call, options, value:
     "fatal-warnings", "Fail on a warning" => options.fatal_warnings = true;
     "no-fatal-warnings", "Do not" => options.fatal_warnings = false;
     "w" | "no-warnings", "Show no warnings" => options.no_warnings = true;
-    "threads" | "thread-count" [Optional "N"], "Use this many threads" => call.threads = text(value)?.parse().ok();
+    "threads" | "thread-count" [Optional "N"], "Use this many threads" => call.threads = thread_count(&text(value)?)?;
     "no-threads", "Use one" => call.threads = 1.try_into().ok();
     "time", "Print how long each phase takes" => options.time_phases = true;
     "v", "Print the version, and go on" => call.request = Request::VersionAndLink;

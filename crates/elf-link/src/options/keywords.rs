@@ -1,7 +1,7 @@
 //! The keywords of `-z`.
 
 use object::elf;
-use tenon_source::Diagnostic;
+use tenon_source::{Diagnostic, Severity};
 
 use super::values::{Outcome, number, one_of, page_size};
 use super::{Call, Options};
@@ -45,6 +45,7 @@ const SWITCHES: &[Switch] = &[
     ("start-stop-gc", |options| options.collects_named_sections = true),
     ("nostart-stop-gc", |options| options.collects_named_sections = false),
     ("ibt", |options| options.forced_features |= 1),
+    ("ibtplt", |options| options.tracked_plt = true),
     ("shstk", |options| options.forced_features |= 2),
     ("x86-64-baseline", |options| options.needed_levels |= 1),
     ("x86-64-v2", |options| options.needed_levels |= 2),
@@ -57,6 +58,14 @@ type Setting = (&'static str, fn(&mut Options, &str) -> Outcome);
 const SETTINGS: &[Setting] = &[
     ("max-page-size", |options, size| page_size(size).map(|size| options.page_size = Some(size))),
     ("common-page-size", |_, size| page_size(size).map(drop)),
+    ("cet-report", |options, name| {
+        let choices = [
+            ("none", None),
+            ("warning", Some(Severity::Warning)),
+            ("error", Some(Severity::Error)),
+        ];
+        one_of(name, &choices).map(|severity| options.unprotected_input = severity)
+    }),
     ("stack-size", |options, size| number(size).map(|size| options.stack_size = size)),
     ("start-stop-visibility", |options, name| {
         let (default, protected, hidden) = (elf::STV_DEFAULT, elf::STV_PROTECTED, elf::STV_HIDDEN);
@@ -64,7 +73,7 @@ const SETTINGS: &[Setting] = &[
             ("default", default),
             ("protected", protected),
             ("hidden", hidden),
-            ("internal", hidden),
+            ("internal", elf::STV_INTERNAL),
         ];
         one_of(name, &choices).map(|visibility| options.bounds_visibility = Some(visibility))
     }),
@@ -84,7 +93,6 @@ const NO_EFFECT: &[&str] = &[
     "nounique",
     "nounique-symbol",
     "separate-loadable-segments",
-    "cet-report=none",
 ];
 
 pub fn keyword(call: &mut Call, word: &str) -> Outcome {

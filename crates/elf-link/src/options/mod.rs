@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub use arguments::{Call, Request, USUAL_OUTPUT};
 pub use flags::help;
-use tenon_source::Text;
+use tenon_source::{Severity, Text};
 
 use crate::Arch;
 use crate::script::Sort;
@@ -215,6 +215,10 @@ pub struct Options {
     pub forced_features: u32,
     /// The same for `GNU_PROPERTY_X86_ISA_1_NEEDED`.
     pub needed_levels: u32,
+    /// Whether the PLT has `endbr` even if the output is not marked for branch tracking.
+    pub tracked_plt: bool,
+    /// What to make of an object that is not marked for branch tracking and shadow stacks.
+    pub unprotected_input: Option<Severity>,
 
     pub image_base: Option<u64>,
     pub section_addresses: Vec<(String, u64)>,

@@ -2,7 +2,10 @@
 
 use std::ffi::OsString;
 use std::hash::{BuildHasher, RandomState};
+use std::num::NonZero;
 use std::path::Path;
+
+use tenon_source::Diagnostic;
 
 use super::{BuildId, Call, Compression, Orphans, Source};
 use crate::Arch;
@@ -28,6 +31,20 @@ pub fn hex(text: &str) -> Result<u64, String> {
 
 pub fn number(text: &str) -> Result<u64, String> {
     crate::script::parse_number(text.as_bytes()).ok_or(format!("{text} is not a number"))
+}
+
+/// With none, or 0, there is a thread for each core.
+pub fn thread_count(text: &str) -> Result<Option<NonZero<usize>>, String> {
+    Ok(NonZero::new(if text.is_empty() { 0 } else { number(text)? as usize }))
+}
+
+pub fn pop_state(call: &mut Call) {
+    match call.saved_modes.pop() {
+        Some(mode) => call.mode = mode,
+        None => {
+            call.warnings.push(Diagnostic::warning("--pop-state has no --push-state before it"))
+        }
+    }
 }
 
 pub fn page_size(text: &str) -> Result<u64, String> {

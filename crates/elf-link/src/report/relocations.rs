@@ -1,10 +1,10 @@
 //! Relocations that cannot be applied, and what to do about each.
 
-use tenon_source::{Diagnostic, Diagnostics, Severity, grouped};
+use tenon_source::{Diagnostic, Diagnostics, Severity, grouped, shown};
 
 use super::{place, symbol};
 use crate::tables::Use;
-use crate::x86::{Field, Unplanned};
+use crate::x86::{Field, Target, Unplanned};
 use crate::{Kind, Link};
 
 #[derive(Clone, Copy)]
@@ -20,6 +20,10 @@ pub enum Fault {
     Protected,
     UnknownSize,
     Discarded,
+    /// In a section that is not loaded. The scan reports all others.
+    Undefined,
+    /// It leads into this output section, against `NOCROSSREFS`.
+    CrossReference(usize),
     OutOfRange {
         value: i64,
         field: Field,
@@ -69,6 +73,12 @@ pub fn fault(link: &Link, at: Use, fault: Fault) -> Diagnostic {
         Fault::UnknownSize => error("asks for the size of a symbol that is not defined")
             .help("link the object or library that defines it"),
         Fault::Discarded => error("refers to a section that is discarded"),
+        Fault::Undefined => error("refers to a symbol that is not defined"),
+        Fault::CrossReference(to) => {
+            let [from, to] = [link.section(at.section).output as usize, to]
+                .map(|it| shown(link.outputs[it].name));
+            error(&format!("leads from {from} into {to}, which the script's NOCROSSREFS forbids"))
+        }
         Fault::NotPic => match link.options.kind {
             Kind::Shared => {
                 error("cannot be used when making a shared object").help("recompile with -fPIC")
@@ -84,6 +94,9 @@ pub fn fault(link: &Link, at: Use, fault: Fault) -> Diagnostic {
                 false => format!("the value is {value:#x}"),
             };
             let remedy = match (field.size(), is_distance) {
+                _ if is_relaxed(link, at) => {
+                    "link with --no-relax, so that it goes through the GOT"
+                }
                 (4, true) => {
                     "move the two closer, or compile with -mcmodel=medium for large data or -mcmodel=large"
                 }
@@ -101,6 +114,13 @@ pub fn fault(link: &Link, at: Use, fault: Fault) -> Diagnostic {
             .help(remedy)
         }
     }
+}
+
+/// Whether an access through the GOT has become a direct one.
+fn is_relaxed(link: &Link, at: Use) -> bool {
+    let site = link.site(&link.objects[at.section.file as usize], link.section(at.section), at);
+    let plan = site.ok().and_then(|(_, site)| link.arch.plan(site).ok());
+    plan.is_some_and(|plan| plan.rewrite.is_some() && plan.target == Target::Symbol)
 }
 
 pub fn text_relocation(link: &Link, at: Use) -> Diagnostic {

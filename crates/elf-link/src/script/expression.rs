@@ -17,6 +17,8 @@ pub enum Expression {
     Call(Function, Vec<Expression>),
     /// A function of a name.
     Query(Query, String),
+    /// A value that must not be zero, and the message if it is.
+    Assert(Box<Expression>, String),
 }
 
 #[derive(Clone, Copy)]
@@ -119,17 +121,30 @@ const QUERIES: &[(&str, Query)] = &[
 ];
 
 impl Expression {
-    /// Adds the symbols whose values it uses.
-    pub fn collect_symbols<'e>(&'e self, names: &mut Vec<&'e str>) {
+    /// Shows `visitor` the expression, and then each of its parts.
+    pub fn visit<'e>(&'e self, visitor: &mut impl FnMut(&'e Expression)) {
+        visitor(self);
         let parts: &[Expression] = match self {
-            Expression::Symbol(name) => return names.push(name),
-            Expression::Unary(_, operand) => std::slice::from_ref(operand),
+            Expression::Unary(_, operand) | Expression::Assert(operand, _) => {
+                std::slice::from_ref(operand)
+            }
             Expression::Binary(_, operands) => &operands[..],
             Expression::Choice(parts) => &parts[..],
             Expression::Call(_, arguments) => arguments,
             _ => &[],
         };
-        parts.iter().for_each(|part| part.collect_symbols(names));
+        parts.iter().for_each(|part| part.visit(visitor));
+    }
+
+    /// The symbols whose values it uses.
+    pub fn symbols(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        self.visit(&mut |part| {
+            if let Expression::Symbol(name) = part {
+                names.push(&name[..]);
+            }
+        });
+        names
     }
 }
 
@@ -191,11 +206,17 @@ impl Scanner<'_> {
         })
     }
 
-    fn call(&mut self) -> Fallible<Option<Expression>> {
+    pub(super) fn call(&mut self) -> Fallible<Option<Expression>> {
         let span = self.span();
         if let Some(&(_, query)) = QUERIES.iter().find(|row| self.eat_call(row.0)) {
             let name = self.closed(|this| this.name(in_section_name, "a name"))?;
             return Ok(Some(Expression::Query(query, name)));
+        }
+        if self.eat_call("ASSERT") {
+            let condition = Box::new(self.nested(Self::expression)?);
+            self.expect(",")?;
+            let message = self.closed(|this| this.name(in_symbol, "a message"))?;
+            return Ok(Some(Expression::Assert(condition, message)));
         }
         if self.eat_call("CONSTANT") {
             if !self.eat_keyword("MAXPAGESIZE") && !self.eat_keyword("COMMONPAGESIZE") {

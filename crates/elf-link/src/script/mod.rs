@@ -2,6 +2,7 @@
 
 mod expression;
 mod glob;
+mod overlay;
 mod parser;
 mod scanner;
 mod sections;
@@ -36,6 +37,8 @@ pub struct Script {
     pub output: Option<PathBuf>,
     pub regions: Vec<Region>,
     pub segments: Option<Vec<SegmentRule>>,
+    pub separations: Vec<Separation>,
+    /// The anonymous ones come last, so that the others have the numbers of their places.
     pub versions: Vec<Version>,
     pub dynamic_list: Vec<SymbolPattern>,
     /// The only names that the symbol table keeps.
@@ -50,6 +53,12 @@ pub struct Insertion {
     pub span: Span,
 }
 
+/// `NOCROSSREFS`: none of some output sections may refer to another of some others.
+pub struct Separation {
+    pub from: Vec<String>,
+    pub to: Vec<String>,
+}
+
 pub enum Statement {
     Command(Command),
     Section(Box<SectionRule>),
@@ -58,7 +67,8 @@ pub enum Statement {
 /// What may stand both inside an output section and outside.
 pub enum Command {
     Assign(Assignment),
-    Assert { condition: Expression, message: String, span: Span },
+    /// An `Expression::Assert` whose value is not used.
+    Assert(Expression, Span),
 }
 
 pub struct Assignment {
@@ -91,6 +101,14 @@ pub struct SectionRule {
     pub region: Option<String>,
     pub load_region: Option<String>,
     pub segments: Option<Vec<String>>,
+    pub overlay: Option<Overlay>,
+}
+
+/// The place of a section among those of an `OVERLAY`, which all run at one address.
+#[derive(Clone, Copy)]
+pub enum Overlay {
+    First,
+    Later,
 }
 
 pub enum Item {
@@ -101,6 +119,7 @@ pub enum Item {
     Fill(Fill),
 }
 
+#[derive(Clone)]
 pub enum Fill {
     Bytes(Vec<u8>),
     Value(Expression),
@@ -175,12 +194,16 @@ pub struct SymbolPattern {
 impl Script {
     /// Adds what flags say in place of a script.
     pub fn settle(&mut self, options: &Options) {
-        if !options.has_default_version {
-            return;
+        if options.has_default_version {
+            let anonymous = self.versions.pop_if(|version| version.name.is_empty());
+            let name = options.soname.as_ref().unwrap_or(&options.name).clone();
+            self.versions.push(Version { name, is_default: true, ..anonymous.unwrap_or_default() });
         }
-        let anonymous = self.versions.pop_if(|version| version.name.is_empty());
-        let name = options.soname.as_ref().unwrap_or(&options.name).clone();
-        self.versions.push(Version { name, is_default: true, ..anonymous.unwrap_or_default() });
+        self.versions.sort_by_key(|version| version.name.is_empty());
+    }
+
+    pub fn named_versions(&self) -> &[Version] {
+        &self.versions[..self.versions.partition_point(|version| !version.name.is_empty())]
     }
 
     #[inline]
@@ -201,7 +224,7 @@ impl Script {
         for statement in &self.statements {
             match statement {
                 Statement::Command(Command::Assign(assignment)) => all.push((assignment, false)),
-                Statement::Command(Command::Assert { .. }) => {}
+                Statement::Command(Command::Assert(..)) => {}
                 Statement::Section(rule) => all.extend(rule.assignments().map(|one| (one, true))),
             }
         }
@@ -235,7 +258,7 @@ impl Command {
     fn expression(&self) -> Option<&Expression> {
         match self {
             Command::Assign(assignment) => (!assignment.is_provided).then_some(&assignment.value),
-            Command::Assert { condition, .. } => Some(condition),
+            Command::Assert(assertion, _) => Some(assertion),
         }
     }
 }

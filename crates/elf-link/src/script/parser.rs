@@ -8,7 +8,9 @@ use tenon_source::{Diagnostic, SourceFile, Span, nearest, shown};
 
 use super::expression::OPERATORS;
 use super::scanner::{Scanner, in_pattern, in_section_name, in_symbol};
-use super::{Assignment, Command, Expression, Insertion, Region, Script, SegmentRule, Statement};
+use super::{
+    Assignment, Command, Expression, Insertion, Region, Script, SegmentRule, Separation, Statement,
+};
 use crate::{Arch, Fallible};
 
 /// What a script needs of the link that reads it.
@@ -35,6 +37,8 @@ const COMMANDS: &[&str] = &[
     "INPUT",
     "INSERT",
     "MEMORY",
+    "NOCROSSREFS",
+    "NOCROSSREFS_TO",
     "OUTPUT",
     "OUTPUT_ARCH",
     "OUTPUT_FORMAT",
@@ -196,9 +200,16 @@ impl<'s, 'h> Parser<'s, 'h> {
                 script.arch = Some(Arch::of_format(format).map_err(Diagnostic::error)?);
             }
             (b"REGION_ALIAS", [alias, name]) => {
+                check_new_region(script, alias)?;
                 let region = script.regions.iter_mut().find(|region| region.names.contains(name));
                 let missing = || Diagnostic::error(format!("there is no region {name}"));
                 region.ok_or_else(missing)?.names.push(alias.clone());
+            }
+            (b"NOCROSSREFS", _) => {
+                script.separations.push(Separation { from: names.clone(), to: names })
+            }
+            (b"NOCROSSREFS_TO", [to, from @ ..]) => {
+                script.separations.push(Separation { from: from.into(), to: vec![to.clone()] });
             }
             (b"OUTPUT", [path]) => script.output = Some(path.into()),
             // The inputs tell the machine.
@@ -240,11 +251,10 @@ impl<'s, 'h> Parser<'s, 'h> {
         if !(self.text.eat_keyword(".") && self.text.eat("=") && self.text.is_at("ASSERT")) {
             self.text.at = start;
         }
-        if self.text.eat_call("ASSERT") {
-            let condition = self.text.expression()?;
-            self.text.expect(",")?;
-            let message = self.text.closed(|text| text.name(in_symbol, "a message"))?;
-            return Ok(Some(Command::Assert { condition, message, span }));
+        if self.text.peek(in_symbol) == b"ASSERT"
+            && let Some(assertion) = self.text.call()?
+        {
+            return Ok(Some(Command::Assert(assertion, span)));
         }
         let wrappers = ["PROVIDE", "HIDDEN", "PROVIDE_HIDDEN"];
         let Some(wrapper) = wrappers.into_iter().find(|word| self.text.eat_call(word)) else {
@@ -309,6 +319,7 @@ impl<'s, 'h> Parser<'s, 'h> {
             text.expression().inspect(|_| _ = text.eat(","))
         };
         let (origin, length) = (field(["ORIGIN", "org", "o"])?, field(["LENGTH", "len", "l"])?);
+        check_new_region(self.host.script(), &names[0]).map_err(|error| error.at(span))?;
         self.host.script().regions.push(Region { names, attributes, origin, length, span });
         Ok(())
     }
@@ -340,4 +351,11 @@ impl<'s, 'h> Parser<'s, 'h> {
         self.host.script().segments.get_or_insert_default().push(rule);
         Ok(())
     }
+}
+
+fn check_new_region(script: &Script, name: &String) -> Fallible<()> {
+    if script.regions.iter().any(|region| region.names.contains(name)) {
+        return Err(Diagnostic::error(format!("there is a region {name} already")));
+    }
+    Ok(())
 }

@@ -29,23 +29,27 @@ const SORTS: &[(&str, Sort)] = &[
 ];
 
 impl Parser<'_, '_> {
-    /// layout statement = statement | name heading "{" {item} "}" ending
+    /// layout statement = statement | overlay | name heading body
     pub(super) fn layout_statement(&mut self) -> Fallible<()> {
         if self.statement()? {
             return Ok(());
         }
-        if self.text.peek(in_symbol) == b"OVERLAY" {
-            let error = self.text.error("tenon does not support OVERLAY");
-            return Err(error.help("give each section its address and an AT(...) of its own"));
+        if self.text.eat_keyword("OVERLAY") {
+            return self.overlay();
         }
         let span = self.text.span();
         let name = self.text.name(in_section_name, "an output section or an assignment")?;
         let mut rule = SectionRule { name, span, ..SectionRule::default() };
         self.text.heading(&mut rule)?;
-        self.block(&mut |parser| parser.item().map(|item| rule.items.extend(item)))?;
-        self.text.ending(&mut rule)?;
+        self.body(&mut rule)?;
         self.host.script().statements.push(Statement::Section(Box::new(rule)));
         Ok(())
+    }
+
+    /// body = "{" {item} "}" ending
+    pub(super) fn body(&mut self, rule: &mut SectionRule) -> Fallible<()> {
+        self.block(&mut |parser| parser.item().map(|item| rule.items.extend(item)))?;
+        self.text.ending(rule)
     }
 
     /// item = command | data | fill | selection | "KEEP" "(" selection ")"
@@ -116,7 +120,7 @@ impl Scanner<'_> {
     }
 
     /// ending = [">" region] ["AT" ">" region] {":" segment} ["=" fill]
-    fn ending(&mut self, rule: &mut SectionRule) -> Fallible<()> {
+    pub(super) fn ending(&mut self, rule: &mut SectionRule) -> Fallible<()> {
         loop {
             if self.eat(">") {
                 rule.region = Some(self.name(in_section_name, "a region")?);

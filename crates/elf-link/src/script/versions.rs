@@ -1,8 +1,13 @@
 //! The grammar of version scripts and dynamic lists.
 
+use tenon_source::Diagnostic;
+
 use super::scanner::{Scanner, in_pattern, in_section_name};
 use super::{Glob, Parser, SymbolPattern, Version};
 use crate::Fallible;
+
+/// A version's number has 15 bits, and the versions of input libraries need numbers too.
+const MOST_VERSIONS: usize = 10_000;
 
 impl Parser<'_, '_> {
     /// version script = {version}
@@ -22,15 +27,31 @@ impl Parser<'_, '_> {
 
     /// version = [name] "{" symbols "}" {parent} ";"
     pub(super) fn version(&mut self) -> Fallible<()> {
-        let (text, mut version) = (&mut self.text, Version::default());
+        let (text, versions) = (&mut self.text, &mut self.host.script().versions);
+        let is_known = |name: &str| versions.iter().any(|known| known.name == name);
+        let (span, mut version) = (text.span(), Version::default());
+        if versions.len() == MOST_VERSIONS {
+            return Err(text.error("a link has at most 10,000 versions"));
+        }
         if !text.is_at("{") {
             version.name = text.name(in_section_name, "a version's name or `{`")?;
+            if is_known(&version.name) {
+                let message = format!("the version {} is defined twice", version.name);
+                return Err(Diagnostic::error(message).at(span));
+            }
         }
         text.symbols(&mut version, false, false)?;
         while !text.eat(";") {
-            version.parents.push(text.name(in_section_name, "`;`")?);
+            let (span, parent) = (text.span(), text.name(in_section_name, "`;`")?);
+            if !is_known(&parent) {
+                let message = format!("no version {parent} is defined before this");
+                return Err(Diagnostic::error(message).at(span));
+            }
+            if !version.parents.contains(&parent) {
+                version.parents.push(parent);
+            }
         }
-        self.host.script().versions.push(version);
+        versions.push(version);
         Ok(())
     }
 }

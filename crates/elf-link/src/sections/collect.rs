@@ -5,7 +5,7 @@
 use object::{LittleEndian as LE, elf};
 use rayon::prelude::*;
 
-use super::{Role, SectionId};
+use super::{DISCARDED, Role, SectionId};
 use crate::input::Object;
 use crate::symbols::{Definition, Marks, SymbolId};
 use crate::{Link, NONE};
@@ -40,7 +40,8 @@ fn keep_roots(link: &Link, file: u32, object: &Object) -> Vec<SectionId> {
         object.contents.followers.iter().map(|&(_, follower)| follower).collect();
     followers.sort_unstable();
     for (index, section) in (0..).zip(object.sections()) {
-        let is_passive = !section.is_allocated() || section.role == Role::Frames;
+        let is_loose = !section.is_allocated() && section.next_in_group == NONE;
+        let is_passive = is_loose || section.role == Role::Frames;
         if followers.binary_search(&index).is_ok() && !section.is_root {
             continue;
         }
@@ -86,6 +87,15 @@ fn visit(link: &Link, id: SectionId, stack: &mut Vec<SectionId>) {
         section.relocations.iter().for_each(&mut follow);
     }
     object.contents.unwind_relocations(section).for_each(follow);
+    if section.next_in_group != NONE {
+        let sections = object.sections();
+        let next = |&index: &u32| Some(sections[index as usize].next_in_group);
+        let mut ring =
+            std::iter::successors(Some(section.next_in_group), next).take(sections.len());
+        if let Some(index) = ring.find(|&index| sections[index as usize].output != DISCARDED) {
+            reach(link, SectionId { file: id.file, index }, stack);
+        }
+    }
     let followers = &object.contents.followers;
     let first = followers.partition_point(|&(leader, _)| leader < id.index);
     for &(_, index) in followers[first..].iter().take_while(|&&(leader, _)| leader == id.index) {

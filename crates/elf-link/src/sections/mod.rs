@@ -47,6 +47,8 @@ pub struct Section<'a> {
     pub output: u32,
     /// The first of the unwind records for its code.
     first_frame: u32,
+    /// For the garbage collection, the members of a group form a ring.
+    next_in_group: u32,
     pub role: Role,
     alignment_log: u8,
     /// What its name says of its output section, noted while the name is in the cache.
@@ -87,7 +89,8 @@ pub struct Contents<'a> {
     /// Pairs of a section and another that stays only with it, in order.
     pub followers: Vec<(u32, u32)>,
     pub named_as_in_c: Vec<u32>,
-    pub properties: &'a [u8],
+    /// Its `.note.gnu.property` sections.
+    pub properties: Vec<&'a [u8]>,
     pub wants_executable_stack: bool,
 }
 
@@ -120,6 +123,7 @@ impl<'a> Section<'a> {
             header: NONE,
             output: NONE,
             first_frame: NONE,
+            next_in_group: NONE,
             role: Role::Plain,
             alignment_log: alignment.max(1).ilog2() as u8,
             family: Family::of(name),

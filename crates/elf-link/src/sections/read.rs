@@ -2,6 +2,7 @@
 
 use object::{LittleEndian as LE, elf};
 use rayon::prelude::*;
+use tenon_source::shown;
 
 use super::{Contents, LARGEST_SECTION, Role, Section, frames};
 use crate::input::{ElfFile, Header, Object, Relocation};
@@ -13,7 +14,6 @@ const NOT_CONTENT: &[elf::SectionType] = &[
     elf::SHT_NULL,
     elf::SHT_SYMTAB,
     elf::SHT_SYMTAB_SHNDX,
-    elf::SHT_STRTAB,
     elf::SHT_GROUP,
     elf::SHT_REL,
     elf::SHT_RELA,
@@ -39,20 +39,38 @@ fn read_object<'a>(link: &Link<'a>, number: u32, object: &mut Object<'a>) -> Res
     let Some(file) = object.file else { return Ok(()) };
     file.preload_names();
     // At first, `NONE` marks the members of lost groups and 0 all others.
-    let mut contents = Contents { indices: vec![0; file.headers.len()], ..Contents::default() };
+    let mut indices = vec![0; file.headers.len()];
     for group in &object.groups {
         if group.signature.is_some_and(|id| link.symbols[id].group_owner() != number) {
             for member in group.members {
-                *contents
-                    .indices
-                    .get_mut(member.get(LE) as usize)
-                    .ok_or("is damaged: a group's member is missing")? = NONE;
+                let index = indices.get_mut(member.get(LE) as usize);
+                *index.ok_or("is damaged: a group's member is missing")? = NONE;
             }
         }
     }
-    let is_content = |header: &Header| {
-        let kind = header.sh_type.get(LE);
-        kind == elf::SHT_PROGBITS || !NOT_CONTENT.contains(&kind)
+    object.contents = read_contents(link, &file, indices)?;
+    if link.options.kind == Kind::Relocatable {
+        return Ok(());
+    }
+    if link.options.gc_sections {
+        tie_groups(object);
+    }
+    if !link.script.has_sections {
+        convert_constructors(link, object);
+    }
+    frames::split(object, link.store)
+}
+
+fn read_contents<'a>(
+    link: &Link<'a>,
+    file: &ElfFile<'a>,
+    indices: Vec<u32>,
+) -> Result<Contents<'a>, String> {
+    let mut contents = Contents { indices, ..Contents::default() };
+    let is_content = |header: &Header| match header.sh_type.get(LE) {
+        elf::SHT_PROGBITS => true,
+        elf::SHT_STRTAB => file.name(header).starts_with(b".stab"),
+        kind => !NOT_CONTENT.contains(&kind),
     };
     let candidates = file.headers.iter().zip(&contents.indices);
     contents.sections.reserve_exact(
@@ -63,15 +81,16 @@ fn read_object<'a>(link: &Link<'a>, number: u32, object: &mut Object<'a>) -> Res
         if std::mem::replace(&mut contents.indices[index], NONE) == NONE {
             continue;
         }
+        let leader = Some(header.sh_link.get(LE))
+            .filter(|&leader| header.sh_flags.get(LE).contains(elf::SHF_LINK_ORDER) && leader != 0);
         if matches!(header.sh_type.get(LE), elf::SHT_RELA | elf::SHT_REL | elf::SHT_CREL) {
             relocation_tables.push(header);
         } else if is_content(header)
-            && let Some(section) = read_section(link, &file, header, &mut contents)?
+            && leader.is_none_or(|leader| contents.index_of(leader) != NONE)
+            && let Some(section) = read_section(link, file, header, &mut contents)?
         {
             let position = contents.sections.len() as u32;
-            if section.flags.contains(elf::SHF_LINK_ORDER) && header.sh_link.get(LE) != 0 {
-                followers.push((header.sh_link.get(LE), position));
-            }
+            followers.extend(leader.map(|leader| (leader, position)));
             if section.is_allocated() && is_identifier(section.name) {
                 contents.named_as_in_c.push(position);
             }
@@ -82,22 +101,44 @@ fn read_object<'a>(link: &Link<'a>, number: u32, object: &mut Object<'a>) -> Res
     for header in relocation_tables {
         let target = contents.index_of(header.sh_info.get(LE));
         if let Some(section) = contents.sections.get_mut(target as usize) {
+            if !section.relocations.is_empty() {
+                let name = shown(section.name);
+                return Err(format!(
+                    "has two tables of relocations for {name}, and tenon reads one"
+                ));
+            }
             section.relocations = file.relocations(header, section.data, link.store)?;
         }
     }
-    contents.followers = followers
-        .into_iter()
-        .map(|(leader, follower)| (contents.index_of(leader), follower))
-        .collect();
+    contents.followers =
+        followers.into_iter().map(|(leader, own)| (contents.index_of(leader), own)).collect();
     contents.followers.sort_unstable();
-    object.contents = contents;
-    if link.options.kind == Kind::Relocatable {
-        return Ok(());
+    Ok(contents)
+}
+
+/// A group stays or goes as a whole, so a note in it does not stay for its own sake. But one that has
+/// no code or data, which nothing would refer to, is left alone.
+fn tie_groups(object: &mut Object) {
+    let (contents, mut ring) = (&mut object.contents, Vec::new());
+    for group in &object.groups {
+        let members = group.members.iter().map(|member| contents.index_of(member.get(LE)));
+        ring.clear();
+        ring.extend(members.filter(|&index| index != NONE));
+        if ring.len() < 2 {
+            continue;
+        }
+        let sections = &mut contents.sections;
+        ring.retain(|&index| sections[index as usize].role != Role::Frames);
+        let is_used = |section: &Section| section.is_allocated() && section.kind != elf::SHT_NOTE;
+        if ring.iter().any(|&index| is_used(&sections[index as usize])) {
+            for (&index, &next) in ring.iter().zip(ring.iter().cycle().skip(1)) {
+                let section = &mut sections[index as usize];
+                section.next_in_group = next;
+                section.is_root &=
+                    section.kind != elf::SHT_NOTE || section.flags.contains(elf::SHF_GNU_RETAIN);
+            }
+        }
     }
-    if !link.script.has_sections {
-        convert_constructors(link, object);
-    }
-    frames::split(object, link.store)
 }
 
 fn read_section<'a>(
@@ -112,7 +153,7 @@ fn read_section<'a>(
         return Ok(None);
     }
     if name == b".note.gnu.property" {
-        contents.properties = file.data(header)?;
+        contents.properties.push(file.data(header)?);
         return Ok(None);
     }
     if is_left_out(link, name, flags) {
@@ -121,12 +162,20 @@ fn read_section<'a>(
     if name.starts_with(b".zdebug") {
         return Err("has debug sections in the old .zdebug form: compile it with -gz=zlib".into());
     }
+    if flags.contains(elf::SHF_OS_NONCONFORMING)
+        && (elf::SHT_LOOS..=elf::SHT_HIOS).contains(&kind.0)
+    {
+        return Err(format!(
+            "has the section {}, which needs another system's linker",
+            shown(name)
+        ));
+    }
     let (data, alignment) = file.contents(header, link.store)?;
     let size = if kind == elf::SHT_NOBITS { header.sh_size.get(LE) } else { data.len() as u64 };
     if alignment > 1 << 32 || alignment & alignment.wrapping_sub(1) != 0 || size > LARGEST_SECTION {
         return Err(format!(
             "is damaged: section {} has an impossible size or alignment",
-            tenon_source::shown(name)
+            shown(name)
         ));
     }
     let is_grouped = link.options.kind == Kind::Relocatable && !link.options.dissolve_groups;
@@ -197,6 +246,8 @@ fn convert_constructors<'a>(link: &Link<'a>, object: &mut Object<'a>) {
             Some(b".dtors") => elf::SHT_FINI_ARRAY,
             _ => continue,
         };
+        let words = section.data.rchunks(word as usize);
+        section.data = link.store.keep(words.flatten().copied().collect::<Vec<_>>());
         let last = section.size.wrapping_sub(word);
         let mirrored = section.relocations.iter().map(Relocation::of);
         let mirrored =

@@ -3,9 +3,9 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::assigned::{classify_assigned, define_assigned};
 use super::{Definition, Marks, Rank, SymbolId, claim};
 use crate::layout::Value;
-use crate::script::{Assignment, Binary, Expression, Function, Query};
 use crate::sections::SectionId;
 use crate::tables::Table;
 use crate::{Kind, Link, NONE};
@@ -98,85 +98,6 @@ pub fn define_computed(link: &mut Link) {
     classify_assigned(link, &active);
 }
 
-/// Defines what the scripts assign, and gives the assignments that take effect.
-fn define_assigned<'a>(link: &mut Link<'a>) -> Vec<(&'a Assignment, bool)> {
-    link.roots.iter().for_each(|&id| link.symbols[id].mark(Marks::REFERENCED));
-    let (mut waiting, mut active) = (link.script.assignments(), Vec::new());
-    // `PROVIDE` yields to any plain assignment, and what one uses may be another's to provide.
-    waiting.sort_by_key(|(assignment, _)| assignment.is_provided);
-    while let ready @ [_, ..] =
-        &waiting.extract_if(.., |(one, _)| take_effect(link, one)).collect::<Vec<_>>()[..]
-    {
-        active.extend_from_slice(ready);
-    }
-    link.assignments = active.iter().map(|(assignment, _)| assignment.span.start).collect();
-    active
-}
-
-/// Defines an assignment's symbol, unless it is only provided and nothing wants it.
-fn take_effect<'a>(link: &mut Link<'a>, assignment: &'a Assignment) -> bool {
-    if assignment.is_provided && wanted(link, assignment.name.as_bytes()).is_none() {
-        return false;
-    }
-    let mut used = Vec::new();
-    assignment.value.collect_symbols(&mut used);
-    for name in used {
-        let id = link.symbols.add(name.as_bytes());
-        link.symbols[id].mark(Marks::REFERENCED);
-        link.roots.push(id);
-    }
-    let id = link.symbols.add(assignment.name.as_bytes());
-    define(link, id, None, if assignment.is_hidden { Marks::HIDDEN } else { Marks::empty() });
-    true
-}
-
-/// Marks the assigned symbols that are plain numbers, and so take no relocation.
-fn classify_assigned(link: &Link, active: &[(&Assignment, bool)]) {
-    let mut ordered = active.to_vec();
-    ordered.sort_by_key(|(assignment, _)| assignment.span.start);
-    for (assignment, is_in_section) in ordered {
-        let Some(id) = link.symbols.get(&assignment.name) else { continue };
-        let is_absolute = matches!(assignment.value, Expression::Call(Function::Absolute, _));
-        let is_pinned = !link.options.is_pic() && uses_absolute(&assignment.value);
-        if is_pinned || !is_address(link, &assignment.value) && (is_absolute || !is_in_section) {
-            link.symbols[id].mark(Marks::ABSOLUTE);
-        }
-        if let Expression::Symbol(name) = &assignment.value
-            && let Some(original) = link.symbols.get(name)
-        {
-            link.symbols[id].mark(link.symbols[original].marks() & (Marks::FUNCTION | Marks::TLS));
-        }
-    }
-}
-
-fn uses_absolute(expression: &Expression) -> bool {
-    match expression {
-        Expression::Binary(_, sides) => sides.iter().any(uses_absolute),
-        _ => matches!(expression, Expression::Call(Function::Absolute, _)),
-    }
-}
-
-/// Whether a value moves with the output.
-fn is_address(link: &Link, expression: &Expression) -> bool {
-    match expression {
-        Expression::Dot | Expression::Query(Query::Address, _) => true,
-        Expression::Symbol(name) => link
-            .symbols
-            .get(name)
-            .is_some_and(|id| !link.symbols[id].marks().contains(Marks::ABSOLUTE)),
-        Expression::Binary(Binary::Subtract, sides) => {
-            is_address(link, &sides[0]) && !is_address(link, &sides[1])
-        }
-        Expression::Binary(Binary::Add | Binary::And | Binary::Or, sides) => {
-            sides.iter().any(|side| is_address(link, side))
-        }
-        Expression::Choice(parts) => parts[1..].iter().any(|part| is_address(link, part)),
-        Expression::Call(Function::Align, arguments) if arguments.len() == 1 => true,
-        Expression::Call(_, arguments) => arguments.iter().any(|part| is_address(link, part)),
-        _ => false,
-    }
-}
-
 /// `__start_NAME` and `__stop_NAME`, for each section whose name could be a C identifier.
 fn define_section_bounds(link: &mut Link) {
     let mut sections: Vec<_> = (0..)
@@ -208,7 +129,7 @@ fn define_section_bounds(link: &mut Link) {
 }
 
 /// The symbol of this name, if something uses it and the output has no definition yet.
-fn wanted(link: &Link, name: &[u8]) -> Option<SymbolId> {
+pub(super) fn wanted(link: &Link, name: &[u8]) -> Option<SymbolId> {
     link.symbols.get(name).filter(|&id| {
         let symbol = &link.symbols[id];
         match symbol.definition() {
@@ -230,7 +151,12 @@ fn provide<'l, 'a>(
     link.computed.last_mut()
 }
 
-fn define<'a>(link: &mut Link<'a>, id: SymbolId, anchor: Option<Anchor<'a>>, marks: Marks) {
+pub(super) fn define<'a>(
+    link: &mut Link<'a>,
+    id: SymbolId,
+    anchor: Option<Anchor<'a>>,
+    marks: Marks,
+) {
     let symbol = &mut link.symbols[id];
     symbol.mark(marks);
     let replaced = match symbol.definition() {
@@ -239,7 +165,7 @@ fn define<'a>(link: &mut Link<'a>, id: SymbolId, anchor: Option<Anchor<'a>>, mar
         _ => None,
     };
     *symbol.marks.get_mut() &=
-        !(Marks::ABSOLUTE | Marks::FUNCTION | Marks::IFUNC | Marks::TLS).bits() | marks.bits();
+        !(Marks::ABSOLUTE | Marks::IFUNC | Marks::TYPE).bits() | marks.bits();
     symbol.claim.store(claim(Rank::Computed, 0, link.computed.len() as u32), Relaxed);
     symbol.section = NONE;
     link.computed.push(Computed {

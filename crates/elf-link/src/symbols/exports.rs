@@ -98,6 +98,7 @@ impl Policy<'_, '_> {
             return Ok(Marks::LOCAL);
         }
         let is_bound = match options.symbolic {
+            _ if marks.contains(Marks::UNIQUE) => false,
             _ if options.binds_unlisted => true,
             Symbolic::None => false,
             Symbolic::Functions => marks.contains(Marks::FUNCTION),

@@ -1,5 +1,6 @@
 //! The global symbols: one entry for each name, shared by every file that mentions it.
 
+mod assigned;
 mod computed;
 mod exports;
 mod resolve;
@@ -77,10 +78,17 @@ bitflags::bitflags! {
         const NEEDS_IMPORT = 1 << 23;
         const NEEDS = 0xff << 16;
 
-/// A shared library defines it, but is not where the output takes it from.
-const FROM_LIBRARY = 1 << 24;
-/// Its definition is weak.
-const WEAK = 1 << 25;
+        /// A shared library defines it, but is not where the output takes it from.
+        const FROM_LIBRARY = 1 << 24;
+        /// Its definition is weak.
+        const WEAK = 1 << 25;
+        /// A process has one definition of it, however its libraries are bound.
+        const UNIQUE = 1 << 26;
+        const VARIABLE = 1 << 27;
+        /// A stricter kind of `HIDDEN`, which comes with it.
+        const INTERNAL = 1 << 28;
+
+        const TYPE = Self::FUNCTION.bits() | Self::VARIABLE.bits() | Self::TLS.bits();
     }
 }
 
@@ -90,7 +98,18 @@ impl Marks {
         match visibility {
             elf::STV_DEFAULT => Marks::empty(),
             elf::STV_PROTECTED => Marks::PROTECTED,
+            elf::STV_INTERNAL => Marks::HIDDEN | Marks::INTERNAL,
             _ => Marks::HIDDEN,
+        }
+    }
+
+    /// The strictest that any file has asked for.
+    pub fn visibility(self) -> elf::SymbolVisibility {
+        match self {
+            _ if self.contains(Marks::INTERNAL) => elf::STV_INTERNAL,
+            _ if self.contains(Marks::HIDDEN) => elf::STV_HIDDEN,
+            _ if self.contains(Marks::PROTECTED) => elf::STV_PROTECTED,
+            _ => elf::STV_DEFAULT,
         }
     }
 }

@@ -162,8 +162,12 @@ fn settle(symbol: &mut Symbol, objects: &[Object], libraries: &[Library]) {
             let object = &objects[file as usize];
             let entry = &object.symbols[index as usize];
             symbol.section = object.section_index(index, entry);
-            super::values::marks_of(entry)
-                | if entry.is_weak() { Marks::WEAK } else { Marks::empty() }
+            let binding = match entry.st_bind() {
+                elf::STB_WEAK => Marks::WEAK,
+                elf::STB_GNU_UNIQUE => Marks::UNIQUE,
+                _ => Marks::empty(),
+            };
+            super::values::marks_of(entry) | binding
         }
         Definition::Library(file, index) => {
             let library = &libraries[file as usize];
@@ -172,6 +176,7 @@ fn settle(symbol: &mut Symbol, objects: &[Object], libraries: &[Library]) {
                 elf::STT_FUNC | elf::STT_GNU_IFUNC => Marks::FUNCTION,
                 elf::STT_NOTYPE if library.is_code(entry) => Marks::FUNCTION,
                 elf::STT_TLS => Marks::TLS,
+                elf::STT_OBJECT => Marks::VARIABLE,
                 _ => Marks::empty(),
             }
         }

@@ -22,6 +22,7 @@ pub(super) fn marks_of(entry: &ElfSymbol) -> Marks {
         elf::STT_FUNC => Marks::FUNCTION,
         elf::STT_GNU_IFUNC => Marks::FUNCTION | Marks::IFUNC,
         elf::STT_TLS => Marks::TLS,
+        elf::STT_OBJECT => Marks::VARIABLE,
         _ => Marks::empty(),
     };
     if matches!(entry.section(), elf::SHN_ABS | elf::SHN_UNDEF) {
@@ -166,7 +167,7 @@ impl<'a> Link<'a> {
             }
             Definition::Computed(index) => {
                 let value = self.computed[index as usize].value;
-                let output = self.output_near(value).filter(|_| !marks.contains(Marks::ABSOLUTE));
+                let output = value.output().filter(|_| !marks.contains(Marks::ABSOLUTE));
                 self.entry_at(
                     elf::STB_GLOBAL,
                     kind_of(marks),
@@ -175,11 +176,7 @@ impl<'a> Link<'a> {
             }
             Definition::Library(..) | Definition::None => self.describe_import(subject, marks),
         };
-        if marks.contains(Marks::HIDDEN) {
-            entry.st_other = entry.st_other.with_visibility(elf::STV_HIDDEN);
-        } else if marks.contains(Marks::PROTECTED) {
-            entry.st_other = entry.st_other.with_visibility(elf::STV_PROTECTED);
-        }
+        entry.st_other = entry.st_other.with_visibility(marks.visibility());
         entry
     }
 
@@ -202,8 +199,6 @@ impl<'a> Link<'a> {
                 (self.table(table).output, address),
             );
             entry.st_size = original.size();
-        } else if original.st_type() == elf::STT_OBJECT {
-            entry.st_info = elf::SymbolInfo::new(binding, elf::STT_OBJECT);
         }
         entry
     }
@@ -239,6 +234,7 @@ fn kind_of(marks: Marks) -> elf::SymbolType {
     match marks {
         _ if marks.contains(Marks::FUNCTION) => elf::STT_FUNC,
         _ if marks.contains(Marks::TLS) => elf::STT_TLS,
+        _ if marks.contains(Marks::VARIABLE) => elf::STT_OBJECT,
         _ => elf::STT_NOTYPE,
     }
 }

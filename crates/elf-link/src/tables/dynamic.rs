@@ -6,10 +6,10 @@ use super::Table;
 use crate::options::Symbolic;
 use crate::{Kind, Link};
 
-const ARRAYS: [(elf::SectionType, DynamicTag, DynamicTag); 3] = [
-    (elf::SHT_PREINIT_ARRAY, elf::DT_PREINIT_ARRAY, elf::DT_PREINIT_ARRAYSZ),
-    (elf::SHT_INIT_ARRAY, elf::DT_INIT_ARRAY, elf::DT_INIT_ARRAYSZ),
-    (elf::SHT_FINI_ARRAY, elf::DT_FINI_ARRAY, elf::DT_FINI_ARRAYSZ),
+const ARRAYS: [(&[u8], elf::SectionType, DynamicTag, DynamicTag); 3] = [
+    (b".preinit_array", elf::SHT_PREINIT_ARRAY, elf::DT_PREINIT_ARRAY, elf::DT_PREINIT_ARRAYSZ),
+    (b".init_array", elf::SHT_INIT_ARRAY, elf::DT_INIT_ARRAY, elf::DT_INIT_ARRAYSZ),
+    (b".fini_array", elf::SHT_FINI_ARRAY, elf::DT_FINI_ARRAY, elf::DT_FINI_ARRAYSZ),
 ];
 
 /// Which entries there are does not depend on any address.
@@ -19,10 +19,10 @@ pub fn dynamic_entries(link: &Link) -> Vec<(DynamicTag, u64)> {
         let id = link.symbols.get(name).filter(|&id| link.is_defined_here(id));
         entries.extend(id.map(|id| (tag, link.symbols[id].address)));
     }
-    for (kind, start, size) in ARRAYS {
-        if let Some(output) =
-            link.outputs.iter().find(|output| output.kind == kind && output.index != 0)
-        {
+    for (name, kind, start, size) in ARRAYS {
+        // A script may make several of one type, and the loader takes only one.
+        let arrays = link.outputs.iter().filter(|output| output.kind == kind && output.index != 0);
+        if let Some(output) = arrays.min_by_key(|output| output.name != name) {
             entries.extend([(start, output.address), (size, output.size)]);
         }
     }

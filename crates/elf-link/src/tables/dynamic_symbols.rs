@@ -121,8 +121,8 @@ fn order_symbols(link: &mut Link) -> Vec<SymbolId> {
 
 /// The first version is the output's own name.
 fn define_versions(link: &mut Link, strings: &mut Strings) {
-    let (versions, encoder) = (&link.script.versions, link.arch.encoder());
-    if versions.iter().all(|version| version.name.is_empty()) {
+    let (versions, encoder) = (link.script.named_versions(), link.arch.encoder());
+    if versions.is_empty() {
         return;
     }
     let base = (link.options.soname.as_ref().unwrap_or(&link.options.name), &[][..]);

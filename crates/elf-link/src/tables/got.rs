@@ -1,14 +1,13 @@
-//! The global offset table, the procedure linkage table, and the copies of libraries' variables.
+//! The global offset table and the procedure linkage table.
 
 use object::elf;
-use tenon_source::Diagnostic;
+use tenon_source::{Diagnostic, Diagnostics};
 
+use super::copies::allocate_copies;
 use super::{Table, Tables};
-use crate::input::SymbolFields;
-use crate::sections::LARGEST_SECTION;
-use crate::symbols::{Anchor, Definition, Marks, Subject, SymbolId};
-use crate::x86::{LAZY_ENTRY_OFFSET, PLT_ENTRY_SIZE, Plt};
-use crate::{Fallible, Link, NONE, align_up, report};
+use crate::symbols::{Anchor, Marks, Subject};
+use crate::x86::{PLT_ENTRY_SIZE, Plt, PltForm};
+use crate::{Fallible, Link, NONE};
 
 /// The loader's own words at the start of `.got.plt`.
 const RESERVED_WORDS: u64 = 3;
@@ -52,14 +51,12 @@ pub enum Word {
     DescriptorArgument,
 }
 
-pub fn allocate_slots(link: &mut Link) -> Fallible<()> {
-    for id in link.symbols.with(Marks::NEEDS) {
-        let marks = link.symbols[id].marks();
-        allocate(link, Subject::Global(id), marks);
-        if marks.contains(Marks::NEEDS_COPY) && link.slots(Subject::Global(id)).copy.is_none() {
-            allocate_copy(link, id)?;
-        }
+pub fn allocate_slots(link: &mut Link, diagnostics: &mut Diagnostics) -> Fallible<()> {
+    let needy = link.symbols.with(Marks::NEEDS);
+    for &id in &needy {
+        allocate(link, Subject::Global(id), link.symbols[id].marks());
     }
+    allocate_copies(link, &needy, diagnostics)?;
     for (subject, needs) in std::mem::take(&mut link.tables.found.locals) {
         allocate(link, subject, link.marks(subject) | needs);
     }
@@ -78,8 +75,10 @@ pub fn allocate_slots(link: &mut Link) -> Fallible<()> {
     }
     link.table_mut(Table::Got).size = got * word;
     link.table_mut(Table::Plt).size = (plt + plt.min(1)) * PLT_ENTRY_SIZE;
-    link.table_mut(Table::IfuncPlt).size =
-        ifuncs * Plt::ifunc_entry_shape(link.arch, link.options.is_pic()).0;
+    if link.tables.tracks_branches {
+        link.table_mut(Table::SecondPlt).size = plt * PLT_ENTRY_SIZE;
+    }
+    link.table_mut(Table::IfuncPlt).size = ifuncs * link.plt_form().ifunc_size();
     Ok(())
 }
 
@@ -110,41 +109,6 @@ fn allocate(link: &mut Link, subject: Subject, marks: Marks) {
     }
     slots.is_at_plt = marks.contains(Marks::NEEDS_ADDRESS);
     *link.slots_mut(subject) = slots;
-}
-
-/// Every name that the library has for the variable must lead to the one copy.
-fn allocate_copy(link: &mut Link, id: SymbolId) -> Fallible<()> {
-    let Definition::Library(file, index) = link.symbols[id].definition() else { return Ok(()) };
-    let library = &link.libraries[file as usize];
-    let entry = &library.symbols[index as usize];
-    if entry.st_visibility() == elf::STV_PROTECTED {
-        let name = report::symbol(link, link.symbols[id].name);
-        let message = format!(
-            "the program would need a copy of {name}, which is protected in {}",
-            library.name
-        );
-        return Err(Diagnostic::error(message).help("compile the code that uses it with -fPIC"));
-    }
-    let aliases: Vec<_> = (library.definitions.iter())
-        .map(|&(index, alias)| (&library.symbols[index as usize], index, alias))
-        .filter(|(other, ..)| (other.value(), other.section()) == (entry.value(), entry.section()))
-        .filter(|&(_, index, alias)| {
-            link.symbols[alias].definition() == Definition::Library(file, index)
-        })
-        .collect();
-    let size =
-        aliases.iter().map(|(other, ..)| other.size()).fold(0, u64::max).min(LARGEST_SECTION);
-    let table = if library.is_read_only(entry) { Table::ConstantCopies } else { Table::Copies };
-    let (alignment, section) = (library.alignment(entry), link.table_mut(table));
-    let offset = align_up(section.size, alignment);
-    section.size = offset + size.max(1);
-    section.align_to(alignment);
-    for (_, _, alias) in aliases {
-        link.symbols[alias].mark(Marks::NEEDS_IMPORT);
-        link.slots_mut(Subject::Global(alias)).copy = Some((table, offset));
-    }
-    link.tables.copies.push(id);
-    Ok(())
 }
 
 impl Tables {
@@ -186,7 +150,7 @@ impl Link<'_> {
     #[inline]
     pub fn stand_in_address(&self, row: u32) -> Option<u64> {
         let slots = self.tables.rows.get(row as usize)?;
-        let ifunc_size = Plt::ifunc_entry_shape(self.arch, self.options.is_pic()).0;
+        let ifunc_size = self.plt_form().ifunc_size();
         match slots.copy {
             Some((table, offset)) => self.address_in(self.table(table), offset),
             None if slots.ifunc != NONE => {
@@ -204,7 +168,20 @@ impl Link<'_> {
         self.got_address(self.tables.tls_module)
     }
 
+    pub fn plt_form(&self) -> PltForm {
+        let (is_pic, tracks_branches) = (self.options.is_pic(), self.tables.tracks_branches);
+        PltForm { arch: self.arch, is_pic, tracks_branches }
+    }
+
+    /// Where calls go.
     pub fn plt_address(&self, index: u32) -> u64 {
+        if !self.tables.tracks_branches {
+            return self.first_plt_address(index);
+        }
+        self.table_address(Table::SecondPlt).wrapping_add(u64::from(index) * PLT_ENTRY_SIZE)
+    }
+
+    fn first_plt_address(&self, index: u32) -> u64 {
         self.table_address(Table::Plt).wrapping_add((u64::from(index) + 1) * PLT_ENTRY_SIZE)
     }
 
@@ -258,29 +235,6 @@ impl Link<'_> {
             Word::DtpOffset | Word::DescriptorArgument => (in_block, None),
         }
     }
-
-    fn write_entries(
-        &self,
-        table: Table,
-        out: &mut Vec<u8>,
-        write: impl FnOnce(&mut Plt),
-    ) -> Fallible<()> {
-        let (got, address) = (self.table_address(Table::GotPlt), self.table_address(table));
-        let mut plt = Plt {
-            arch: self.arch,
-            is_pic: self.options.is_pic(),
-            got,
-            address,
-            out,
-            is_too_far: false,
-        };
-        write(&mut plt);
-        if plt.is_too_far {
-            Err(Diagnostic::error(".got.plt lies more than 2 GiB from .plt"))
-        } else {
-            Ok(())
-        }
-    }
 }
 
 pub fn write_got(link: &Link, out: &mut Vec<u8>) {
@@ -292,25 +246,27 @@ pub fn write_got(link: &Link, out: &mut Vec<u8>) {
 
 pub fn write_got_plt(link: &Link, out: &mut Vec<u8>) {
     let lazy = (0..link.tables.plt.len() as u32)
-        .map(|index| link.plt_address(index).wrapping_add(LAZY_ENTRY_OFFSET));
+        .map(|index| link.first_plt_address(index).wrapping_add(link.plt_form().lazy_offset()));
     let resolvers = link.tables.ifuncs.iter().map(|&subject| link.resolver_address(subject));
     let words = [link.table_address(Table::Dynamic), 0, 0].into_iter().chain(lazy).chain(resolvers);
     words.for_each(|word| link.push_word(out, word));
 }
 
-pub fn write_plt(link: &Link, out: &mut Vec<u8>) -> Fallible<()> {
-    link.write_entries(Table::Plt, out, |plt| {
-        let header = plt.address;
-        plt.header();
-        (0..link.tables.plt.len())
-            .for_each(|index| plt.entry(index as u64, link.plt_slot_address(index), header));
-    })
-}
-
-pub fn write_ifunc_plt(link: &Link, out: &mut Vec<u8>) -> Fallible<()> {
-    let first = link.tables.plt.len();
-    link.write_entries(Table::IfuncPlt, out, |plt| {
-        (first..first + link.tables.ifuncs.len())
-            .for_each(|index| plt.ifunc_entry(link.plt_slot_address(index)));
-    })
+/// Writes one of the three parts of the PLT.
+pub fn write_plt(link: &Link, table: Table, out: &mut Vec<u8>) -> Fallible<()> {
+    let (got, address) = (link.table_address(Table::GotPlt), link.table_address(table));
+    let mut plt = Plt { form: link.plt_form(), got, address, out, is_too_far: false };
+    let (count, slot) = (link.tables.plt.len(), |index| link.plt_slot_address(index));
+    match table {
+        Table::Plt => {
+            plt.header();
+            (0..count).for_each(|index| plt.entry(index as u64, slot(index), address));
+        }
+        Table::SecondPlt => (0..count).for_each(|index| plt.second_entry(slot(index))),
+        _ => (0..link.tables.ifuncs.len()).for_each(|index| plt.ifunc_entry(slot(count + index))),
+    }
+    if plt.is_too_far {
+        return Err(Diagnostic::error(".got.plt lies more than 2 GiB from .plt"));
+    }
+    Ok(())
 }

@@ -9,6 +9,9 @@ use crate::input::Relocation;
 use crate::symbols::Subject;
 
 pub fn size_relocations(link: &mut Link) {
+    // Only aligned words can be packed, and `SUBALIGN` overrides a section's own alignment.
+    link.tables.packs_sections = link.options.pack_relative
+        && link.script.rules().all(|rule| rule.member_alignment.is_none());
     let (tables, relative) = (&link.tables, link.arch.dynamic_types().relative);
     let in_got: Vec<_> =
         tables.got.iter().filter_map(|&(word, subject)| link.got_word(word, subject).1).collect();
@@ -31,7 +34,7 @@ pub fn size_relocations(link: &mut Link) {
 
 fn is_packed(link: &Link, place: Use) -> bool {
     let (section, word) = (link.section(place.section), link.arch.word_size());
-    link.options.pack_relative
+    link.tables.packs_sections
         && section.alignment() >= word
         && link.relocation(place).offset.is_multiple_of(word)
 }

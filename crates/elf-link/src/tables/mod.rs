@@ -1,12 +1,14 @@
 //! The sections that the linker makes. They belong to an object of its own, so that scripts and the
 //! layout treat them like any others. Those that stay empty are left out.
 
+mod copies;
 mod dynamic;
 mod dynamic_symbols;
 mod got;
 mod kept_relocations;
 mod loader_relocations;
 mod notes;
+mod properties;
 mod scan;
 mod symbol_table;
 
@@ -14,7 +16,7 @@ use std::path::Path;
 
 pub use dynamic::{dynamic_entries, write_dynamic};
 pub use dynamic_symbols::{build_dynamic_symbols, write_dynamic_symbols};
-pub use got::{allocate_slots, write_got, write_got_plt, write_ifunc_plt, write_plt};
+pub use got::{allocate_slots, write_got, write_got_plt, write_plt};
 use hashbrown::HashMap;
 pub use kept_relocations::write_kept_relocations;
 pub use loader_relocations::{
@@ -22,6 +24,7 @@ pub use loader_relocations::{
 };
 pub use notes::{BUILD_ID_OFFSET, build_notes, has_executable_stack};
 use object::elf::{self, SHF_ALLOC, SHF_EXECINSTR, SHF_MERGE, SHF_STRINGS, SHF_WRITE};
+pub use properties::merge_properties;
 pub use scan::{Binding, Use, scan_relocations};
 pub use symbol_table::{plan_symbol_table, write_names, write_symbols};
 use tenon_source::{Diagnostic, shown};
@@ -49,6 +52,8 @@ pub enum Table {
     PltRelocations,
     PackedRelocations,
     Plt,
+    /// With branch tracking, the half of each entry that calls go to.
+    SecondPlt,
     IfuncPlt,
     FrameIndex,
     FramesEnd,
@@ -71,6 +76,9 @@ pub struct Tables {
     tls_module: u32,
     plt: Vec<Subject>,
     ifuncs: Vec<Subject>,
+    properties: properties::Properties,
+    /// Whether the PLT is to work with indirect branch tracking.
+    tracks_branches: bool,
     copies: Vec<SymbolId>,
     /// Each with the offset of its name.
     dynamic_symbols: Vec<(SymbolId, u32)>,
@@ -80,6 +88,8 @@ pub struct Tables {
     pub version_needs: u32,
     /// How many of the loader's relocations only add the load address, and are not packed.
     relative_count: usize,
+    /// Whether those in the inputs' sections may be packed, as well as those in the GOT.
+    packs_sections: bool,
     symbol_parts: Vec<symbol_table::Part>,
     pub first_global: u32,
     kept: kept_relocations::KeptRelocations,
@@ -112,6 +122,7 @@ pub fn create_tables(link: &mut Link) {
         (PltRelocations, for_plt, relocations, constant, word),
         (PackedRelocations, ".relr.dyn", elf::SHT_RELR, constant, word),
         (Plt, ".plt", elf::SHT_PROGBITS, code, 16),
+        (SecondPlt, ".plt.sec", elf::SHT_PROGBITS, code, 16),
         (IfuncPlt, ".iplt", elf::SHT_PROGBITS, code, 16),
         (FrameIndex, ".eh_frame_hdr", elf::SHT_PROGBITS, constant, 4),
         (FramesEnd, ".eh_frame", elf::SHT_PROGBITS, constant, 1),
@@ -146,7 +157,14 @@ pub fn size_frame_tables(link: &mut Link) {
 
 /// A script may throw away what only the loader reads, but not what the code itself refers to.
 pub fn check_kept(link: &Link) -> Fallible<()> {
-    let needed = [Table::Plt, Table::IfuncPlt, Table::Got, Table::ConstantCopies, Table::Copies];
+    let needed = [
+        Table::Plt,
+        Table::SecondPlt,
+        Table::IfuncPlt,
+        Table::Got,
+        Table::ConstantCopies,
+        Table::Copies,
+    ];
     let uses_base =
         link.tables.found.uses_got || !link.tables.plt.is_empty() || !link.tables.ifuncs.is_empty();
     let mut sections =
@@ -199,7 +217,7 @@ impl<'a> Link<'a> {
             Table::Hash => 4,
             // On x86-64 it has words of two sizes.
             Table::GnuHash => self.arch.choose(0, 4),
-            Table::Plt => crate::x86::PLT_ENTRY_SIZE,
+            Table::Plt | Table::SecondPlt => crate::x86::PLT_ENTRY_SIZE,
             Table::DynamicSymbols => encoder.sym_size(),
             Table::Relocations | Table::PltRelocations => encoder.rel_size(self.arch.is_rela()),
             Table::Dynamic => encoder.dyn_size(),

@@ -8,7 +8,7 @@ use tenon_source::Diagnostics;
 use crate::input::{Object, Relocation, SymbolFields};
 use crate::report::{self, Fault};
 use crate::sections::{Section, SectionId};
-use crate::symbols::{Definition, Marks, Subject, SymbolId};
+use crate::symbols::{Definition, Marks, Subject, SymbolId, split_version};
 use crate::x86::{Origin, Plan, Site, Target};
 use crate::{Arch, Kind, Link};
 
@@ -139,9 +139,10 @@ fn scan(
             return Err(Fault::TlsMismatch);
         }
     }
+    // No distance from a place that moves gives the zero of a missing weak symbol.
     if marks.contains(Marks::UNDEFINED)
         && site.is_pic
-        && site.takes_own_distance()
+        && site.takes_address_by_distance(&plan)
         && link.binding(section, &plan, marks) == Binding::Fixed
     {
         return Err(Fault::NotPic);
@@ -199,6 +200,12 @@ fn needs(
         }
         Target::TpOffset | Target::NegatedTpOffset
             if link.options.is_shared() || is_preemptible && !marks.contains(Marks::UNDEFINED) =>
+        {
+            return Err(Fault::NotPic);
+        }
+        // The symbol is in another module's block.
+        Target::DtpOffset
+            if is_preemptible && !marks.intersects(Marks::EXPORTED | Marks::UNDEFINED) =>
         {
             return Err(Fault::NotPic);
         }
@@ -288,9 +295,11 @@ impl Link<'_> {
         self.libraries[file as usize].symbols[index as usize].st_visibility() == elf::STV_PROTECTED
     }
 
-    fn may_stay_undefined(&self, id: SymbolId) -> bool {
+    pub fn may_stay_undefined(&self, id: SymbolId) -> bool {
         let (options, symbol) = (self.options, &self.symbols[id]);
-        let is_allowed = options.allow_undefined.unwrap_or(options.is_shared())
+        // The loader can be asked for a version only along with the library that has it.
+        let by_default = || options.is_shared() && split_version(symbol.name).is_none();
+        let is_allowed = options.allow_undefined.unwrap_or_else(by_default)
             || options.optional.iter().any(|name| name.as_bytes() == symbol.name);
         is_allowed && !symbol.marks().intersects(Marks::HIDDEN | Marks::PROTECTED)
     }

@@ -275,8 +275,9 @@ fn write_member(
         Role::KeptRelocations(index) => tables::write_kept_relocations(link, index, out),
         Role::Table(Table::Got) => tables::write_got(link, out),
         Role::Table(Table::GotPlt) => tables::write_got_plt(link, out),
-        Role::Table(Table::Plt) => tables::write_plt(link, out)?,
-        Role::Table(Table::IfuncPlt) => tables::write_ifunc_plt(link, out)?,
+        Role::Table(table @ (Table::Plt | Table::SecondPlt | Table::IfuncPlt)) => {
+            tables::write_plt(link, table, out)?
+        }
         Role::Table(Table::Relocations) => tables::write_relocations(link, out),
         Role::Table(Table::PltRelocations) => tables::write_plt_relocations(link, out),
         Role::Table(Table::PackedRelocations) => out.extend(tables::packed_relocations(link)),

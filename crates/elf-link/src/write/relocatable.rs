@@ -94,12 +94,7 @@ fn join_sections(link: &mut Link) {
         let key = (name, kind, flags, entry_size, is_alone.then_some((id.file, id.index)));
         let index = *known.entry(key).or_insert(link.outputs.len());
         if index == link.outputs.len() {
-            link.outputs.push(OutputSection {
-                kind,
-                flags,
-                entry_size,
-                ..OutputSection::new(name)
-            });
+            link.add_output(OutputSection { kind, flags, entry_size, ..OutputSection::new(name) });
         }
         let (output, is_frames) = (&mut link.outputs[index], name == b".eh_frame");
         let offset = align_up(output.size, alignment);
@@ -147,7 +142,6 @@ impl Symbols {
             let signatures: HashSet<_> = object.groups.iter().map(|group| group.symbol).collect();
             for (index, entry) in (0..object.first_global).zip(object.symbols).skip(1) {
                 let header = object.header_index(index, entry);
-
                 let section = object.sections().get(object.contents.index_of(header) as usize);
                 let is_there = header == NONE || section.is_some_and(Section::is_live);
                 if entry.st_type() != elf::STT_SECTION && (is_there || signatures.contains(&index))
@@ -181,6 +175,7 @@ impl Symbols {
             let is_strong = symbol.marks().contains(Marks::STRONGLY_REFERENCED)
                 || link.is_defined_here(id)
                 || link.roots.contains(&id);
+            let kind = if kind == elf::STT_NOTYPE { entry.st_info.st_type() } else { kind };
             entry.st_info =
                 elf::SymbolInfo::new(if is_strong { elf::STB_GLOBAL } else { elf::STB_WEAK }, kind);
             return self.add(Subject::Global(id), symbol.name, entry);

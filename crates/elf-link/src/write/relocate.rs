@@ -6,10 +6,10 @@ use object::elf::STT_SECTION;
 use super::Faults;
 use crate::input::{Object, Relocation, SymbolFields};
 use crate::report::Fault;
-use crate::sections::{Merged, Role, Section, SectionId};
+use crate::sections::{Merged, Role, Section, SectionId, is_debug};
 use crate::symbols::{Definition, Marks, Subject};
 use crate::tables::{Binding, Table, Use};
-use crate::x86::{Field, Origin, Plan, Plt, Site, Target};
+use crate::x86::{Field, Origin, Plan, Site, Target};
 use crate::{Arch, Link};
 
 struct Relocator<'l, 'a> {
@@ -166,6 +166,16 @@ impl<'l, 'a> Relocator<'l, 'a> {
             link.subject(self.file, self.object, relocation.symbol).ok_or(Fault::NoSuchSymbol)?;
         let target = match (plan.target, subject) {
             (Target::Nothing, _) => return Ok(()),
+            // Debug information may speak of what only dropped code would have used.
+            (_, Subject::Global(id))
+                if marks.contains(Marks::UNDEFINED)
+                    && !self.object.symbols[relocation.symbol as usize].is_weak()
+                    && !(is_debug(self.section.name)
+                        || link.options.warn_undefined
+                        || link.may_stay_undefined(id)) =>
+            {
+                return Err(Fault::Undefined);
+            }
             (Target::Symbol | Target::Function, Subject::Global(id))
                 if marks.contains(Marks::IFUNC) =>
             {
@@ -204,10 +214,7 @@ impl<'l, 'a> Relocator<'l, 'a> {
                 link.plt_address(link.slots(subject).plt)
             }
             Target::Function if marks.contains(Marks::IFUNC) => {
-                return Some(
-                    address
-                        .wrapping_add(Plt::ifunc_entry_shape(link.arch, link.options.is_pic()).1),
-                );
+                return Some(address.wrapping_add(link.plt_form().ifunc_call_offset()));
             }
             Target::Symbol | Target::Function | Target::Nothing => return Some(address),
             // A weak thread-local symbol that is missing has no offset to speak of.

@@ -149,6 +149,8 @@ fn general_dynamic(site: Site) -> Result<Plan, Unplanned> {
     let start = Rewrite::sequence(back, b"\x65\xa1\0\0\0\0", 8);
     Ok(match site.is_local_exec() {
         true => site.plan(Target::TpOffset, Zero, WORD).rewriting(start.then([0x8d, 0x80])),
+        // The first instruction would overwrite the address of the GOT.
+        false if register == 0 => return Err(Unplanned::UnknownSequence),
         false => site
             .plan(Target::GotTpOffset, Origin::Got, WORD)
             .rewriting(start.then([0x03, 0x80 | register])),

@@ -13,7 +13,7 @@ use std::fmt;
 pub use i386::stored_addend;
 use object::write::elf::Encoder;
 use object::{LittleEndian as LE, elf};
-pub use plt::{LAZY_ENTRY_OFFSET, PLT_ENTRY_SIZE, Plt};
+pub use plt::{PLT_ENTRY_SIZE, Plt, PltForm};
 
 use crate::input::Relocation;
 use crate::symbols::Marks;
@@ -393,6 +393,12 @@ impl Site<'_> {
     pub fn takes_own_distance(&self) -> bool {
         self.relocation.kind == elf::R_X86_64_PC32
             && matches!(self.before(), [0x8d, modrm] if modrm & 0xc7 == 0x05)
+    }
+
+    /// The same, or a library's `symbol@GOTOFF`.
+    pub fn takes_address_by_distance(&self, plan: &Plan) -> bool {
+        self.takes_own_distance()
+            || !self.is_program && plan.target == Target::Symbol && plan.origin == Origin::Got
     }
 
     /// Whether the symbol lies in the output, at a fixed distance from the code.
