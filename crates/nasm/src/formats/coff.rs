@@ -251,9 +251,13 @@ impl Coff {
 
     /// Lists each exception handler in `.sxdata`, by its place in the symbol table.
     fn list_handlers(&self, module: &mut Module) -> Outcome {
+        if self.handlers.is_empty() {
+            return Ok(());
+        }
+        let symbols = &mut module.symbols;
+        let places: HashMap<_, _> = symbols.iter().map(|it| it.name.clone()).zip(0..).collect();
         for (name, span) in &self.handlers {
-            let symbols = &mut module.symbols;
-            let Some(index) = symbols.iter().position(|symbol| symbol.name == *name) else {
+            let Some(&index) = places.get(name) else {
                 return Err(Diagnostic::error(format!("the object has no symbol {}", shown(name)))
                     .at(*span)
                     .did_you_mean(nearest(name, symbols.iter().map(|symbol| &symbol.name[..]))));

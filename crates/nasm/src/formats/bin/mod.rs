@@ -5,6 +5,7 @@
 mod map;
 mod placement;
 
+use foldhash::HashMap;
 use tenon_core::MAX_OUTPUT_BYTES;
 use tenon_object::{
     Architecture, Binding, Home, Image, LoadedSection, Module, Piece, Section, SymbolAttributes,
@@ -30,6 +31,7 @@ const TEXT: &[u8] = b".text";
 #[derive(Default)]
 struct Bin {
     parts: Vec<Part>,
+    by_name: HashMap<Vec<u8>, usize>,
     origin: Option<u64>,
     map: Option<map::Request>,
 }
@@ -78,7 +80,7 @@ impl Place {
 
 impl Bin {
     fn find(&self, name: &[u8]) -> Option<usize> {
-        self.parts.iter().position(|part| part.name == name)
+        self.by_name.get(name).copied()
     }
 
     fn start(&self, section: u32) -> i64 {
@@ -171,6 +173,7 @@ impl Backend for Bin {
             let is_asked = attributes.iter().any(|attribute| attribute.name == "nobits");
             let is_zeros = name == b".bss" || (is_asked && name != TEXT && name != b".data");
             self.parts.push(Part { name: name.to_vec(), is_zeros, ..Part::default() });
+            self.by_name.insert(name.to_vec(), index);
         }
         let part = &mut self.parts[index];
         for attribute in attributes {

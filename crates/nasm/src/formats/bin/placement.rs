@@ -1,5 +1,7 @@
 //! Gives each section of a flat binary its start and its virtual start.
 
+use std::collections::VecDeque;
+
 use tenon_source::{Diagnostic, shown};
 
 use super::{Bin, Part, TEXT};
@@ -95,10 +97,10 @@ impl Bin {
 
     /// A section with no word on it follows the one mentioned before it, and `.bss` the `last`.
     fn place_virtually(&mut self, mentioned: &[usize], last: usize) -> Outcome {
-        let mut waiting = Vec::new();
+        let mut waiting = VecDeque::new();
         for (at, &index) in mentioned.iter().enumerate() {
             let part = &self.parts[index];
-            waiting.push(match &part.seeming.follows {
+            waiting.push_back(match &part.seeming.follows {
                 _ if part.seeming.start.is_some() => continue,
                 Some(name) => (index, self.named(part, name)?),
                 None if part.name == b".bss" || at == 0 => (index, last),
@@ -108,10 +110,10 @@ impl Bin {
         while !waiting.is_empty() {
             let is_ready =
                 |&(_, leader): &(usize, usize)| self.parts[leader].seeming.start.is_some();
-            let Some(ready) = waiting.iter().position(is_ready) else {
+            let ready = waiting.iter().position(is_ready);
+            let Some((index, leader)) = ready.and_then(|at| waiting.remove(at)) else {
                 return Err(Diagnostic::error("the vfollows of the sections form a circle"));
             };
-            let (index, leader) = waiting.remove(ready);
             let end = (self.start(leader as u32) as u64).wrapping_add(self.parts[leader].size);
             let place = &mut self.parts[index].seeming;
             place.start = Some(aligned(end, *place.alignment.get_or_insert(USUAL_ALIGNMENT)));

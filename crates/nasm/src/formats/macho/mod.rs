@@ -5,6 +5,7 @@
 
 mod nearest;
 
+use foldhash::HashMap;
 use object::macho::*;
 use tenon_object::macho::{self, Header, LONGEST_NAME, MOST_SECTIONS};
 use tenon_object::{Architecture, Module, Relocation, RelocationKind, Section, Target, Visibility};
@@ -97,9 +98,12 @@ impl MachO {
     }
 
     fn keep_sections(&mut self, symbols: &[Symbol]) -> Outcome {
+        if self.kept.is_empty() {
+            return Ok(());
+        }
+        let bases: HashMap<_, _> = symbols.iter().map(|it| (it.written(), it.base)).collect();
         for (name, span) in &self.kept {
-            let symbol = symbols.iter().find(|symbol| symbol.written() == name);
-            let Some(Base::Section(section)) = symbol.map(|symbol| symbol.base) else {
+            let Some(&Base::Section(section)) = bases.get(&name[..]) else {
                 return Err(Diagnostic::error(format!(
                     "{} is no label of this source",
                     shown(name)
