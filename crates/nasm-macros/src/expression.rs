@@ -278,6 +278,12 @@ fn keyword(token: Token, names: &Names) -> Option<Keyword> {
 }
 
 impl Names {
+    /// Whether a name has its own meaning in an expression, as `seg` and `wrt` have.
+    #[inline]
+    pub fn is_operator(&self, token: Token) -> bool {
+        keyword(token, self).is_some()
+    }
+
     /// The text of a floating-point constant; in lower case if it is `__?Infinity?__` or a NaN.
     pub fn float(&self, token: Token) -> Option<&[u8]> {
         match keyword(token, self) {

@@ -6,7 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use tenon_source::{Diagnostic, Sources, Text};
 
-use crate::{Names, Origin, Origins, Token};
+use crate::{Names, Token};
 
 /// What the command line says.
 #[derive(Clone, Debug, Default)]
@@ -24,8 +24,6 @@ pub struct Options {
     pub allows_missing_includes: bool,
     /// `--no-line`: `%line` is ignored.
     pub ignores_line_markers: bool,
-    /// Whether [`Host::list`] is called.
-    pub lists: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,10 +74,6 @@ pub trait Host {
 
     /// Whether the lines are assembled, and not just printed or searched for dependencies.
     fn assembles(&self) -> bool;
-
-    /// Hears of each line that a listing shows, before anything that comes of it is handed over.
-    /// `depth` counts the macros, repeats and included files around it.
-    fn list(&mut self, _line: Origin, _depth: usize, _origins: &Origins) {}
 
     /// For `%!NAME` and `%ifenv`.
     fn environment(&mut self, name: &str) -> Option<Vec<u8>> {

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use crate::token::Kinds;
 use crate::{Kind, Names, Token};
 
 /// Appends the tokens of one line as the assembler reads it: no macros, and `;` ends it.
@@ -13,10 +14,9 @@ pub fn lex(text: &[u8], names: &mut Names, tokens: &mut Vec<Token>) {
 }
 
 /// Appends the tokens of one line as the preprocessor reads it.
-pub(crate) fn lex_macros(text: &[u8], names: &mut Names, tokens: &mut Vec<Token>) -> Option<Flaw> {
+pub(crate) fn lex_macros(text: &[u8], names: &mut Names, tokens: &mut Vec<Token>) -> Lexed {
     let mut lexer = Lexer::<true> { text, names, flaw: None };
-    lexer.run(tokens);
-    lexer.flaw
+    Lexed { kinds: lexer.run(tokens), flaw: lexer.flaw }
 }
 
 /// Appends the tokens of one line as the preprocessor reads it, each with its place. Gives the
@@ -29,7 +29,7 @@ pub fn lex_placed(
     let (mut lexer, mut at) = (Lexer::<true> { text, names, flaw: None }, 0);
     while let Some(&first) = text.get(at) {
         match FIRSTS[first as usize] {
-            First::Space => at += 1,
+            _ if has(first, SPACE) => at += 1,
             First::Comment => break,
             _ => {
                 let (token, end) = lexer.token(at);
@@ -48,6 +48,14 @@ pub(crate) fn only_token(text: &[u8], names: &mut Names) -> Option<Token> {
     (end == text.len()).then_some(token)
 }
 
+/// What a line turned out to hold.
+#[derive(Default)]
+pub(crate) struct Lexed {
+    /// Those of its tokens, but for names, numbers and signs of one byte.
+    pub kinds: Kinds,
+    pub flaw: Option<Flaw>,
+}
+
 /// What is worth a warning in a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Flaw {
@@ -60,7 +68,6 @@ pub(crate) enum Flaw {
 /// What the first byte of a token says of it.
 #[derive(Clone, Copy)]
 enum First {
-    Space,
     Name,
     Digit,
     /// The byte is the whole token.
@@ -74,7 +81,6 @@ static FIRSTS: [First; 256] = {
     let mut byte = 0;
     while byte < 256 {
         firsts[byte] = match byte as u8 {
-            b' ' | b'\t' | 0x0b | 0x0c | b'\r' => First::Space,
             b'0'..=b'9' => First::Digit,
             b';' => First::Comment,
             b',' => First::Whole(Kind::Comma),
@@ -100,6 +106,7 @@ static FIRSTS: [First; 256] = {
 
 const STARTS_NAME: u8 = 1;
 const IN_NAME: u8 = 2;
+const SPACE: u8 = 4;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -108,7 +115,7 @@ static CLASSES: [u8; 256] = {
         classes[byte] = match byte as u8 {
             b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'.' | b'@' | b'?' | 0x80.. => STARTS_NAME | IN_NAME,
             b'0'..=b'9' | b'$' | b'#' | b'~' => IN_NAME,
-
+            b' ' | b'\t' | 0x0b | 0x0c | b'\r' => SPACE,
             _ => 0,
         };
         byte += 1;
@@ -128,35 +135,33 @@ struct Lexer<'a, const MACROS: bool> {
 }
 
 impl<const MACROS: bool> Lexer<'_, MACROS> {
-    fn run(&mut self, tokens: &mut Vec<Token>) {
+    /// Gives [`Lexed::kinds`].
+    fn run(&mut self, tokens: &mut Vec<Token>) -> Kinds {
         // For each `%[` that is open, how many plain brackets are open inside it.
         let mut brackets: Vec<u32> = Vec::new();
-        let (text, mut at, mut is_spaced) = (self.text, 0, false);
-        while let Some(&first) = text.get(at) {
-            let token;
-            (token, at) = match FIRSTS[first as usize] {
-                First::Space => {
-                    (at, is_spaced) = (at + 1, true);
-                    continue;
-                }
-                First::Name => {
-                    let end = self.skip(at + 1, IN_NAME);
-                    (Token::named(Kind::Name, self.names.intern(&text[at..end])), end)
-                }
-                First::Whole(kind) if brackets.is_empty() => (Token::of(kind), at + 1),
-                First::Digit => self.number(at),
+        let (text, mut at, mut kinds) = (self.text, 0, Kinds::NONE);
+        loop {
+            let start = self.skip(at, SPACE);
+            let Some(&first) = text.get(start) else { break };
+            let (token, end) = match FIRSTS[first as usize] {
+                First::Name => self.name(start),
+                First::Whole(kind) if brackets.is_empty() => (Token::of(kind), start + 1),
+                First::Digit => self.number(start),
                 First::Comment => break,
                 First::Whole(_) | First::Other => {
-                    let (token, end) = self.token(at);
+                    let (token, end) = self.token(start);
+                    kinds = kinds.with_that_of(token);
                     (match_bracket(token, &mut brackets), end)
                 }
             };
-            tokens.push(token.spaced(std::mem::take(&mut is_spaced)));
+            tokens.push(token.spaced(start > at));
+            at = end;
         }
         for _ in brackets {
             self.flaw = Some(Flaw::OpenBracket);
             tokens.push(Token::of(Kind::CloseIndirect));
         }
+        kinds
     }
 
     #[inline]
@@ -177,11 +182,19 @@ impl<const MACROS: bool> Lexer<'_, MACROS> {
         (Token::named(kind, self.names.intern(&self.text[start..end])), end)
     }
 
+    #[inline(always)]
+    fn name(&mut self, start: usize) -> (Token, usize) {
+        let end = self.skip(start + 1, IN_NAME);
+        let name = self.names.intern_start(&self.text[start..], end - start);
+        (Token::named(Kind::Name, name), end)
+    }
+
     /// The token that starts at `at`, and where it ends.
+    #[inline(never)]
     fn token(&mut self, at: usize) -> (Token, usize) {
         let (first, second) = (self.text[at], self.byte(at + 1));
         if has(first, STARTS_NAME) && (first != b'?' || has(second, IN_NAME)) {
-            return self.named(Kind::Name, at, self.skip(at + 1, IN_NAME));
+            return self.name(at);
         }
         match first {
             b'0'..=b'9' => self.number(at),

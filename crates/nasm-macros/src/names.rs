@@ -57,15 +57,15 @@ impl Default for Names {
 }
 
 impl Names {
-    #[inline(always)]
     pub fn intern(&mut self, text: &[u8]) -> Name {
-        let key = key(text);
-        self.find_by(key, text).unwrap_or_else(|| self.add(key, text))
+        self.intern_start(text, text.len())
     }
 
-    /// The name with this text, if there is one yet.
-    pub fn find(&self, text: &[u8]) -> Option<Name> {
-        self.find_by(key(text), text)
+    /// The name that is the first `length` bytes of `line`.
+    #[inline(always)]
+    pub(crate) fn intern_start(&mut self, line: &[u8], length: usize) -> Name {
+        let (key, text) = (key(line, length), &line[..length]);
+        self.find_by(key, text).unwrap_or_else(|| self.add(key, text))
     }
 
     #[inline(always)]
@@ -138,7 +138,11 @@ impl Names {
             if index > 0 && token.is_spaced() {
                 text.push(b' ');
             }
-            self.spell_one(token, text);
+            match token.kind() {
+                Kind::Name => text.extend_from_slice(self.text(token.name())),
+                _ if let Some(sign) = token.sign() => text.push(sign),
+                _ => self.spell_one(token, text),
+            }
         }
     }
 
@@ -177,20 +181,14 @@ impl Names {
     }
 }
 
-/// Up to seven bytes themselves, under their count; of more, a hash with the top byte set.
+/// The key of the first `length` bytes of `line`. Up to seven are the key themselves, under their
+/// count; of more it is a hash, with the top byte set.
 #[inline(always)]
-fn key(text: &[u8]) -> u64 {
-    let length = text.len();
-    let bytes = match (text.first_chunk(), text.last_chunk()) {
-        _ if length >= 8 => return FixedState::default().hash_one(text) | 0xff << 56,
-        (Some(&first), Some(&last)) => {
-            u64::from(u32::from_le_bytes(first))
-                | u64::from(u32::from_le_bytes(last)) << (8 * (length - 4))
-        }
-        _ if length > 0 => {
-            u64::from_le_bytes([text[0], text[length / 2], text[length - 1], 0, 0, 0, 0, 0])
-        }
-        _ => 0,
+fn key(line: &[u8], length: usize) -> u64 {
+    let bytes = match line.first_chunk() {
+        _ if length >= 8 => return FixedState::default().hash_one(&line[..length]) | 0xff << 56,
+        Some(&eight) => u64::from_le_bytes(eight) & !(u64::MAX << (8 * length)),
+        None => line[..length].iter().rfold(0, |bytes, &byte| bytes << 8 | u64::from(byte)),
     };
     bytes | (length as u64) << 56
 }

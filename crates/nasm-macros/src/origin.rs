@@ -19,6 +19,14 @@ pub struct Origin {
     pub call: u32,
 }
 
+impl Origin {
+    /// The start of the line as it stands in its file.
+    #[inline]
+    pub fn start(self) -> Span {
+        Span { start: self.line, end: self.line }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Call {
     name: Name,
@@ -42,16 +50,11 @@ impl Origins {
 
     /// The line as it stands in its file, which for a macro is in the macro's body.
     pub fn written(origin: Origin, sources: &Sources) -> Span {
-        let at = Span { start: origin.line, end: origin.line };
+        let at = origin.start();
         let Some(file) = sources.file(at) else { return Span::default() };
         let start = file.range(at).start;
         let length = tenon_source::lines(&file.text[start..]).next().map_or(0, |line| line.end);
         file.span(start..start + length)
-    }
-
-    /// The line outside all macros that led to this one.
-    pub fn outermost(&self, origin: Origin) -> Origin {
-        self.calls(origin).last().map_or(origin, |(_, from)| from)
     }
 
     /// The calls that led to a line, innermost first: each macro's name, and the line of its call.

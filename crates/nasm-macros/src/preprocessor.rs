@@ -1,10 +1,9 @@
 //! The way in: lines are pulled one at a time, or all printed as `-E` does.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tenon_source::{SourceFile, Span};
+use tenon_source::SourceFile;
 
 use crate::engine::{Engine, List};
 use crate::{Host, Names, Options, Origin, Origins, Token, quote};
@@ -50,18 +49,17 @@ impl Preprocessor {
     pub fn text(&mut self, host: &mut dyn Host) -> Vec<u8> {
         self.engine.keeps_blank_lines = true;
         let mut printer = Printer::default();
-        let mut text = Vec::new();
         while let Some(origin) = self.engine.next_line(&mut self.line, host) {
             self.engine.resolve_locals(&mut self.line, host);
-            text.clear();
-            if self.line.tokens.first().is_some_and(|first| first.is_spaced()) {
-                text.push(b' ');
-            }
-            self.line.spell(0, &self.engine.names, &mut text);
-            let at = Span { start: origin.line, end: origin.line };
-            printer.line(&text, host.sources().line_of(at).unwrap_or_default());
+            let place = host.sources().line_of(origin.start()).unwrap_or_default();
+            printer.line(&self.line, &self.engine.names, place);
         }
         printer.text
+    }
+
+    /// Whether an error has ended the run.
+    pub fn has_stopped(&self) -> bool {
+        self.engine.has_stopped()
     }
 
     pub fn names(&self) -> &Names {
@@ -87,6 +85,7 @@ impl Preprocessor {
 struct Printer {
     text: Vec<u8>,
     file: String,
+    quoted_file: Vec<u8>,
     /// The number that the next line has if no marker comes first.
     expected: Option<usize>,
     /// 1, or 0 while all lines come from one.
@@ -94,12 +93,13 @@ struct Printer {
 }
 
 impl Printer {
-    fn line(&mut self, line: &[u8], (file, number): (&str, usize)) {
+    fn line(&mut self, line: &List, names: &Names, (file, number): (&str, usize)) {
         if file != self.file {
             (self.file, self.expected, self.step) = (file.to_owned(), None, 1);
+            self.quoted_file = file_name(file);
         }
         match self.expected {
-            None if line.is_empty() => return,
+            None if line.tokens.is_empty() && !line.ends_spaced => return,
             Some(expected) if expected + 1 == number && self.step == 1 => {
                 self.text.push(b'\n');
                 self.expected = Some(number);
@@ -109,12 +109,20 @@ impl Printer {
             _ => {}
         }
         if self.expected != Some(number) {
-            _ = write!(self.text, "%line {number}+{} ", self.step);
-            self.text.extend(file_name(file));
+            self.text.extend_from_slice(b"%line ");
+            self.text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+            self.text.extend_from_slice(if self.step == 0 { b"+0 " } else { b"+1 " });
+            self.text.extend_from_slice(&self.quoted_file);
             self.text.push(b'\n');
         }
         self.expected = Some(number + self.step);
-        self.text.extend_from_slice(line);
+        if line.tokens.first().is_some_and(|first| first.is_spaced()) {
+            self.text.push(b' ');
+        }
+        names.spell(&line.tokens, &mut self.text);
+        if line.ends_spaced {
+            self.text.push(b' ');
+        }
         self.text.push(b'\n');
     }
 }

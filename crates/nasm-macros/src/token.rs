@@ -122,7 +122,7 @@ kinds! {
 }
 
 /// A set of kinds.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Kinds(u64);
 
 impl Kinds {
@@ -146,6 +146,16 @@ impl Kinds {
 
     pub const fn and(self, other: Kinds) -> Kinds {
         Kinds(self.0 | other.0)
+    }
+
+    #[inline]
+    pub fn with_that_of(self, token: Token) -> Kinds {
+        Kinds(self.0 | 1 << token.row())
+    }
+
+    #[inline]
+    pub fn overlaps(self, other: Kinds) -> bool {
+        self.0 & other.0 != 0
     }
 }
 
@@ -222,6 +232,12 @@ impl Token {
     #[inline]
     pub(crate) fn is_in(self, kinds: Kinds) -> bool {
         kinds.0 >> (self.0 & 63) & 1 != 0
+    }
+
+    /// Its text, if it is one of the signs that always have one byte.
+    #[inline]
+    pub(crate) fn sign(self) -> Option<u8> {
+        b",:()[]{}+-*/".get(self.row().wrapping_sub(Kind::Comma as usize)).copied()
     }
 
     /// The number of its kind, for a table of 64 rows.

@@ -6,6 +6,7 @@ use tenon_nasm_macros::{Names, Origin, Token};
 use tenon_source::{Diagnostic, Diagnostics, Sources, Span};
 use tenon_x86::Mode;
 
+use crate::advice::Guesses;
 use crate::debug::Lines;
 use crate::expression::Number;
 use crate::floats::FloatOptions;
@@ -22,8 +23,8 @@ use crate::{Affixes, Host, Options, Outcome};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct State {
     pub mode: Mode,
-    /// `default rel` and `default bnd`.
-    pub is_relative: bool,
+    pub addressing: Addressing,
+    /// `default bnd`
     pub is_bounded: bool,
     pub processor: Processor,
     pub floats: FloatOptions,
@@ -32,14 +33,37 @@ pub(crate) struct State {
     pub scope: Option<SymbolId>,
 }
 
-/// NASM does not undo `default` and `float` between passes, so the last of each also holds for the
-/// lines before the first. This tells whether there are any such lines.
+/// What an address with no register counts from, in 64-bit mode.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Addressing {
+    Absolute,
+    /// `default rel`
+    Relative,
+    /// Absolute in the first pass, and then relative, since a later line says `default rel`.
+    Inherited,
+}
+
+/// NASM does not undo `default` and `float` between passes. So from its second pass on, the last of
+/// each also holds for the lines before the first.
 #[derive(Default)]
-pub(crate) struct Early {
-    pub has_instructions: bool,
-    pub has_floats: bool,
-    /// Whether there were any by the first `default rel` or `abs`, `default bnd` or `nobnd`, and `float`.
-    pub before: [Option<bool>; 3],
+pub(crate) struct Lasting {
+    pub addressing: Setting,
+    pub bound: Setting,
+    pub floats: Setting,
+}
+
+#[derive(Default)]
+pub(crate) struct Setting {
+    pub is_set: bool,
+    /// Whether a line depended on it before it was set.
+    pub was_used_early: bool,
+}
+
+impl Setting {
+    #[inline]
+    pub fn note_use(&mut self) {
+        self.was_used_early |= !self.is_set;
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,7 +98,7 @@ pub(crate) struct Assembler<'a> {
     pub repeats: Repeats,
     pub lines: Lines,
     pub state: State,
-    pub early: Early,
+    pub lasting: Lasting,
     pub stage: Stage,
     pub saved_warnings: Vec<Warnings>,
     pub global_affixes: Affixes,
@@ -83,6 +107,8 @@ pub(crate) struct Assembler<'a> {
     /// As the backend numbers them, and their names as the source writes them.
     pub sections: Vec<Section>,
     pub section_names: HashMap<Vec<u8>, usize>,
+    /// Those that a `section` line has entered by one word alone.
+    pub plain_sections: HashMap<Token, usize>,
     /// None before any output or `section` line.
     pub section: Option<Section>,
     /// Under `absolute`, the value of `$`.
@@ -100,6 +126,9 @@ pub(crate) struct Assembler<'a> {
     pub needs_passes: bool,
     /// Whether this is the pass whose diagnostics count.
     pub is_final: bool,
+    /// How many errors a pass has met whose diagnostics do not count.
+    pub early_errors: usize,
+    pub guesses: Guesses,
     /// The assembler's, whose spans carry origins, and the preprocessor's.
     pub reports: Diagnostics,
     pub placed_reports: Diagnostics,
@@ -121,20 +150,21 @@ impl<'a> Assembler<'a> {
             lines: Lines::default(),
             state: State {
                 mode: options.format.mode,
-                is_relative: false,
+                addressing: Addressing::Absolute,
                 is_bounded: false,
                 processor: Processor::ANY,
                 floats: FloatOptions::default(),
                 warnings: options.warnings,
                 scope: None,
             },
-            early: Early::default(),
+            lasting: Lasting::default(),
             stage: Stage::Reading,
             saved_warnings: Vec::new(),
             global_affixes: options.global_affixes.clone(),
             local_affixes: options.local_affixes.clone(),
             sections: Vec::new(),
             section_names: HashMap::default(),
+            plain_sections: HashMap::default(),
             section: None,
             absolute: None,
             origin: Origin::default(),
@@ -144,6 +174,8 @@ impl<'a> Assembler<'a> {
             doubt: Doubt::None,
             needs_passes: false,
             is_final: true,
+            early_errors: 0,
+            guesses: Guesses::default(),
             reports: Diagnostics::default(),
             placed_reports: Diagnostics::default(),
         }
@@ -201,10 +233,14 @@ impl<'a> Assembler<'a> {
             self.sections.push(Section { id, start, is_zeros: opened.is_zeros });
             self.section_names.insert(name.to_vec(), opened.index);
         }
-        let section = self.sections[opened.index];
+        Ok(self.return_to_section(opened.index))
+    }
+
+    pub fn return_to_section(&mut self, index: usize) -> Section {
+        let section = self.sections[index];
         self.builder.switch_to(section.id, 0);
         self.section = Some(section);
-        Ok(section)
+        section
     }
 
     /// The start of one of the builder's sections.

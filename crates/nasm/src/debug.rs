@@ -29,8 +29,7 @@ impl Assembler<'_> {
             self.lines.statement = Some(self.listed(line));
         }
         if self.options.debug_info && self.options.format.has_dwarf {
-            let written = Origins::written(line.origin, self.sources);
-            self.lines.row = self.sources.line_of(written).map(|(path, line)| {
+            self.lines.row = self.sources.line_of(line.origin.start()).map(|(path, line)| {
                 let file = self.lines.table.own_file(path.as_bytes());
                 Row { file, line: line as u32, ..Row::default() }
             });

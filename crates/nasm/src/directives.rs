@@ -4,7 +4,7 @@ use tenon_nasm_macros::Kind;
 use tenon_source::{Diagnostic, shown};
 use tenon_x86::Mode;
 
-use crate::assembler::{Assembler, index_of};
+use crate::assembler::{Addressing, Assembler, Section, index_of};
 use crate::cursor::Cursor;
 use crate::expression::Sight;
 use crate::formats::{Attribute, first_word, lower};
@@ -27,7 +27,7 @@ impl Assembler<'_> {
         self.begin_line();
         match line.names.text(line.names.folded(first.name())) {
             b"section" | b"segment" => self.section(cursor),
-            b"sectalign" => self.section_alignment(cursor),
+            b"sectalign" => self.section_alignment(cursor).map(drop),
             b"__?smartalign?__" => self.smart_alignment(cursor),
             b"absolute" => self.absolute(cursor),
             b"global" => self.declaration(mark::GLOBAL, cursor),
@@ -51,11 +51,12 @@ impl Assembler<'_> {
         match (name, &*word) {
             ("bits", _) => self.state.mode = self.mode(&word)?,
             ("default", "rel" | "abs") => {
-                self.early.before[0].get_or_insert(self.early.has_instructions);
-                self.state.is_relative = word == "rel";
+                self.lasting.addressing.is_set = true;
+                self.state.addressing =
+                    if word == "rel" { Addressing::Relative } else { Addressing::Absolute };
             }
             ("default", "bnd" | "nobnd") => {
-                self.early.before[1].get_or_insert(self.early.has_instructions);
+                self.lasting.bound.is_set = true;
                 self.state.is_bounded = word == "bnd";
             }
             ("default", _) => {
@@ -63,7 +64,7 @@ impl Assembler<'_> {
             }
             ("cpu", _) => self.state.processor.change(&lower(text))?,
             ("float", _) => {
-                self.early.before[2].get_or_insert(self.early.has_floats);
+                self.lasting.floats.is_set = true;
                 self.state.floats.change(&word)?;
             }
             ("warning", "push") => self.saved_warnings.push(self.state.warnings),
@@ -112,8 +113,23 @@ impl Assembler<'_> {
         Ok(())
     }
 
-    /// section = name {word ["=" value]}
     fn section(&mut self, cursor: &mut Cursor) -> Outcome {
+        match *cursor.tokens {
+            [name] if let Some(&index) = self.plain_sections.get(&name) => {
+                self.return_to_section(index);
+            }
+            [name] => {
+                let index = index_of(self.declared_section(cursor)?.id);
+                self.plain_sections.insert(name, index);
+            }
+            _ => _ = self.declared_section(cursor)?,
+        }
+        self.absolute = None;
+        Ok(())
+    }
+
+    /// section = name {word ["=" value]}
+    fn declared_section(&mut self, cursor: &mut Cursor) -> Outcome<Section> {
         let name = cursor.word().ok_or_else(|| cursor.expected("the name of a section"))?.text();
         let mut parts = Vec::new();
         while let Some(word) = cursor.word() {
@@ -124,6 +140,9 @@ impl Assembler<'_> {
                 ("align" | "valign", Some(mut value)) => Some(self.alignment(&mut value, &key)?),
                 ("start" | "vstart", Some(mut value)) => {
                     Some(self.critical(&mut value, &key)? as u64)
+                }
+                ("align" | "valign" | "start" | "vstart", None) => {
+                    return Err(Diagnostic::error(format!("{key} needs a value, as in {key}=16")));
                 }
                 _ => None,
             };
@@ -137,9 +156,7 @@ impl Assembler<'_> {
         check_name(&name)?;
         // A format may know the section though it refuses an attribute, so it is entered anyway.
         self.enter_section(&name, &attributes.collect::<Vec<_>>())
-            .inspect_err(|_| _ = self.enter_section(&name, &[]))?;
-        self.absolute = None;
-        Ok(())
+            .inspect_err(|_| _ = self.enter_section(&name, &[]))
     }
 
     fn alignment(&mut self, cursor: &mut Cursor, what: &str) -> Outcome<u64> {
@@ -151,13 +168,14 @@ impl Assembler<'_> {
         }
     }
 
-    fn section_alignment(&mut self, cursor: &mut Cursor) -> Outcome {
+    /// Raises the alignment of the section, and gives the number that was read.
+    pub fn section_alignment(&mut self, cursor: &mut Cursor) -> Outcome<u64> {
         let alignment = self.alignment(cursor, "align")?;
         if self.absolute.is_none() && alignment > 0 {
             let section = self.current_section()?;
             self.backend.align(index_of(section.id), alignment);
         }
-        Ok(())
+        Ok(alignment)
     }
 
     fn absolute(&mut self, cursor: &mut Cursor) -> Outcome {

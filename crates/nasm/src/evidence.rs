@@ -57,7 +57,11 @@ fn weight(words: &[Vec<u8>]) -> usize {
 pub fn likely_format(text: &[u8]) -> &'static Format {
     let (mut first_bits, mut widest, mut is_linked) = (None, 0, false);
     let text = &text.to_ascii_lowercase()[..];
+    let may_have_origin = memchr::memmem::find(text, b"org").is_some();
     for line in tenon_source::lines(text).map(|line| &text[line]) {
+        if widest == 8 && is_linked && !may_have_origin {
+            break;
+        }
         let mut start = words(line);
         match (start.next().unwrap_or_default(), start.next()) {
             (b"org", _) => return Format::BIN,

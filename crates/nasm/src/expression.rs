@@ -271,19 +271,27 @@ impl<'e, 'a> Evaluation<'e, 'a> {
                 [(Term::Special(special), 1)] => Ok(Value { wrt: special + 1, ..left }),
                 _ => Err(self.assembler.wrong_special()),
             },
-            (Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual | Compare, ..) => {
+            _ if is_comparison(operator) => {
                 let difference = self.sum(left, right.scaled(-1));
-                match (difference.as_plain(), self.not_plain(&[&difference])) {
-                    (Some(difference), _) => operator.apply(difference, 0).map(Value::plain),
-                    (None, Err(_)) if matches!(operator, Equal | NotEqual) => {
+                if let Some(difference) = difference.as_plain() {
+                    return operator.apply(difference, 0).map(Value::plain);
+                }
+                match self.not_plain(&[&difference]) {
+                    Err(_) if matches!(operator, Equal | NotEqual) => {
                         operator.apply(1, 0).map(Value::plain)
                     }
-                    (None, other) => other,
+                    other => other,
                 }
             }
             _ => self.not_plain(&[&left, &right]),
         }
     }
+}
+
+#[inline]
+fn is_comparison(operator: Binary) -> bool {
+    use Binary::*;
+    matches!(operator, Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual | Compare)
 }
 
 impl Domain for Evaluation<'_, '_> {
@@ -337,6 +345,8 @@ impl Domain for Evaluation<'_, '_> {
             (Binary::Add, ..) => Ok(self.sum(left, right)),
             (Binary::Subtract, ..) => Ok(self.sum(left, right.scaled(-1))),
             (Binary::Multiply, Some(factor), Some(_)) => Ok(right.scaled(factor)),
+            // NASM compares by subtracting, and that too can change the hint.
+            _ if is_comparison(operator) => self.other_binary(operator, left, right),
             (_, Some(left), Some(right)) => operator.apply(left, right).map(Value::plain),
             _ => self.other_binary(operator, left, right),
         }

@@ -1,16 +1,17 @@
 //! From the last line of the source to the [`Program`] that a format writes.
 
 use tenon_core::{Assembly, Builder, Expr, Fixup, Range, SectionOptions, SymbolId};
-use tenon_nasm_macros::{Names, Origin, Preprocessor, lex};
+use tenon_nasm_macros::{Names, Preprocessor, lex};
 use tenon_source::{Diagnostic, Span};
 use tenon_x86::Mode;
 
 use crate::assembler::{Assembler, index_of};
 use crate::cursor::Cursor;
 use crate::formats::{Base, Output, Program, Reference, Scope, Symbol};
-use crate::labels::{mark, undefined};
+use crate::labels::mark;
 use crate::layout::Patches;
 use crate::output::{Tag, fits, overflow};
+use crate::reports::carried_by;
 use crate::{Affixes, Outcome};
 
 impl Assembler<'_> {
@@ -32,7 +33,7 @@ impl Assembler<'_> {
         let mut indices = vec![None; assembly.symbols.ids().len()];
         (0..).zip(&ids).for_each(|(index, id)| indices[id.index()] = Some(index));
         for (symbol, &id) in symbols.iter_mut().zip(&ids) {
-            let place = place(Expr::symbol(id), &mut assembly, &indices);
+            let place = self.place(Expr::symbol(id), &mut assembly, &indices);
             (symbol.base, symbol.offset) = self.reports.report(place)?;
         }
         let references = self.references(&mut assembly, &indices);
@@ -93,8 +94,7 @@ impl Assembler<'_> {
         if tokens.is_empty() {
             return Ok(self.labels.sizes.get(&id).copied().unwrap_or(0));
         }
-        (self.state.scope, self.origin) =
-            (Some(id), Origin { line: symbol.span.start, call: symbol.span.end });
+        (self.state.scope, self.origin) = (Some(id), carried_by(symbol.span));
         let size = self.critical(&mut Cursor { tokens: &tokens, names }, "the size of a symbol");
         size.map(|size| size as u64).map_err(|error| {
             error.help("after the colon go function, data, hidden or the like, and then a size")
@@ -125,7 +125,7 @@ impl Assembler<'_> {
         indices: &[Option<u32>],
     ) -> Outcome<Option<Reference>> {
         let (site, tag) = (assembly.site(fixup.position), Tag::from_bits(fixup.tag));
-        let (base, target) = place(fixup.value, assembly, indices)?;
+        let (base, target) = self.place(fixup.value, assembly, indices)?;
         let (section, size) = (index_of(site.section) as u32, fixup.field.bytes() as u8);
         let from = match (fixup.field.pc_relative, tag.is_distance) {
             (true, true) => {
@@ -170,6 +170,26 @@ impl Assembler<'_> {
         Ok(None)
     }
 
+    /// Where an address lies. `indices` has the number in the output of each symbol that goes there.
+    #[inline]
+    fn place(
+        &mut self,
+        expr: Expr,
+        assembly: &mut Assembly,
+        indices: &[Option<u32>],
+    ) -> Outcome<(Base, i64)> {
+        let value = assembly.value(expr)?;
+        let base = match value.terms.first().map(|term| (term.symbol, term.section())) {
+            None => Base::Zero,
+            Some((_, Some(section))) => Base::Section(index_of(section) as u32),
+            Some((symbol, None)) => match indices[symbol.index()] {
+                Some(index) => Base::External(index),
+                None => return Err(self.guesses.undefined(&assembly.symbols, symbol)),
+            },
+        };
+        Ok((base, value.constant))
+    }
+
     /// A format for 32-bit code relocates only the low half of a 64-bit address.
     fn relocated_size(&mut self, size: u8, span: Span) -> u8 {
         if size < 8 || self.options.format.mode != Mode::Bits32 {
@@ -189,18 +209,4 @@ fn apply(patches: &Patches, assembly: &mut Assembly) {
         (bytes, rest) = rest.split_at(length as usize);
         assembly.data(assembly.site(position))[..bytes.len()].copy_from_slice(bytes);
     }
-}
-
-/// Where an address lies. `indices` has the number in the output of each symbol that goes there.
-#[inline]
-fn place(expr: Expr, assembly: &mut Assembly, indices: &[Option<u32>]) -> Outcome<(Base, i64)> {
-    let value = assembly.value(expr)?;
-    let base = match value.terms.first().map(|term| (term.symbol, term.section())) {
-        None => Base::Zero,
-        Some((_, Some(section))) => Base::Section(index_of(section) as u32),
-        Some((symbol, None)) => Base::External(
-            indices[symbol.index()].ok_or_else(|| undefined(&assembly.symbols, symbol))?,
-        ),
-    };
-    Ok((base, value.constant))
 }

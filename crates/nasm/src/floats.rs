@@ -191,7 +191,7 @@ impl Assembler<'_> {
     }
 
     fn encode_float(&mut self, shape: Shape, is_negative: bool, text: &[u8]) -> Outcome<u128> {
-        self.early.has_floats = true;
+        self.lasting.floats.note_use();
         let Shape(bits, _, fraction) = shape;
         let magnitude = match text {
             b"__?infinity?__" => infinity(shape),

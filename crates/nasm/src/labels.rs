@@ -127,7 +127,9 @@ impl Assembler<'_> {
         entry.marks |= mark::USED;
         self.repeats.is_particular = true;
         let is_pending = entry.marks & mark::PENDING != 0;
-        if is_pending && let Some(read) = &mut self.waiting.equates_read {
+        if let Some(read) = &mut self.waiting.equates_read
+            && (is_pending || !entry.is_defined())
+        {
             read.push(symbol);
         }
         let value = self.value_of(symbol);
@@ -186,15 +188,15 @@ impl Assembler<'_> {
         match (sight, self.stage, previous) {
             _ if self.builder.symbols[symbol].marks & mark::PENDING != 0 => Ok(Value::unknown()),
             (Sight::Behind, ..) => {
-                let name = shown(name);
-                Err(Diagnostic::error(format!("{name} must be defined before it is used here"))
-                    .did_you_mean(self.builder.symbols.nearest_defined(symbol)))
+                let message = format!("{} must be defined before it is used here", shown(name));
+                Err(Diagnostic::error(message).did_you_mean(self.guess_symbol(symbol)))
             }
             (_, Stage::Reading, _) => Ok(Value::at(Expr::symbol(symbol))),
             (.., Some(value)) => Ok(Value::at(value)),
             _ => {
-                if self.is_final && !self.reports.is_full() {
-                    self.report(undefined(&self.builder.symbols, symbol));
+                if self.wants_guesses() {
+                    let error = self.undefined(symbol);
+                    self.report(error);
                 }
                 Ok(Value::unknown())
             }
@@ -217,6 +219,9 @@ impl Assembler<'_> {
 
     pub fn define_equate(&mut self, symbol: SymbolId, cursor: &mut Cursor) -> Outcome {
         let line = *cursor;
+        if self.waiting.keeps_equates {
+            return self.define_kept_equate(symbol, cursor);
+        }
         let value = self.equated(cursor)?;
         let entry = &self.builder.symbols[symbol];
         let is_used_as_address = entry.marks & mark::EXTERN != 0 && entry.marks & mark::USED != 0;
@@ -237,6 +242,21 @@ impl Assembler<'_> {
         }
     }
 
+    /// Defines an equate in a whole pass, and keeps its line if its value may be yet to come.
+    fn define_kept_equate(&mut self, symbol: SymbolId, cursor: &mut Cursor) -> Outcome {
+        let (line, is_new) = (*cursor, !self.builder.symbols[symbol].is_defined());
+        self.waiting.equates_read = Some(Vec::new());
+        let value = self.equated(cursor);
+        let looks_ahead = self.waiting.equates_read.take().is_some_and(|read| !read.is_empty());
+        self.define(symbol, Definition::Equate(value?.unwrap_or(Expr::constant(0))))?;
+        // Layout knows `$` only as a place in a whole section.
+        if is_new && looks_ahead && self.absolute.is_none() && self.labels.subsections.is_none() {
+            self.builder.symbols[symbol].marks |= mark::PENDING;
+            self.keep_equate(symbol, line);
+        }
+        Ok(())
+    }
+
     /// The value that follows `equ`, if it is known.
     pub fn equated(&mut self, cursor: &mut Cursor) -> Outcome<Option<Expr>> {
         let number = self.sole_operand(cursor, |a, cursor| a.number(cursor, Sight::All))?;
@@ -253,11 +273,9 @@ impl Assembler<'_> {
             return self.define_again(symbol, definition);
         }
         (entry.definition, entry.span) = (definition, span);
-
         if entry.marks & mark::EXTERN != 0 {
             entry.marks = entry.marks & !mark::EXTERN | mark::GLOBAL;
         }
-
         self.labels.defined.push((symbol, self.waiting.count()));
         match self.builder.symbols.name(symbol) {
             [b'.', b'.', b'@', ..] => Ok(()),
@@ -361,23 +379,4 @@ impl Assembler<'_> {
 #[inline]
 pub(crate) fn is_local(name: &[u8]) -> bool {
     name.starts_with(b".") && !name.starts_with(b"..")
-}
-
-/// The error for a name that nothing defines, with the likeliest cause.
-#[cold]
-pub(crate) fn undefined(symbols: &Symbols, symbol: SymbolId) -> Diagnostic {
-    let name = symbols.name(symbol);
-    let plain = || Diagnostic::error(format!("{} is not defined", shown(name)));
-    match &name.to_ascii_lowercase()[..] {
-        b"ptr" => plain().help("NASM has no ptr: write dword [x], or say %use masm"),
-        b"rip" => plain().help("for an address that counts from rip, write [rel label]"),
-        [b'.', b'.', ..] => plain(),
-        _ => match symbols.nearest_defined(symbol) {
-            None if name.contains(&b'.') => {
-                plain().help("a label that starts with . belongs to the last label that does not")
-            }
-            None => plain().help(format!("if another file defines it, say extern {}", shown(name))),
-            guess => plain().did_you_mean(guess),
-        },
-    }
 }

@@ -14,7 +14,7 @@ use tenon_nasm_macros::{Names, Origin, Token};
 use tenon_source::{Diagnostic, shown};
 
 use crate::Outcome;
-use crate::assembler::{Assembler, Stage, State, index_of};
+use crate::assembler::{Addressing, Assembler, Stage, State, index_of};
 use crate::cursor::Cursor;
 use crate::instruction::Jump;
 use crate::output::Progress;
@@ -24,7 +24,7 @@ use crate::padding::Padding;
 const MAX_STALLED_PASSES: usize = 1000;
 
 /// A chain of forward `equ`s up to this long moves on by one link in each pass, as in NASM.
-const LONGEST_SLOW_CHAIN: usize = 16;
+pub(crate) const LONGEST_SLOW_CHAIN: usize = 16;
 
 /// What reading could not settle about the line at hand.
 #[derive(Clone, Copy)]
@@ -55,6 +55,8 @@ pub(crate) struct Waiting {
     pub is_volatile: bool,
     /// The waiting equates that the line at hand has used, if that is being noted.
     pub equates_read: Option<Vec<SymbolId>>,
+    /// Whether a whole pass keeps the equates that look ahead, to put them in order.
+    pub keeps_equates: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -135,6 +137,12 @@ impl Assembler<'_> {
         self.open_tail(Item::Equate(symbol, line));
     }
 
+    /// The same in a whole pass, where the equate has a value already and nothing is left open.
+    pub fn keep_equate(&mut self, symbol: SymbolId, line: Cursor) {
+        let line = self.keep(line);
+        self.add_item(Item::Equate(symbol, line));
+    }
+
     /// Leaves zeros for the line at hand, which has its size already.
     pub fn wait_for_values(&mut self, start: Progress, line: Cursor) {
         let end = self.builder.bytes().len();
@@ -146,9 +154,14 @@ impl Assembler<'_> {
 
     #[inline]
     fn open_tail(&mut self, item: Item) {
+        self.add_item(item);
+        self.builder.tail(Tail::Open, self.span());
+    }
+
+    #[inline]
+    fn add_item(&mut self, item: Item) {
         self.waiting.items.push(item);
         self.waiting.places.push((self.builder.position(), self.origin));
-        self.builder.tail(Tail::Open, self.span());
     }
 
     fn keep(&mut self, line: Cursor) -> u32 {
@@ -157,6 +170,11 @@ impl Assembler<'_> {
         tokens.extend_from_slice(line.tokens);
         lines.push(Line { tokens: start..tokens.len() as u32, state: self.state, size: None });
         lines.len() as u32 - 1
+    }
+
+    #[inline]
+    fn is_in_first_pass(&self) -> bool {
+        !self.labels.defined_after.is_empty()
     }
 
     /// Gives every waiting line its size, and then its bytes.
@@ -174,6 +192,20 @@ impl Assembler<'_> {
         let patches = layout.write(&passes);
         self.state = state;
         Ok(patches)
+    }
+
+    /// After a whole pass, takes the equates that it kept to the end of any long chain.
+    pub fn hasten_equates(&mut self, names: &Names) -> Outcome {
+        if self.waiting.items.is_empty() {
+            return Ok(());
+        }
+        let (state, tokens) = (self.state, std::mem::take(&mut self.waiting.tokens));
+        (self.stage, self.absolute) = (Stage::Measuring, None);
+        let mut layout =
+            Layout { assembler: self, tokens: Cursor { tokens: &tokens, names }, changed: 0 };
+        layout.long_chain()?.into_iter().for_each(|index| layout.revise_equate(index));
+        self.state = state;
+        Ok(())
     }
 
     fn prepare_first_pass(&mut self) {
@@ -213,7 +245,7 @@ impl Sizer for Layout<'_, '_> {
     fn size(&mut self, index: usize, offset: i64) -> i64 {
         let assembler = &*self.assembler;
         match assembler.waiting.items[index] {
-            Item::NearJump { jump, label, long } if assembler.labels.defined_after.is_empty() => {
+            Item::NearJump { jump, label, long } if !assembler.is_in_first_pass() => {
                 let target = assembler.builder.offset(label) + i64::from(jump.addend);
                 if Jump::reaches(target - offset) { 2 } else { long.into() }
             }
@@ -319,11 +351,10 @@ impl Layout<'_, '_> {
         let length = assembler.builder.output_since(start).0.len() as i64;
         assembler.builder.rewind(start);
         let size = if outcome.is_ok() { length.saturating_add(assembler.gap) } else { 0 };
-        let Waiting { open_uses, is_volatile, lines, .. } = &mut assembler.waiting;
-        let is_fixed =
-            *open_uses == 0 && !*is_volatile && assembler.labels.defined_after.is_empty();
+        let Waiting { open_uses, is_volatile, .. } = assembler.waiting;
+        let is_fixed = open_uses == 0 && !is_volatile && !assembler.is_in_first_pass();
         if let (Item::Line(line), true, Ok(())) = (item, is_fixed, outcome) {
-            lines[line as usize].size = Some(size);
+            assembler.waiting.lines[line as usize].size = Some(size);
         }
         size
     }
@@ -352,6 +383,9 @@ impl Layout<'_, '_> {
         let Range { start, end } = line.tokens;
         let cursor = &mut self.tokens.over(&self.tokens.tokens[start as usize..end as usize]);
         assembler.state = line.state;
+        if line.state.addressing == Addressing::Inherited && assembler.is_in_first_pass() {
+            assembler.state.addressing = Addressing::Absolute;
+        }
         let Item::Equate(symbol, _) = item else { return assembler.body(cursor) };
         let value = assembler.equated(cursor);
         let known = value.as_ref().ok().copied().flatten();
@@ -382,6 +416,9 @@ impl Layout<'_, '_> {
         size: Option<i64>,
         out: &mut Patches,
     ) {
+        if self.assembler.reports.is_full() {
+            return;
+        }
         let start = self.go_to(place, self.assembler.builder.offset(place.0));
         let outcome = self.emit(item).and_then(|()| self.assembler.suit_section(start));
         let assembler = &mut *self.assembler;

@@ -3,8 +3,9 @@
 //! NASM reads its source again in every pass. Here it is read once, and most lines become bytes at
 //! once. The few that must wait for addresses are kept, and only those go through NASM's passes:
 //! see [`layout`]. Whole passes are made only if the preprocessor or a directive needs an address
-//! that is not yet settled.
+//! that is not yet settled: see [`rereading`].
 
+mod advice;
 mod assembler;
 mod cursor;
 mod data;
@@ -23,6 +24,7 @@ mod padding;
 mod reading;
 mod repeats;
 mod reports;
+mod rereading;
 mod statement;
 mod subsections;
 mod survey;

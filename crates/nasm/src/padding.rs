@@ -1,6 +1,6 @@
 //! `align`, as it comes from the standard macro or from `%use smartalign`.
 
-use tenon_nasm_macros::{Kind, Token};
+use tenon_nasm_macros::Kind;
 use tenon_source::Diagnostic;
 use tenon_x86::Mode;
 
@@ -84,33 +84,13 @@ impl Padding {
     }
 }
 
-/// The N of `(((N) - (($-$$) % (N))) % (N)) nop`, if that is all that the tokens are.
-fn usual_step(cursor: &Cursor) -> Option<u32> {
-    use Kind::{Base, CloseParen as C, Here, Minus, Name, Number as N, OpenParen as O, Percent};
-    #[rustfmt::skip]
-    const SHAPE: [Kind; 24] = [
-        O, O, O, N, C, Minus, O, O, Here, Minus, Base, C, Percent, O, N, C, C, C, Percent, O, N, C, C,
-        Name,
-    ];
-    let tokens: &[Token; 24] = cursor.tokens.try_into().ok()?;
-    let step = tokens[3].plain_number()?;
-    let is_it = tokens.iter().zip(SHAPE).all(|(token, kind)| token.is(kind))
-        && [14, 20].iter().all(|&at| tokens[at].plain_number() == Some(step))
-        && cursor.names.text(tokens[23].name()) == b"nop";
-    u32::try_from(step).ok().filter(|step| is_it && step.is_power_of_two())
-}
-
 impl Assembler<'_> {
-    /// Takes the rest of a `times` if it is a plain `align`, which layout then need not read again.
-    pub fn usual_alignment(&mut self, cursor: &Cursor) -> bool {
-        let is_open = self.stage == Stage::Reading && self.known_offset().is_none();
-        let Some(step) = usual_step(cursor).filter(|_| is_open && self.absolute.is_none()) else {
-            return false;
-        };
+    /// Aligns the section, and the place in it with `nop`s.
+    pub fn plain_alignment(&mut self, cursor: &mut Cursor) -> Outcome {
+        let step = self.section_alignment(cursor)?.max(1) as u32;
+        cursor.expect_end()?;
         let (most, long_jump, may_be_short) = (u32::MAX, 0, false);
-        self.doubt =
-            Doubt::Padding(Padding { step, fillers: SINGLE, most, long_jump, may_be_short });
-        true
+        self.pad_or_wait(Padding { step, fillers: SINGLE, most, long_jump, may_be_short })
     }
 
     /// smartalign = mode "," threshold "," step
@@ -144,22 +124,28 @@ impl Assembler<'_> {
         self.take_place()?;
         let start = self.builder.progress();
         self.begin_line();
-        match self.known_offset() {
-            Some(offset) => {
-                self.line_offset = offset;
-                self.pad(padding)?;
-            }
-            None => self.doubt = Doubt::Padding(padding),
-        }
+        self.pad_or_wait(padding)?;
         self.commit(start, *cursor)
+    }
+
+    fn pad_or_wait(&mut self, padding: Padding) -> Outcome {
+        let Some(offset) = self.known_offset() else {
+            self.doubt = Doubt::Padding(padding);
+            return Ok(());
+        };
+        self.line_offset = offset;
+        self.pad(padding)
     }
 
     /// `$-$$`, if nothing of open size has come before.
     fn known_offset(&self) -> Option<i64> {
-        if let Some(absolute) = self.absolute {
-            return absolute.as_plain();
+        match (self.stage, self.absolute) {
+            (Stage::Reading, Some(absolute)) => absolute.as_plain(),
+            (Stage::Reading, None) => {
+                self.builder.distance(self.start_position(self.section?), self.builder.position())
+            }
+            (_, absolute) => Some(absolute.map_or(self.line_offset, |it| it.offset)),
         }
-        self.builder.distance(self.start_position(self.section?), self.builder.position())
     }
 
     pub fn pad(&mut self, padding: Padding) -> Outcome {

@@ -1,19 +1,15 @@
-//! Draws the lines of a source from the preprocessor: once or, where that will not do, once a pass.
+//! Draws the lines of a source from the preprocessor, and answers its questions.
 
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use tenon_core::Definition;
-use tenon_nasm_macros::{Names, Preprocessor, Token};
+use tenon_nasm_macros::{Kind, Names, Preprocessor, Token};
 use tenon_source::{Diagnostic, Diagnostics, SourceFile, Sources, Text};
 
-use crate::assembler::{Assembler, Stage, State};
+use crate::assembler::{Assembler, Stage};
 use crate::cursor::Cursor;
 use crate::expression::Sight;
-use crate::floats::FloatOptions;
-use crate::labels::mark;
-use crate::layout::Patience;
 use crate::{Finished, Host, MacroOptions, Options, Outcome, Output};
 
 /// Assembles a source, which must be in `sources`.
@@ -27,10 +23,7 @@ pub fn assemble(
     let mut preprocessor = preprocessor(source, options);
     let mut assembler = Assembler::new(options, host, sources);
     assembler.read(&mut preprocessor);
-    if assembler.needs_passes {
-        assembler = Assembler::new(options, assembler.host, assembler.sources);
-        assembler = in_whole_passes(assembler, &mut preprocessor);
-    }
+    let mut assembler = assembler.read_again_if_needed(&mut preprocessor);
     let product =
         assembler.finish(&source.name, &mut preprocessor).filter(|_| !assembler.has_errors());
     assembler.deliver(&preprocessor, diagnostics);
@@ -61,40 +54,8 @@ fn preprocessor(source: &Arc<SourceFile>, options: &Options) -> Preprocessor {
     Preprocessor::new(source.clone(), MacroOptions { format, ..options.macros.clone() })
 }
 
-/// Reads the source until no label changes, and then once more for the output and the diagnostics.
-fn in_whole_passes<'a>(
-    mut assembler: Assembler<'a>,
-    preprocessor: &mut Preprocessor,
-) -> Assembler<'a> {
-    let (mut patience, mut is_first, mut is_final) = (Patience::new(), true, false);
-    loop {
-        (assembler.stage, assembler.is_final) = (Stage::Rereading, is_final);
-        preprocessor.restart();
-        assembler.read(preprocessor);
-        let values: Vec<_> =
-            assembler.builder.symbols.ids().map(|id| assembler.value_of(id)).collect();
-        let before = |index: usize| assembler.labels.previous.get(index).copied().flatten();
-        let changes =
-            values.iter().enumerate().filter(|&(index, &value)| value != before(index)).count();
-        let outcome = match (is_final, changes) {
-            (true, 0) => return assembler,
-            (true, _) => Err(Diagnostic::error("labels change their values in the last pass")),
-            (false, _) => patience.note(changes),
-        };
-        if let Err(error) = outcome {
-            assembler.reports.push(error);
-            return assembler;
-        }
-        // The first pass never counts as one that changed nothing.
-        is_final = changes == 0 && !is_first;
-        is_first = false;
-        assembler.labels.previous = values;
-        assembler = assembler.for_next_pass();
-    }
-}
-
 impl<'a> Assembler<'a> {
-    fn read(&mut self, preprocessor: &mut Preprocessor) {
+    pub fn read(&mut self, preprocessor: &mut Preprocessor) {
         let notes_lines = self.options.keep_statements || self.options.debug_info;
         while let Some(line) = preprocessor.next_line(&mut Link { assembler: self, pass: None }) {
             self.origin = line.origin;
@@ -104,33 +65,12 @@ impl<'a> Assembler<'a> {
             if let Err(error) = self.line(&mut Cursor { tokens: line.tokens, names: line.names }) {
                 self.report(error);
             }
-            if self.needs_passes || self.reports.is_full() {
+            if self.needs_passes || self.reports.is_full() || self.is_past_hope() {
                 return;
             }
         }
         self.builder.end_statement();
         self.name_sections();
-        let State { is_relative, is_bounded, floats, .. } = self.state;
-        let lasting = [is_relative, is_bounded, floats != FloatOptions::default()];
-        let reaches_back =
-            self.early.before.into_iter().zip(lasting).any(|pair| pair == (Some(true), true));
-        self.needs_passes |= reaches_back && self.stage == Stage::Reading;
-    }
-
-    /// Forgets all but the names, which of them are global, and the settings that NASM keeps.
-    fn for_next_pass(self) -> Assembler<'a> {
-        let Assembler { options, host, sources, builder, words, mut labels, state, .. } = self;
-        let mut symbols = builder.symbols;
-        for symbol in symbols.ids() {
-            symbols[symbol].definition = Definition::Undefined;
-            symbols[symbol].marks &= mark::GLOBAL;
-        }
-        labels.defined.clear();
-        let mut next = Assembler { words, labels, ..Assembler::new(options, host, sources) };
-        next.builder.symbols = symbols;
-        let State { is_relative, is_bounded, floats, .. } = state;
-        next.state = State { is_relative, is_bounded, floats, ..next.state };
-        next
     }
 
     /// The value of an expression of the preprocessor's.
@@ -178,7 +118,7 @@ impl tenon_nasm_macros::Host for Link<'_, '_> {
     }
 
     fn warns_of(&self, class: &'static str) -> bool {
-        self.assembler.is_final && self.assembler.state.warnings.severity(class).is_some()
+        self.assembler.warns_of(class)
     }
 
     fn warn(&mut self, class: &'static str, warning: Diagnostic) {
@@ -188,9 +128,7 @@ impl tenon_nasm_macros::Host for Link<'_, '_> {
     }
 
     fn evaluate(&mut self, tokens: &mut &[Token], names: &Names) -> Outcome<i64> {
-        let is_address = |token: &Token| {
-            token.is(tenon_nasm_macros::Kind::Here) || token.is(tenon_nasm_macros::Kind::Base)
-        };
+        let is_address = |token: &Token| token.is(Kind::Here) || token.is(Kind::Base);
         if self.pass.is_some() && tokens.iter().any(is_address) {
             return Err(Diagnostic::error(
                 "there are no addresses when the source is only preprocessed",

@@ -99,6 +99,10 @@ pub(crate) fn carried(origin: Origin) -> Span {
     Span { start: origin.line, end: origin.call }
 }
 
+pub(crate) fn carried_by(span: Span) -> Origin {
+    Origin { line: span.start, call: span.end }
+}
+
 /// A copy with another severity, and each of its spans replaced.
 fn rebuilt(
     old: &Diagnostic,
@@ -116,6 +120,8 @@ impl Assembler<'_> {
     pub fn report(&mut self, diagnostic: Diagnostic) {
         if self.is_final {
             self.reports.push(diagnostic.at(self.span()));
+        } else {
+            self.early_errors += 1;
         }
     }
 
@@ -125,6 +131,11 @@ impl Assembler<'_> {
         if let Some(warning) = self.graded(class, warning) {
             self.report(warning);
         }
+    }
+
+    /// Whether a warning of this class would be shown.
+    pub fn warns_of(&self, class: &str) -> bool {
+        self.is_final && self.state.warnings.severity(class).is_some()
     }
 
     /// The warning as it is to be shown, if it is.
@@ -147,7 +158,7 @@ impl Assembler<'_> {
         for report in self.reports.take() {
             let subject = report.message().split(' ').next().filter(|&word| word != "a");
             diagnostics.push(rebuilt(&report, report.severity(), |span| {
-                let origin = Origin { line: span.start, call: span.end };
+                let origin = carried_by(span);
                 let line = preprocessor.origins().span(origin, preprocessor.names(), self.sources);
                 subject.map_or(line, |word| Origins::narrow(line, word.as_bytes(), self.sources))
             }));

@@ -1,30 +1,15 @@
 //! One line of the source: a label, then a directive, data or an instruction.
 
-use tenon_nasm_macros::{Kind, Token};
-use tenon_source::{Diagnostic, nearest};
+use tenon_nasm_macros::Kind;
+use tenon_source::Diagnostic;
 
 use crate::Outcome;
 use crate::assembler::{Assembler, Stage};
 use crate::cursor::Cursor;
 use crate::expression::Sight;
-use crate::instruction::{Prefixes, instruction_names};
+use crate::instruction::Prefixes;
 use crate::layout::Doubt;
 use crate::words::{Keyword, Word};
-
-/// What the standard macros make directives of, for a guess at a mistyped one.
-pub(crate) const DIRECTIVES: &str = "section segment global extern common bits default align alignb org struc \
-    endstruc istruc iend absolute times incbin resb resw resd resq db dw dd dq equ";
-
-/// How other assemblers say things, and what to write here.
-#[rustfmt::skip]
-const FOREIGN: &[(&str, &str)] = &[
-    (".text .data .bss .rodata .code .section", "a section starts with a line such as section .text"),
-    (".globl .global public", "a label is made visible to other files by global NAME"),
-    (".byte .word .long .quad .ascii .asciz .string", "data is made by db, dw, dd and dq"),
-    ("proc endp", "a procedure is only a label, as in name:, and ends with ret"),
-    ("org", "org is only for flat binaries: assemble with -f bin"),
-    ("include", "write %include \"file\""),
-];
 
 impl Assembler<'_> {
     /// line = "[" directive "]" | [label [":"]] ["equ" expression | statement]
@@ -34,10 +19,10 @@ impl Assembler<'_> {
         let has_colon = cursor.has(1, Kind::Colon);
         match self.words.of(first, cursor.names) {
             Word::Other if first.is(Kind::OpenBracket) => return self.directive(cursor),
-            Word::Label(_) => {}
+            Word::Label(_) if !cursor.names.is_operator(first) => {}
             Word::Instruction(_) | Word::Unsupported | Word::Data(_) | Word::Reserve(_)
                 if has_colon => {}
-            Word::Register(_) | Word::Prefix(_) | Word::Size(_) | Word::Keyword(_) if has_colon => {
+            word if has_colon && !matches!(word, Word::Other) => {
                 let name = cursor.names.shown(&[first]);
                 return Err(Diagnostic::error(format!(
                     "{name} is reserved, and cannot be a label"
@@ -55,7 +40,7 @@ impl Assembler<'_> {
                 return self.define_equate(symbol, cursor);
             }
             word if !has_colon && !cursor.tokens.is_empty() && !starts_statement(word, cursor) => {
-                return Err(no_instruction(first, cursor));
+                return Err(self.no_instruction(first, cursor));
             }
             _ => self.define_label(first, cursor.names)?,
         }
@@ -63,7 +48,7 @@ impl Assembler<'_> {
             return self.statement(cursor);
         }
         if !has_colon {
-            self.warn_of_orphan(first, cursor);
+            self.warn_of_orphan(first, cursor.names);
         }
         Ok(())
     }
@@ -114,7 +99,7 @@ impl Assembler<'_> {
             }
             if !starts_statement(word, cursor) {
                 return Err(match (word, cursor.peek()) {
-                    (Word::Label(_), Some(name)) => no_instruction(name, &cursor.over(&[])),
+                    (Word::Label(_), Some(name)) => self.no_instruction(name, &cursor.over(&[])),
                     (Word::Keyword(Keyword::Equ), _) => {
                         Diagnostic::error("equ needs a name before it")
                     }
@@ -125,9 +110,12 @@ impl Assembler<'_> {
             cursor.skip(1);
             match word {
                 Word::Data(size) => return self.repeat(count, |a| a.data(size, cursor)),
+                Word::Reserve(_) if prefixes != Prefixes::default() => {
+                    return Err(Diagnostic::error("reserved space takes no prefix"));
+                }
                 Word::Reserve(size) => return self.repeat(count, |a| a.reserve(size, cursor)),
                 Word::Keyword(Keyword::Incbin) => return self.repeat(count, |a| a.incbin(cursor)),
-                Word::Keyword(_) if self.usual_alignment(cursor) => return Ok(()),
+                Word::Keyword(Keyword::Align) => return self.plain_alignment(cursor),
                 Word::Keyword(_) => count = self.times(cursor)?,
                 Word::Unsupported => {
                     let name = cursor.names.shown(&[token]);
@@ -138,16 +126,14 @@ impl Assembler<'_> {
         }
     }
 
-    /// NASM reads what follows `equ` and `resb` as it does an instruction's operands, so a size may
-    /// come before it and a comma after.
+    /// NASM reads what follows `equ` and `resb` as it does an instruction's operands, so `strict`
+    /// may come before it and a comma after.
     pub fn sole_operand<T>(
         &mut self,
         cursor: &mut Cursor,
         read: impl FnOnce(&mut Self, &mut Cursor) -> Outcome<T>,
     ) -> Outcome<T> {
-        while let Word::Size(_) | Word::Keyword(Keyword::Strict) =
-            self.word(cursor.peek(), cursor.names)
-        {
+        if let Word::Keyword(Keyword::Strict) = self.word(cursor.peek(), cursor.names) {
             cursor.skip(1);
         }
         let operand = read(self, cursor)?;
@@ -176,60 +162,15 @@ impl Assembler<'_> {
             }
         }
     }
-
-    #[cold]
-    fn warn_of_orphan(&mut self, label: Token, cursor: &Cursor) {
-        if self.reports.has_enough_warnings() {
-            return;
-        }
-        let name = cursor.names.shown(&[label]);
-        let warning = Diagnostic::warning(format!("{name} alone on a line is taken as a label"));
-        let warning = advised(warning, &name).help(format!("if it is a label, write {name}:"));
-        self.warn("label-orphan", warning);
-    }
 }
 
 #[inline]
 fn starts_statement(word: Word, cursor: &Cursor) -> bool {
     match word {
         Word::Instruction(_) | Word::Unsupported | Word::Prefix(_) => true,
-        Word::Data(_) | Word::Reserve(_) | Word::Keyword(Keyword::Times | Keyword::Incbin) => true,
+        Word::Data(_) | Word::Reserve(_) => true,
+        Word::Keyword(Keyword::Times | Keyword::Incbin | Keyword::Align) => true,
         Word::Register(register) => register.class == tenon_x86::Class::Segment,
         _ => cursor.is_at(Kind::OpenBrace),
     }
-}
-
-/// The error for a name that would have to be an instruction, given the `rest` of its line.
-#[cold]
-fn no_instruction(name: Token, rest: &Cursor) -> Diagnostic {
-    let name = rest.names.shown(&[name]);
-    let next = rest.peek().filter(|next| next.is(Kind::Name)).map(|next| rest.names.shown(&[next]));
-    let is_known = |name: &str| advice(name).is_some() || guess(name).is_some();
-    // With no colon, either word may be the slip.
-    let next =
-        next.filter(|next| advice(next).is_some() || (!is_known(&name) && !rest.ends_operand(1)));
-    let name = next.filter(|next| is_known(next)).unwrap_or(name);
-    advised(
-        Diagnostic::error(format!("{name} is not an instruction, a directive or a macro")),
-        &name,
-    )
-}
-
-fn advised(diagnostic: Diagnostic, name: &str) -> Diagnostic {
-    match advice(name) {
-        Some(advice) => diagnostic.help(advice),
-        None => diagnostic.did_you_mean(guess(name)),
-    }
-}
-
-fn advice(name: &str) -> Option<&'static str> {
-    let has_it = |names: &str| names.split(' ').any(|known| known.eq_ignore_ascii_case(name));
-    FOREIGN.iter().find(|row| has_it(row.0)).map(|row| row.1)
-}
-
-fn guess(name: &str) -> Option<String> {
-    nearest(
-        name.as_bytes(),
-        instruction_names().chain(DIRECTIVES.split_whitespace()).map(str::as_bytes),
-    )
 }

@@ -10,9 +10,9 @@ use tenon_source::lines;
 use tenon_source::survey::{Mention, Role, Scope, Survey, TokenKind, Vocabulary, words_of};
 use tenon_x86::Register;
 
+use crate::advice::DIRECTIVES;
 use crate::instruction::instruction_names;
 use crate::labels::is_local;
-use crate::statement::DIRECTIVES;
 use crate::words::{Keyword, Word, Words};
 
 /// The names that start with `%$`. Which context one is in shows only when the macros run.

@@ -32,6 +32,8 @@ pub(crate) enum Keyword {
     Equ,
     Incbin,
     Times,
+    /// What the preprocessor makes of a plain `align`.
+    Align,
     Strict,
     Short,
     Near,
@@ -88,6 +90,7 @@ pub(crate) fn classify(name: &[u8]) -> Word {
         b"equ" => Keyword::Equ,
         b"incbin" => Keyword::Incbin,
         b"times" => Keyword::Times,
+        b"__?align?__" => Keyword::Align,
         b"strict" => Keyword::Strict,
         b"short" => Keyword::Short,
         b"near" => Keyword::Near,

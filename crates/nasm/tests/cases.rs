@@ -127,6 +127,40 @@ fn each_case_gives_what_it_says_however_it_is_saved() {
     assert!(faults.is_empty(), "{faults}");
 }
 
+/// The `%if` needs an address that the jump moves.
+const IN_WHOLE_PASSES: &str = "jmp far_off\n%if $ - $$\n%endif\nfar_off:\n";
+
+#[test]
+fn a_long_chain_of_equates_takes_few_whole_passes() {
+    const LINKS: u32 = 5000;
+    let chain: String = (0..LINKS).map(|at| format!("n{at} equ n{} + 1\n", at + 1)).collect();
+    let text = format!("{IN_WHOLE_PASSES}dd n0\n{chain}n{LINKS}");
+    let (output, _) = run(format!("{text} equ $ - $$").as_bytes(), "");
+    assert_eq!(output.unwrap().bytes[2..], (LINKS + 6).to_le_bytes());
+    let (_, said) = run(format!("{text} equ n0").as_bytes(), "");
+    assert!(said[0].2.contains("defined by itself"), "{said:?}");
+}
+
+#[test]
+fn a_loop_of_errors_ends_with_its_own_error_in_whole_passes() {
+    let text = format!("{IN_WHOLE_PASSES}%rep 100000000\nmvo ax, 1\n%endrep");
+    let (_, said) = run(text.as_bytes(), "");
+    assert!(
+        matches!(&said[..], [(6, _, error)] if error.contains("did you mean mov?")),
+        "{said:?}"
+    );
+}
+
+/// Only a long source has its lines remembered, by the preprocessor and by the assembler.
+#[test]
+fn a_repeated_line_follows_the_macros_and_the_mode_of_its_place() {
+    let lines = "mov ax, value\n".repeat(5000);
+    let text = format!("%define value 1\n{lines}%define value 2\n{lines}bits 32\n{lines}");
+    let expected =
+        [&[0xB8, 1, 0][..], &[0xB8, 2, 0], &[0x66, 0xB8, 2, 0]].map(|it| it.repeat(5000));
+    assert!(run(text.as_bytes(), "").0.unwrap().bytes == expected.concat());
+}
+
 #[test]
 fn mangled_cases_give_output_or_an_error() {
     let (cases, mut random) = (cases(), fastrand::Rng::with_seed(6));

@@ -20,3 +20,6 @@ _table: dd      _third - $, _second - _table, _first.inner - _first
         jmp     _second.inner
 _third: jmp     _second
         dd      _first - $, $ - _third
+%use smartalign
+        align   16
+        ret

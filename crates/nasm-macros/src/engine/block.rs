@@ -45,12 +45,17 @@ pub struct Line {
 impl Line {
     pub const UNLINKED: u32 = u32::MAX;
 
-    /// A line that is in no block.
+    /// A line that is in no block, with tokens of these kinds.
     #[inline]
-    pub fn new(tokens: &[Token], at: u32, directive: Option<Directive>) -> Line {
-        let needs_substitution = tokens.iter().any(|token| token.is_in(SUBSTITUTED));
+    pub fn new(kinds: Kinds, at: u32, directive: Option<Directive>) -> Line {
+        let needs_substitution = kinds.overlaps(SUBSTITUTED);
         let (closer, last) = (Line::UNLINKED, Line::UNLINKED);
         Line { first: 0, end: 0, at, closer, last, directive, needs_substitution, shortcut: None }
+    }
+
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.directive.is_none() && !self.needs_substitution
     }
 }
 

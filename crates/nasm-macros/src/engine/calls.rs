@@ -161,12 +161,12 @@ impl Engine {
         else {
             return Ok(Outcome::Output);
         };
-        if self.try_call(line, 0, host)? {
-            return Ok(Outcome::Consumed);
+        if let Some(outcome) = self.try_call(line, 0, host)? {
+            return Ok(outcome);
         }
         let has_colon = line.tokens.get(1).is_some_and(|second| second.is(Kind::Colon));
         let at = if has_colon { 2 } else { 1 };
-        if !self.try_call(line, at, host)? {
+        if self.try_call(line, at, host)? != Some(Outcome::Consumed) {
             return Ok(Outcome::Output);
         }
         if let Some(call) =
@@ -183,19 +183,28 @@ impl Engine {
         Ok(Outcome::Label)
     }
 
-    /// Starts the macro that the token at `at` calls, and returns whether there is one.
+    /// Starts the macro that the token at `at` calls, if there is one. A wrapper gives its line at once.
     #[inline(always)]
-    fn try_call(&mut self, line: &List, at: usize, host: &mut dyn Host) -> Result<bool> {
+    fn try_call(
+        &mut self,
+        line: &mut List,
+        at: usize,
+        host: &mut dyn Host,
+    ) -> Result<Option<Outcome>> {
         let Some(&token) = line.tokens.get(at).filter(|token| token.is_in(Kinds::IDENTIFIERS))
         else {
-            return Ok(false);
+            return Ok(None);
         };
         let name = self.whole_name(token);
         let family = self.pass.macros.family(name, &self.names);
-        match family.iter().rposition(|known| known.answers_to(name) && known.can_be_called()) {
-            Some(newest) => self.call_if_fitting(name, newest, line, at, host),
-            None => Ok(false),
+        let newest = family.iter().rposition(|it| it.answers_to(name) && it.can_be_called());
+        let Some(newest) = newest else { return Ok(None) };
+        if let Some(wrapper) = family[newest].wrapper
+            && self.unwrap_call(wrapper, line, at, host)?
+        {
+            return Ok(Some(Outcome::Output));
         }
+        Ok(self.call_if_fitting(name, newest, line, at, host)?.then_some(Outcome::Consumed))
     }
 
     fn call_if_fitting(
@@ -289,7 +298,7 @@ impl Engine {
     #[inline]
     fn call(&mut self, fit: Fit, name: Token, first_argument: usize, first_token: usize) -> Result {
         let Fit { definition, given, end, count, loses_defaults } = fit;
-        self.push_lines(definition.body.clone(), Role::Call)?.is_listed &= !definition.is_quiet;
+        self.push_lines(definition.body.clone(), Role::Call)?;
         let at = self.at();
         let calls = &mut self.pass.calls;
         calls.arguments.truncate(first_argument + given.min(count));

@@ -8,7 +8,6 @@
 use tenon_source::Diagnostic;
 
 use super::functions::Function;
-
 use super::parentheses::Argument;
 use super::singles::{COMPLEX, SingleId, Singles, takes};
 use super::{Engine, List, MAX_LINE, Result};
@@ -71,11 +70,13 @@ impl Engine {
             if !token.is_in(NOTABLE) {
                 continue;
             }
-            let resolved = if token.is(Kind::Name) {
-                self.pass.singles.resolve(*token, &self.names)
-            } else {
-                COMPLEX
-            };
+            if !token.is(Kind::Name) {
+                return Some(index);
+            }
+            if self.pass.singles.is_known_to_stay(*token) {
+                continue;
+            }
+            let resolved = self.pass.singles.resolve(*token, &self.names);
             if resolved == COMPLEX {
                 return Some(index);
             }

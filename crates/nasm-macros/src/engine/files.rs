@@ -4,13 +4,14 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tenon_source::{Diagnostic, SourceFile, Span, Text};
+use tenon_source::{Diagnostic, SourceFile, Text};
 
 use super::block::{Block, Body, Line};
 use super::directive::Directive;
 use super::frames::{Frame, Input, Nesting, Outcome};
-use super::{Engine, List, Map, Result};
-use crate::lexer::{Flaw, lex_macros};
+use super::recent::RecentLines;
+use super::{Engine, List, Map, Result, Set};
+use crate::lexer::{Flaw, Lexed};
 use crate::{Host, Kind, Origins, Token, unquote};
 
 /// How many files may be inside one another.
@@ -23,13 +24,14 @@ pub struct Files {
     /// By the name that `%include` gave.
     read: Map<PathBuf, Arc<SourceFile>>,
     /// Those that this pass has included, by the path at which they were found.
-    included: Map<PathBuf, ()>,
+    included: Set<PathBuf>,
     dependencies: Vec<PathBuf>,
-    is_dependency: Map<PathBuf, ()>,
+    is_dependency: Set<PathBuf>,
     /// What the command line says to read first.
     pub prelude: Option<Arc<SourceFile>>,
     /// The tokens of the line in hand.
     line: Vec<Token>,
+    recent: RecentLines,
 }
 
 impl Files {
@@ -38,7 +40,7 @@ impl Files {
     }
 
     pub fn depend_on(&mut self, path: &Path) {
-        if self.is_dependency.insert(path.to_owned(), ()).is_none() {
+        if self.is_dependency.insert(path.to_owned()) {
             self.dependencies.push(path.to_owned());
         }
     }
@@ -86,23 +88,25 @@ impl Engine {
         &self.files.dependencies
     }
 
-    pub(super) fn push_file(
-        &mut self,
-        file: Arc<SourceFile>,
-        is_first_reading: bool,
-    ) -> Result<&mut Frame> {
+    pub(super) fn push_file(&mut self, file: Arc<SourceFile>, is_first_reading: bool) -> Result {
         let calls_hidden_before = self.pass.calls.hide();
         let reader =
             Reader { file, next: 0, is_first_reading, numbering: None, calls_hidden_before };
         let frame = self.push_frame(Input::File(Box::new(reader)))?;
         frame.outer_conditions = frame.conditions;
-        Ok(frame)
+        Ok(())
     }
 
     pub(super) fn run_file_line(&mut self, out: &mut List, host: &mut dyn Host) -> Result<Outcome> {
         let mut tokens = std::mem::take(&mut self.files.line);
         let outcome = match self.read_line(&mut tokens, host) {
             Some(_) if tokens.is_empty() && !self.keeps_blank_lines => Ok(Outcome::Consumed),
+            Some(line) if line.is_plain() && self.is_live() => {
+                // Nothing is put into it, so it need not be copied.
+                std::mem::swap(&mut tokens, &mut out.tokens);
+                out.ends_spaced = false;
+                self.count_line(&out.tokens).and_then(|()| self.expand_statement(out, host))
+            }
             Some(line) => self.run_line(&line, &tokens, out, host),
             None => self.end_file().map(|()| Outcome::Consumed),
         };
@@ -123,17 +127,18 @@ impl Engine {
         self.pass.work = if is_first_reading { 0 } else { self.pass.work + 1 + text.len() as u64 };
         tokens.clear();
         let may_matter = is_live || matches!(text.trim_ascii_start(), [b'%' | b'#', ..]);
-        let flaw = may_matter.then(|| lex_macros(text, &mut self.names, tokens)).flatten();
-        if frame.is_listed {
-            self.list(host);
-        }
+        let Lexed { kinds, flaw } = if may_matter {
+            self.files.recent.lex(text, &mut self.names, tokens)
+        } else {
+            Lexed::default()
+        };
         if is_renumbered {
             self.number_next_line(host);
         }
         if let Some(flaw) = flaw.filter(|_| is_live) {
             self.warn_of_flaw(flaw, host);
         }
-        Some(Line::new(tokens, at, Directive::of(tokens, &self.names)))
+        Some(Line::new(kinds, at, Directive::of(tokens, &self.names)))
     }
 
     #[cold]
@@ -161,7 +166,7 @@ impl Engine {
                 break Some(block.finish(&self.names));
             } else if line.directive == Some(Directive::Line) {
                 self.mark_line(&tokens, host)?;
-            } else if !tokens.is_empty() || self.keeps_blank_lines || self.options.lists {
+            } else if !tokens.is_empty() || self.keeps_blank_lines {
                 block.push(&tokens, line);
             }
         };
@@ -210,7 +215,7 @@ impl Engine {
         let Some(file) = self.open(name, host)? else { return Ok(()) };
         let path: PathBuf =
             Path::new(&file.name).components().filter(|part| part.as_os_str() != ".").collect();
-        let is_new = self.files.included.insert(path, ()).is_none();
+        let is_new = self.files.included.insert(path);
         if only_once && !is_new {
             return Ok(());
         }
@@ -220,7 +225,7 @@ impl Engine {
             return Err(self.fatal(message).help("a file that includes itself needs an %ifndef"));
         }
         self.pass.work += 100 + self.pass.frames.len() as u64;
-        self.push_file(file, is_new).map(|_| ())
+        self.push_file(file, is_new)
     }
 
     fn open(&mut self, name: &Path, host: &mut dyn Host) -> Result<Option<Arc<SourceFile>>> {
@@ -254,8 +259,7 @@ impl Engine {
 
     fn missing(&mut self, name: &Path, host: &mut dyn Host) -> Diagnostic {
         let error = self.fatal(format!("cannot find {} to include", name.display()));
-        let at = self.origin().line;
-        let asking = host.sources().file(Span { start: at, end: at }).map(|file| file.name.clone());
+        let asking = host.sources().file(self.origin().start()).map(|file| file.name.clone());
         match asking.as_deref().and_then(|asking| Path::new(asking).parent()) {
             Some(folder) if host.exists(&folder.join(name)) => error.help(format!(
                 "it is beside this file, where NASM does not look: add -I {}",
@@ -267,10 +271,9 @@ impl Engine {
 
     /// line = ("%line" | "#") NUMBER [("+" | "-") NUMBER] [STRING {token} | {token}]
     pub(super) fn mark_line(&mut self, line: &[Token], host: &mut dyn Host) -> Result {
-        let Some(&Frame { input: Input::File(_), at, .. }) = self.pass.frames.last() else {
-            return Ok(());
-        };
-        if self.options.ignores_line_markers {
+        let is_in_file =
+            matches!(self.pass.frames.last(), Some(Frame { input: Input::File(_), .. }));
+        if !is_in_file || self.options.ignores_line_markers {
             return Ok(());
         }
         let number = |tokens: &[Token]| {
@@ -289,9 +292,7 @@ impl Engine {
                 _ => (1, &line[2..]),
             };
         let name = match rest.first() {
-            None => {
-                host.sources().line_of(Span { start: at, end: at }).unwrap_or_default().0.into()
-            }
+            None => host.sources().line_of(self.origin().start()).unwrap_or_default().0.into(),
             Some(name) if name.is(Kind::String) => {
                 let mut quoted = self.names.text(name.name()).to_vec();
                 // C's preprocessor writes escapes between double quotes.

@@ -6,6 +6,7 @@ use super::block::{Block, Body, Line};
 use super::directive::Directive;
 use super::files::Reader;
 use super::{Engine, List, MAX_WORK, Result};
+use crate::token::Kinds;
 use crate::{Host, Origin, Token};
 
 /// How many files, calls and repeats may be inside one another.
@@ -22,8 +23,6 @@ pub struct Frame {
     pub conditions: usize,
     /// How many were open when its file started. A file cannot close those.
     pub outer_conditions: usize,
-
-    pub is_listed: bool,
 }
 
 pub enum Input {
@@ -89,9 +88,6 @@ impl Engine {
             let line = &block.lines[*next as usize];
             *next += 1;
             frame.at = line.at;
-            if frame.is_listed {
-                self.list(host);
-            }
             let outcome = self.run_line(line, block.tokens(line), out, host)?;
             if outcome != Outcome::Consumed {
                 return Ok(outcome);
@@ -108,10 +104,7 @@ impl Engine {
         out: &mut List,
         host: &mut dyn Host,
     ) -> Result<Outcome> {
-        self.pass.work += LINE_WORK + tokens.len() as u64;
-        if self.pass.work > MAX_WORK {
-            return Err(self.runaway());
-        }
+        self.count_line(tokens)?;
         match line.directive {
             Some(directive) if self.is_live() || directive.is_always_obeyed() => {
                 self.obey(directive, line, tokens, out, host)
@@ -119,6 +112,12 @@ impl Engine {
             None if self.is_live() => self.run_statement(line, tokens, out, host),
             _ => Ok(Outcome::Consumed),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn count_line(&mut self, tokens: &[Token]) -> Result {
+        self.pass.work += LINE_WORK + tokens.len() as u64;
+        if self.pass.work > MAX_WORK { Err(self.runaway()) } else { Ok(()) }
     }
 
     /// Runs a line that is no directive, unless a parameter makes it one.
@@ -136,6 +135,15 @@ impl Engine {
         {
             return self.obey_made(directive, line.at, out, host);
         }
+        self.expand_statement(out, host)
+    }
+
+    #[inline(always)]
+    pub(super) fn expand_statement(
+        &mut self,
+        out: &mut List,
+        host: &mut dyn Host,
+    ) -> Result<Outcome> {
         self.expand(out, 0, host)?;
         self.call_if_macro(out, host)
     }
@@ -149,7 +157,7 @@ impl Engine {
         host: &mut dyn Host,
     ) -> Result<Outcome> {
         let tokens = out.tokens.clone();
-        self.obey(directive, &Line::new(&[], at, Some(directive)), &tokens, out, host)
+        self.obey(directive, &Line::new(Kinds::NONE, at, Some(directive)), &tokens, out, host)
     }
 
     #[cold]
@@ -204,23 +212,20 @@ impl Engine {
             return Err(self.fatal(format!("macros and repeats are nested more than {limit} deep")));
         }
         let conditions = self.pass.conditions.len();
-        let (at, outer_conditions, is_listed) = match self.pass.frames.last() {
-            Some(outer) => (outer.at, outer.outer_conditions, outer.is_listed),
-            None => (0, 0, self.options.lists),
-        };
-        let frame = Frame { input, at, conditions, outer_conditions, is_listed };
-        Ok(self.pass.frames.push_mut(frame))
+        let (at, outer_conditions) =
+            self.pass.frames.last().map_or((0, 0), |outer| (outer.at, outer.outer_conditions));
+        Ok(self.pass.frames.push_mut(Frame { input, at, conditions, outer_conditions }))
     }
 
     #[inline]
-    pub(super) fn push_lines(&mut self, body: Body, role: Role) -> Result<&mut Frame> {
-        self.push_frame(Input::Lines { next: body.lines.start, body, role })
+    pub(super) fn push_lines(&mut self, body: Body, role: Role) -> Result {
+        self.push_frame(Input::Lines { next: body.lines.start, body, role }).map(drop)
     }
 
-    /// Goes on at a later line, if that is among those being read. A listing skips nothing.
+    /// Goes on at a later line, if that is among those being read.
     #[inline]
     pub(super) fn skip_to(&mut self, line: u32) {
-        if let Some(Frame { input: Input::Lines { body, next, .. }, is_listed: false, .. }) =
+        if let Some(Frame { input: Input::Lines { body, next, .. }, .. }) =
             self.pass.frames.last_mut()
             && line < body.lines.end
         {
@@ -261,7 +266,7 @@ impl Engine {
         }
         if count > 0 && !body.lines.is_empty() {
             let role = Role::Repeat { done: 0, count: count as u64, work_before: self.pass.work };
-            self.push_lines(body, role)?.is_listed &= !is_quiet;
+            self.push_lines(body, role)?;
         }
         Ok(())
     }
@@ -314,12 +319,6 @@ impl Engine {
     #[inline]
     pub(super) fn origin(&mut self) -> Origin {
         self.pass.calls.origin(self.at(), &mut self.origins)
-    }
-
-    #[cold]
-    pub(super) fn list(&mut self, host: &mut dyn Host) {
-        let origin = self.origin();
-        host.list(origin, self.pass.frames.len().saturating_sub(1), &self.origins);
     }
 }
 

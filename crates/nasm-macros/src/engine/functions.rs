@@ -1,6 +1,6 @@
 //! The built-in functions, such as `%eval()`, and the macros whose value the host knows.
 
-use tenon_source::{Diagnostic, Span};
+use tenon_source::Diagnostic;
 
 use super::directive::{Question, Test};
 use super::parentheses::Argument;
@@ -172,9 +172,8 @@ impl Engine {
     fn fact(&mut self, function: Function, host: &mut dyn Host) -> Result<Vec<Token>> {
         let text = match function {
             Function::File | Function::Line => {
-                let at = self.origin().line;
-                let place = host.sources().line_of(Span { start: at, end: at });
-                let (file, line) = place.unwrap_or_default();
+                let (file, line) =
+                    host.sources().line_of(self.origin().start()).unwrap_or_default();
                 if function == Function::File {
                     quote(file.as_bytes())
                 } else {
@@ -218,21 +217,18 @@ impl Engine {
         host: &mut dyn Host,
     ) -> Result<Vec<u8>> {
         let mut text = Vec::new();
-        let mut made = 0;
         for (index, &token) in list.tokens[from..].iter().enumerate() {
             if index > 0 && token.is_spaced() {
                 text.push(b' ');
             }
             let token =
                 if token.is(Kind::Environment) { self.environment(token, host)? } else { token };
-            let before = text.len();
             self.names.spell_one(token, &mut text);
-            made += text.len() - before;
-            if made > 16 * MAX_LINE {
-                self.count_text(made)?;
+            if text.len() > 16 * MAX_LINE {
+                self.count_text(text.len())?;
             }
         }
-        self.pass.work += made as u64;
+        self.pass.work += text.len() as u64;
         text.extend(list.ends_spaced.then_some(b' '));
         Ok(text)
     }

@@ -1,6 +1,6 @@
 //! A line that is being put together.
 
-use crate::{Kind, Names, Token};
+use crate::{Kind, Token};
 
 /// Tokens, and whether white space follows the last. NASM keeps such space, and it shows: `%ifidn`
 /// is false with it, and a macro takes it for an empty argument.
@@ -34,14 +34,6 @@ impl List {
             if !rest.is_empty() {
                 self.tokens.extend_from_slice(rest);
             }
-        }
-    }
-
-    /// Appends the text from the token at `from` on.
-    pub fn spell(&self, from: usize, names: &Names, text: &mut Vec<u8>) {
-        names.spell(&self.tokens[from..], text);
-        if self.ends_spaced {
-            text.push(b' ');
         }
     }
 }

@@ -7,6 +7,7 @@ use tenon_source::{Diagnostic, shown};
 use super::arguments::{Argument, split};
 use super::block::{Body, Line};
 use super::directive::Case;
+use super::wrappers::Wrapper;
 use super::{Engine, List, Result};
 use crate::token::Kinds;
 use crate::{Host, Kind, Name, Names, Token};
@@ -44,6 +45,7 @@ pub struct Macro {
     pub default_tokens: Vec<Token>,
     pub defaults: Vec<Argument>,
     pub body: Body,
+    pub wrapper: Option<Wrapper>,
     /// How many calls of it are under way.
     pub calls: std::cell::Cell<u32>,
 }
@@ -147,6 +149,8 @@ impl Engine {
         }
         let takes_label =
             body.any(|line, tokens| line.needs_substitution && mentions_label(tokens));
+        let is_standard = line.at == 0 && self.pass.packages.is_empty();
+        let wrapper = if is_standard { self.wrapper(name) } else { None };
         self.pass.macros.family_mut(name, &self.names).push(Rc::new(Macro {
             signature,
             case,
@@ -156,6 +160,7 @@ impl Engine {
             default_tokens,
             defaults,
             body,
+            wrapper,
             calls: 0.into(),
         }));
         Ok(())

@@ -27,11 +27,13 @@ mod macros;
 mod obey;
 mod parentheses;
 mod paste;
+mod recent;
 mod shortcuts;
 mod singles;
 mod stack_frames;
 mod standard;
 mod substitute;
+mod wrappers;
 
 use std::sync::Arc;
 
@@ -45,6 +47,7 @@ use crate::{Host, Names, Options, Origins, Token};
 
 type Result<T = ()> = std::result::Result<T, Diagnostic>;
 type Map<K, V> = hashbrown::HashMap<K, V, foldhash::fast::FixedState>;
+type Set<K> = hashbrown::HashSet<K, foldhash::fast::FixedState>;
 
 /// How much work one line of a file may lead to, counted in tokens handled.
 const MAX_WORK: u64 = 500_000_000;
@@ -117,6 +120,10 @@ impl Engine {
         self.pass = Pass::default();
         self.origins = Origins::default();
         self.files.restart();
+    }
+
+    pub fn has_stopped(&self) -> bool {
+        self.pass.has_stopped
     }
 
     /// The span of the line in hand, with its chain of calls.

@@ -41,7 +41,7 @@ pub struct Single {
     pub ends_spaced: bool,
     pub function: Option<Function>,
     pub parameters: Box<[Parameter]>,
-    pub body: SmallVec<[Token; 2]>,
+    pub body: SmallVec<[Token; 4]>,
     next: Option<SingleId>,
 }
 
@@ -136,6 +136,12 @@ impl std::ops::IndexMut<SingleId> for Singles {
 }
 
 impl Singles {
+    /// Whether a [`Kind::Name`] has been found to give only itself, as most do.
+    #[inline(always)]
+    pub fn is_known_to_stay(&self, token: Token) -> bool {
+        self.slots.get(token.name().index()).is_some_and(|it| it.shortcut == token.spaced(false))
+    }
+
     /// What a [`Kind::Name`] finally gives, if every step on the way is one token. Else [`COMPLEX`].
     #[inline(always)]
     pub fn resolve(&mut self, token: Token, names: &Names) -> Token {

@@ -73,7 +73,7 @@ impl Engine {
     #[cold]
     pub(super) fn start(&mut self, host: &mut dyn Host) {
         self.pass.has_started = true;
-        let started = self.push_file(self.source.clone(), true).map(|_| ());
+        let started = self.push_file(self.source.clone(), true);
         let started = (started.and_then(|()| self.push_prelude(host)))
             .and_then(|()| self.define_standard_names())
             .and_then(|()| self.push_built_in(STANDARD));
@@ -156,7 +156,7 @@ impl Engine {
                 Some(host.sources().add("<command line>", Text::exact(text), origin)?);
         }
         if let Some(prelude) = self.files.prelude.clone() {
-            self.push_file(prelude, true)?.is_listed = false;
+            self.push_file(prelude, true)?;
         }
         Ok(())
     }
@@ -165,11 +165,10 @@ impl Engine {
         let (mut block, mut tokens) = (Block::default(), Vec::new());
         for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with(';')) {
             tokens.clear();
-            lex_macros(line.as_bytes(), &mut self.names, &mut tokens);
-            block.push(&tokens, Line::new(&tokens, 0, Directive::of(&tokens, &self.names)));
+            let kinds = lex_macros(line.as_bytes(), &mut self.names, &mut tokens).kinds;
+            block.push(&tokens, Line::new(kinds, 0, Directive::of(&tokens, &self.names)));
         }
-        self.push_lines(block.finish(&self.names), Role::BuiltIn)?.is_listed = false;
-        Ok(())
+        self.push_lines(block.finish(&self.names), Role::BuiltIn)
     }
 
     /// The package that the tokens from `from` on name, if there is one of that name.

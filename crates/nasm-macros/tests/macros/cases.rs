@@ -71,31 +71,10 @@ fn cases_give_the_same_however_they_are_saved() {
 
 #[test]
 fn mangled_cases_end_without_a_panic_and_with_errors_that_have_places() {
+    #[rustfmt::skip]
     const SCRAPS: [&str; 24] = [
-        "%",
-        "%[",
-        "]",
-        "%{",
-        "}",
-        "{",
-        "(",
-        ")",
-        ",",
-        "%+",
-        "%1",
-        "%%",
-        "%$",
-        "%00",
-        "%-1",
-        "'",
-        "`\\",
-        "\\\n",
-        "\n",
-        "\0",
-        "-",
-        "%?",
-        "\n%endif\n",
-        "\n%exitrep\n",
+        "%", "%[", "]", "%{", "}", "{", "(", ")", ",", "%+", "%1", "%%", "%$", "%00", "%-1", "'", "`\\",
+        "\\\n", "\n", "\0", "-", "%?", "\n%endif\n", "\n%exitrep\n",
     ];
     let (cases, mut random): (Vec<_>, _) = (cases(&FILES).collect(), fastrand::Rng::with_seed(6));
     for _ in 0..4000 {

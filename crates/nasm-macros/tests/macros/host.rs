@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use tenon_nasm_macros::{Host, Names, Options, Origin, Origins, Preprocessor, Token};
+use tenon_nasm_macros::{Host, Names, Options, Preprocessor, Token};
 use tenon_source::{Diagnostic, Sources, Text};
 
 const FILES: [(&str, &str); 5] = [
@@ -21,7 +21,6 @@ pub struct TestHost {
     pub warnings: Vec<&'static str>,
     pub assembles: bool,
     pub reads: usize,
-    pub listed: Vec<(usize, String)>,
 }
 
 impl TestHost {
@@ -88,11 +87,6 @@ impl Host for TestHost {
 
     fn assembles(&self) -> bool {
         self.assembles
-    }
-
-    fn list(&mut self, line: Origin, depth: usize, _: &Origins) {
-        let text = self.sources.text(Origins::written(line, &self.sources));
-        self.listed.push((depth, String::from_utf8_lossy(text).into()));
     }
 
     fn environment(&mut self, name: &str) -> Option<Vec<u8>> {

@@ -34,6 +34,15 @@ fn the_host_evaluates_what_holds_an_address() {
 }
 
 #[test]
+fn only_a_plain_align_is_left_to_the_assembler() {
+    assert_eq!(lines("here align 8\n%push\n%$next:"), ["here|:|__?align?__|8", "..@2.next|:"]);
+    for before in ["sectalign off", "%define nop int3", "%macro sectalign 1\n%endmacro"] {
+        let lines = lines(&format!("{before}\nalign 8"));
+        assert!(lines.last().unwrap().starts_with("times|"), "{lines:?}");
+    }
+}
+
+#[test]
 fn smartalign_leaves_the_filling_to_the_assembler() {
     let lines = lines("%use smartalign\nalignmode p6, 32\nalign 8");
     assert_eq!(lines, ["[|sectalign|8|]", "[|__?smartalign?__|p6|,|32|,|8|]", "..@4.end|:"]);
@@ -110,17 +119,6 @@ fn text_has_markers_that_say_where_each_line_came_from() {
     let expected = "%line 2+1 case.asm\n one\n%line 5+1 case.asm\n\n\ntwo\n\
         %line 7+0 case.asm\ntwo\n%line 9+0 case.asm\nthree\n";
     assert_eq!(String::from_utf8(text).unwrap(), expected);
-}
-
-#[test]
-fn a_listing_hears_of_each_line_but_those_of_quiet_macros() {
-    let source = "%macro m 0\nnop\n%endmacro\nm\nbits 16\n";
-    let mut host = TestHost::default();
-    let mut preprocessor = host.start(source, Options { lists: true, ..Options::default() });
-    host.lines(&mut preprocessor);
-    let expected =
-        [(0, "%macro m 0"), (0, "nop"), (0, "%endmacro"), (0, "m"), (1, "nop"), (0, "bits 16")];
-    assert_eq!(host.listed, expected.map(|(depth, text)| (depth, text.to_owned())));
 }
 
 #[test]

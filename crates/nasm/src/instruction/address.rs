@@ -63,13 +63,15 @@ fn rank(register: Register) -> u8 {
 }
 
 impl Address {
+    /// Takes those of one part. A base that stood before the bracket stays the base.
     #[inline]
     pub fn take_registers(&mut self, sum: &Value) -> Outcome {
+        let may_swap = self.base.is_none();
         for (register, factor) in sum.registers() {
             let may_be_base = factor == 1 && register.general_size() != 0;
             match (self.base, self.index) {
                 (None, _) if may_be_base => self.base = Some(register),
-                (Some(base), None) if may_be_base && rank(register) < rank(base) => {
+                (Some(base), None) if may_be_base && may_swap && rank(register) < rank(base) => {
                     (self.base, self.index) = (Some(register), Some(base));
                 }
                 (_, None) => (self.index, self.scale) = (Some(register), factor),

@@ -11,7 +11,7 @@ use super::Family;
 use super::address::Address;
 use super::operands::{self, What, Written};
 use super::prefixes::{Repeat, Wish};
-use crate::assembler::Assembler;
+use crate::assembler::{Addressing, Assembler};
 use crate::expression::Number;
 use crate::output::sign_extended;
 use crate::words::Keyword;
@@ -27,7 +27,6 @@ const ANY_IMMEDIATE: u64 = kind::IMMEDIATE & !(kind::ONE | kind::IMM8_SIGNED);
 pub(super) struct Choice {
     pub instruction: Instruction,
     pub address_size: u8,
-
     /// Whether its address counts from `rip`.
     pub is_relative: bool,
     pub has_addresses: bool,
@@ -75,10 +74,11 @@ impl Assembler<'_> {
         {
             self.widen(choice)?;
         }
-        if is_only_in_gnu_syntax(form) {
+        if let Some(help) = only_in_gnu_syntax(form, self.state.mode) {
             let name = written.spelling.mnemonic.name();
-            return Err(Diagnostic::error(format!("{name} does not take these operands"))
-                .help("a count or an accumulator is written, and a string's memory is not"));
+            return Err(
+                Diagnostic::error(format!("{name} does not take these operands")).help(help)
+            );
         }
         if (written.prefixes.operand_size == Some(8) || written.prefixes.wish == Some(Wish::Rex))
             && written.has(Class::HighByte)
@@ -116,6 +116,7 @@ impl Assembler<'_> {
             true if written.spelling.family == Family::Stack => None,
             true => candidates.sized(first, &settings).or_else(|| customary(written, &candidates)),
             false if first.encoding != Encoding::Legacy => Some(first),
+            false if written.spelling.family == Family::Arithmetic => Some(first),
             false => candidates.sized(first, &settings).or(Some(first)),
         };
         form.map(Some).ok_or_else(|| unknown_size(written, &candidates))
@@ -153,6 +154,12 @@ impl Assembler<'_> {
                 }
             }
             (Family::X87, _) => find(&|form| form.accepts[0] == kind::ST).or(Some(first)),
+            // But for a few moves, NASM lets only an operand that could be memory have a size.
+            _ if let Some(at) = written.sized_vector()
+                && !["movdqa", "movdqu", "vmovq"].contains(&written.spelling.mnemonic.name()) =>
+            {
+                find(&|form| form.accepts[at] & kind::MEMORY != 0).or(Some(first))
+            }
             _ if let Some(is_preferred) = written.preference => find(&is_preferred).or(Some(first)),
             (_, Encoding::Legacy | Encoding::Now3d) => Some(first),
             _ if !has_wish && !processor.has_encoding(first) => {
@@ -295,7 +302,8 @@ impl Assembler<'_> {
             }
             return Ok((Operand::Memory(memory), 0));
         }
-        let is_usually_relative = self.state.is_relative && !address.is_in_fs_or_gs;
+        let is_usually_relative =
+            self.state.addressing != Addressing::Absolute && !address.is_in_fs_or_gs;
         if self.state.mode == Mode::Bits64 && address.is_relative.unwrap_or(is_usually_relative) {
             choice.is_relative =
                 address.displacement.anchor.is_some() && !address.displacement.is_distance;
@@ -329,15 +337,26 @@ impl Assembler<'_> {
     }
 }
 
-/// GNU as lets a shift go without its count and a port without its accumulator, and lets a string
-/// instruction name its memory.
+/// What to write in place of a form that the shared table has only for GNU as.
 #[inline]
-fn is_only_in_gnu_syntax(form: &Form) -> bool {
-    match (form.map, form.opcode, form.count) {
-        (0, 0xD0 | 0xD1 | 0xE4..=0xE7 | 0xEC..=0xEF, 1) | (1, 0xA5 | 0xAD, 2) => true,
-        (0, 0x6C..=0x6F | 0xA4..=0xA7 | 0xAA..=0xAF | 0xD7, count) => count > 0,
-        _ => false,
-    }
+fn only_in_gnu_syntax(form: &Form, mode: Mode) -> Option<&'static str> {
+    let is_64_bit = mode == Mode::Bits64;
+    Some(match (form.map, form.opcode, form.count, form.operand_size) {
+        (0, 0xD0 | 0xD1, 1, _) | (1, 0xA5 | 0xAD, 2, _) => "a shift needs its count",
+        (0, 0xE4..=0xE7 | 0xEC..=0xEF, 1, _) => "write al, ax or eax too",
+        (0, 0x6C..=0x6F | 0xA4..=0xA7 | 0xAA..=0xAF | 0xD7, 1.., _) => {
+            "a string instruction has no operands"
+        }
+        (0, 0xF6 | 0xF7, 2, _) if form.accepts[1] & kind::IMMEDIATE == 0 => {
+            "write only the divisor"
+        }
+        (0, 0xDF, 0, _) if form.second_opcode == Some(0xE0) => "write ax",
+        (0, 0xDE, 2, _) if form.has(flag::DUBIOUS) => "st0 comes last",
+        (1, 0xB7 | 0xBF, _, 2) => "the first operand must be the wider; else use mov",
+        (0, 0x63, _, 2 | 4) if is_64_bit => "the first operand must be the wider; else use mov",
+        (0, 0xFF, _, 2) if is_64_bit && form.has(flag::BND) => "the address has 64 bits",
+        _ => return None,
+    })
 }
 
 /// Whether `o64` gives the form a REX.W prefix. On vector instructions NASM has no one rule for it.
@@ -364,7 +383,7 @@ fn customary(written: &Written, candidates: &Candidates) -> Option<&'static Form
     let size = match written.spelling.mnemonic.name() {
         "movzx" | "movsx" if written.operands[0].register()?.class == Class::Word => 1,
         "cvtsi2ss" | "cvtsi2sd" | "vcvtsi2ss" | "vcvtsi2sd" => 4,
-        "vcvtpd2dq" | "vcvtpd2ps" | "vcvttpd2dq" => 16,
+        "vcvtpd2dq" | "vcvtpd2ps" | "vcvttpd2dq" if written.mask == 0 => 16,
         _ => return None,
     };
     candidates.all().find(|form| form.memory == size)

@@ -7,39 +7,41 @@ use tenon_source::Diagnostic;
 use tenon_x86::form::Encoding;
 use tenon_x86::{Class, Mode, Register};
 
-use super::operands::{Operand, What, Written};
+use super::operands::{What, Written};
 use super::prefixes::{Prefixes, Repeat};
-use crate::Optimisation;
-use crate::Outcome;
 use crate::assembler::Assembler;
+use crate::{Optimisation, Outcome};
 
-pub(super) const NAMES: &str = " extractps hreset incsspd invpcid lar lfs lgs lsl lss monitor \
-    monitorx montmul movmskpd movmskps mwait mwaitx pextrw pinsrb pinsrw pmulhrwa pmulhrwc rdpid \
-    rdshr rdsspd str ud0 ud1 ud2b v4fmaddss v4fnmaddss vextractps vpbroadcastb vpbroadcastd \
-    vpbroadcastw vpextrb vpextrd vpextrw vpinsrb vpinsrw vpperm kmovb kmovw wrshr wrssd wrussd \
-    xcryptcbc xcryptcfb xcryptctr xcryptecb xcryptofb xsha1 xsha256 ";
+#[rustfmt::skip]
+pub(super) const NAMES: &[&str] = &[
+    "extractps", "hreset", "incsspd", "invpcid", "lar", "lfs", "lgs", "lsl", "lss", "monitor",
+    "monitorx", "montmul", "movmskpd", "movmskps", "mwait", "mwaitx", "pextrw", "pinsrb", "pinsrw",
+    "pmulhrwa", "pmulhrwc", "rdpid", "rdshr", "rdsspd", "str", "ud0", "ud1", "ud2b", "v4fmaddss",
+    "v4fnmaddss", "vextractps", "vpbroadcastb", "vpbroadcastd", "vpbroadcastw", "vpextrb",
+    "vpextrd", "vpextrw", "vpinsrb", "vpinsrw", "vpperm", "kmovb", "kmovw", "wrshr", "wrssd",
+    "wrussd", "xcryptcbc", "xcryptcfb", "xcryptctr", "xcryptecb", "xcryptofb", "xsha1", "xsha256",
+];
 
 impl Written {
-    /// The size of the widest general register among the operands, or 0.
-    pub(super) fn general_size(&self) -> u8 {
-        let registers = self.operands.iter().filter_map(Operand::register);
-        registers.map(Register::general_size).max().unwrap_or(0)
-    }
-
-    /// Gives the general registers from the operand `first` on another size.
-    fn resize(&mut self, first: usize, class: Class) {
+    /// Gives another size to the general registers, from the operand `first` on, that have one of `sizes`.
+    fn resize(&mut self, first: usize, sizes: &[u8], class: Class) {
         for operand in self.operands.iter_mut().skip(first) {
             if let What::Register(register) = &mut operand.what
-                && register.general_size() != 0
+                && sizes.contains(&register.general_size())
                 && register.class != Class::HighByte
             {
                 register.class = class;
             }
         }
     }
+}
 
-    pub(super) fn has(&self, class: Class) -> bool {
-        self.operands.iter().filter_map(Operand::register).any(|register| register.class == class)
+/// The sizes of register that can hold an element of the size that ends a mnemonic.
+fn holding_an_element(name: &str) -> &'static [u8] {
+    match name.as_bytes() {
+        [.., b'b'] => &[1, 2, 8],
+        [.., b'w'] => &[2, 8],
+        _ => &[8],
     }
 }
 
@@ -55,30 +57,36 @@ impl Assembler<'_> {
                 written.is_wide = size == 8
             }
             "lfs" | "lgs" | "lss" if size == 8 => {
-                written.resize(0, Class::Dword);
+                written.resize(0, &[8], Class::Dword);
                 written.is_wide = true;
             }
             "pextrw" | "pinsrw" | "pinsrb" => {
                 written.is_wide = size == 8 && written.has(Class::Xmm);
-                written.resize(0, Class::Dword);
+                let sizes: &[u8] = match name {
+                    "pextrw" => &[8],
+                    "pinsrw" => &[2, 8],
+                    _ => &[1, 8],
+                };
+                written.resize(0, sizes, Class::Dword);
                 if name == "pextrw" && written.operands.last().is_some_and(|last| last.size == 1) {
                     written.preference = Some(|form| form.map == 3);
                 }
             }
             "vpextrb" | "vpextrw" | "vextractps" | "vpextrd" => {
                 let is_evex = matches!(size, 1 | 2) || (size == 8 && name == "vextractps");
-                written.resize(0, Class::Dword);
+                written.resize(0, holding_an_element(name), Class::Dword);
                 written.preference = Some(match is_evex {
                     true => |form| form.encoding == Encoding::Evex && form.map == 3,
                     false => |form| form.encoding == Encoding::Vex || form.map == 3,
                 });
             }
-            "vpinsrb" | "vpinsrw" | "vpbroadcastb" | "vpbroadcastw" | "vpbroadcastd" | "kmovb"
-            | "kmovw" => {
-                written.resize(0, Class::Dword);
+            "vpbroadcastb" | "vpbroadcastw" | "vpbroadcastd" => {
+                written.resize(0, holding_an_element(name), Class::Dword);
             }
-            "lar" | "lsl" => written.resize(1, Class::Word),
-            "rdpid" if is_64_bit && size == 4 => written.resize(0, Class::Qword),
+            "vpinsrb" | "kmovb" => written.resize(1, &[1], Class::Dword),
+            "vpinsrw" | "kmovw" => written.resize(1, &[2], Class::Dword),
+            "lar" | "lsl" => written.resize(1, &[4, 8], Class::Word),
+            "rdpid" if is_64_bit && size == 4 => written.resize(0, &[4], Class::Qword),
             "incsspd" | "rdsspd" | "wrssd" | "wrussd" | "rdshr" | "wrshr" => {
                 written.size_prefix = Some(4)
             }
@@ -107,7 +115,11 @@ impl Assembler<'_> {
             // The registers are only a reminder, and bring no prefix for their size.
             "monitor" | "monitorx" | "mwait" | "mwaitx" => {
                 let numbers = written.operands.iter().map(|it| it.register().map(|it| it.number));
-                if numbers.eq((0..if name.starts_with("mo") { 3 } else { 2 }).map(Some)) {
+                let mut registers = written.operands.iter().filter_map(|it| it.register());
+                if numbers.eq((0..if name.starts_with("mo") { 3 } else { 2 }).map(Some))
+                    && registers.next().is_some_and(|first| first.general_size() > 1)
+                    && registers.all(|register| register.class == Class::Dword)
+                {
                     written.operands.clear();
                 }
             }

@@ -96,13 +96,25 @@ impl Assembler<'_> {
         let form = forms.next().expect("the mnemonic takes a target");
         let mut prefixes = written.prefixes;
         if form.places[0] == Place::Rel8 {
+            if operand.size != 0 || operand.reach.is_some() {
+                return Err(Diagnostic::error(format!("{} is always short", mnemonic.name())));
+            }
             let address_size = self.counter_size(written, &prefixes)?;
+            if address_size == 4 {
+                self.state.processor.check_386("a count of 32 bits")?;
+            }
             self.suit_bound(&mut prefixes, false)?;
             self.legacy_prefixes(&prefixes, 0, address_size);
             self.distance(&[form.opcode], target, 1);
             return Ok(());
         }
         let size = self.jump_size(written, form.places[0])?;
+        let is_conditional = form.places[0] == Place::Branch && form.opcode != JMP;
+        if is_conditional && operand.reach == Some(Keyword::Near) {
+            self.state.processor.check_386("a conditional jump")?;
+        } else if is_conditional && size != 0 {
+            return Err(Diagnostic::error("a conditional jump takes a size only with near"));
+        }
         let width = if size == 2 || (size == 0 && mode == Mode::Bits16) { 2 } else { 4 };
         let shape =
             Shape { opcode: form.opcode, width, skips: !self.state.processor.has_long_jumps() };
@@ -185,6 +197,7 @@ impl Assembler<'_> {
             (_, Some(Keyword::Far)) => {
                 Diagnostic::error("a far jump or call needs a segment").help("write segment:offset")
             }
+            (_, Some(Keyword::To)) => Diagnostic::error("to has no use on a jump"),
             (_, Some(Keyword::Short)) if size != 0 || place != Place::Branch => {
                 Diagnostic::error(format!("{name} has no such short form"))
             }
@@ -207,7 +220,8 @@ impl Assembler<'_> {
             [] => Some(mnemonic.forms()[0].address_size),
             [counter]
                 if is_loop
-                    && let Some(counter) = counter.register().filter(|it| it.number == 1) =>
+                    && let Some(counter) =
+                        counter.register().filter(|it| it.number == 1 && it.general_size() > 1) =>
             {
                 Some(counter.general_size())
             }
@@ -274,9 +288,7 @@ impl Assembler<'_> {
 
     #[inline]
     pub fn plain_jump(&mut self, jump: Jump) -> Outcome {
-        let target = self
-            .target_of(jump)
-            .ok_or_else(|| crate::labels::undefined(&self.builder.symbols, jump.target))?;
+        let target = self.target_of(jump).ok_or_else(|| self.undefined(jump.target))?;
         if self.is_short(jump) {
             self.builder.emit(&[jump.shape.opcode, (target.offset - self.line_offset - 2) as u8]);
         } else {

@@ -9,6 +9,7 @@ mod names;
 mod operands;
 mod prefixes;
 mod processor;
+mod sizes;
 mod variants;
 
 use choice::Choice;
@@ -19,13 +20,12 @@ use operands::{What, Written};
 use prefixes::Wish;
 pub(crate) use prefixes::{Prefix, Prefixes};
 pub(crate) use processor::Processor;
-use smallvec::SmallVec;
 use tenon_source::Diagnostic;
 use tenon_x86::form::{Encoding, Place, flag, kind};
 use tenon_x86::{Form, Mode, Operand, Value, encode_unprefixed};
 
 use crate::Outcome;
-use crate::assembler::{Assembler, Stage};
+use crate::assembler::{Addressing, Assembler, Stage};
 use crate::cursor::Cursor;
 use crate::expression::Number;
 use crate::layout::Doubt;
@@ -40,32 +40,36 @@ impl Assembler<'_> {
         count: i64,
         cursor: &mut Cursor,
     ) -> Outcome {
-        let written = &mut Written {
-            spelling,
-            prefixes,
-            operands: SmallVec::new(),
-            address: None,
-            mask: 0,
-            zeroing: false,
-            broadcast: None,
-            rounding: None,
-            has_colon: false,
-            preference: None,
-            size_prefix: None,
-            is_wide: false,
-            bytes: &[],
-        };
+        let written = &mut Written::new(spelling, prefixes);
         self.operands(written, cursor)?;
         self.note_instruction();
-        self.early.has_instructions = true;
+        self.lasting.bound.note_use();
         if spelling.family == Family::Transfer && jumps::is_direct(written) {
             return self.jumps(written, count);
         }
-        if self.stage == Stage::Reading && !is_settled(written) {
+        if self.stage == Stage::Reading
+            && (self.inherits_addressing(written) || !is_settled(written))
+        {
             self.doubt = Doubt::Size;
             return Ok(());
         }
         self.repeat(count, |assembler| assembler.encode(written))
+    }
+
+    /// Whether a later `default rel` gives the instruction another size after the first pass.
+    #[inline]
+    fn inherits_addressing(&mut self, written: &Written) -> bool {
+        let follows_default = match &written.address {
+            Some(it) => it.is_absolute() && it.is_relative.is_none() && !it.is_in_fs_or_gs,
+            None => written.spelling.family == Family::Address,
+        };
+        if !follows_default || self.state.mode != Mode::Bits64 {
+            return false;
+        }
+        self.lasting.addressing.note_use();
+        let inherits = self.state.addressing == Addressing::Inherited;
+        self.repeats.is_particular |= inherits;
+        inherits
     }
 
     #[inline]
@@ -79,6 +83,7 @@ impl Assembler<'_> {
         let mut choice =
             Choice::new(written, self.address_size(&written.prefixes, written.address.as_ref())?);
         let form = self.choose(written, &mut choice)?;
+        self.check_sizes(written, form)?;
         self.state.processor.check(form, written.spelling.mnemonic.name())?;
         if written.prefixes != Prefixes::default() || form.has(flag::WAIT | flag::BND) {
             let writes_memory = written.address.is_some()
@@ -141,10 +146,7 @@ impl Assembler<'_> {
         let width = field_width(form.places[index]);
         let operation = if form.operand_size == 0 { width } else { form.operand_size };
         let is_extended = matches!(form.accepts[index], kind::IMM8_SIGNED | kind::IMM32_SIGNED);
-        let is_sized_well = size == 0
-            || size == width
-            || (is_extended && size >= operation.min(4))
-            || (size == 8 && operation == 8);
+        let is_sized_well = size == 0 || size == width || (is_extended && size >= operation.min(4));
         if !is_sized_well && width != 0 && form.places[0] != Place::FarSegment {
             return Err(Diagnostic::error(format!(
                 "the number has {} bits here, not {}",

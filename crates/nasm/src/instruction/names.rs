@@ -39,14 +39,22 @@ pub(crate) enum Family {
 }
 
 /// Names of the table's that are not instructions to NASM, and so may be labels with no colon.
-const NOT_NASM: &str = " cbtw cltd cltq clr cmps cqto cwtd cwtl ins lcall ljmp lods lret movabs movs \
-    movsl movzb movzw outs scas scmp slod smov ssca ssto stos fldt fstpt fildll fistpll fisttpll ";
+#[rustfmt::skip]
+const NOT_NASM: &[&str] = &[
+    "cbtw", "cltd", "cltq", "clr", "cmps", "cqto", "cwtd", "cwtl", "ins", "lcall", "ljmp", "lods",
+    "lret", "movabs", "movs", "movsl", "movzb", "movzw", "outs", "scas", "scmp", "slod", "smov",
+    "ssca", "ssto", "stos", "fldt", "fstpt", "fildll", "fistpll", "fisttpll",
+];
 
 /// NASM has these by slips in its tables, or with the bytes of other instructions, or for
 /// processors that hardly left the laboratory.
-const UNSUPPORTED: &str = " cmpxchg486 loadall loadall286 smintold vendscaleph vendscalesh vgetmaxph \
-    vgetmaxsh vgetminph vgetminsh vfcmulcpch vfmulcpch vmgexit kadd kand kandn kmov knot kor kortest \
-    kshiftl kshiftr ktest kunpck kxnor kxor ";
+#[rustfmt::skip]
+const UNSUPPORTED: &[&str] = &[
+    "cmpxchg486", "loadall", "loadall286", "smintold", "vendscaleph", "vendscalesh", "vgetmaxph",
+    "vgetmaxsh", "vgetminph", "vgetminsh", "vfcmulcpch", "vfmulcpch", "vmgexit", "kadd", "kand",
+    "kandn", "kmov", "knot", "kor", "kortest", "kshiftl", "kshiftr", "ktest", "kunpck", "kxnor",
+    "kxor",
+];
 
 #[rustfmt::skip]
 const SYNONYMS: &[(&str, &str)] = &[
@@ -57,14 +65,11 @@ const SYNONYMS: &[(&str, &str)] = &[
 ];
 
 /// These take a last letter for their size.
-const SIZED: &str = " movs cmps lods stos scas ins outs pusha popa pushf popf iret ret retn retf ";
-
-fn is_in(list: &str, name: &str) -> bool {
-    let is_whole = |(at, _): (usize, &str)| {
-        list[..at].ends_with(' ') && list[at + name.len()..].starts_with(' ')
-    };
-    list.match_indices(name).any(is_whole)
-}
+#[rustfmt::skip]
+const SIZED: &[&str] = &[
+    "movs", "cmps", "lods", "stos", "scas", "ins", "outs", "pusha", "popa", "pushf", "popf", "iret",
+    "ret", "retn", "retf",
+];
 
 impl Spelling {
     /// What a name in lower case is, given that it is no keyword and no register.
@@ -74,12 +79,8 @@ impl Spelling {
             return Word::Label(None);
         };
         match Spelling::of(name) {
-            _ if matches!(name.as_bytes()[0], b'c' | b'k' | b'l' | b's' | b'v')
-                && is_in(UNSUPPORTED, name) =>
-            {
-                Word::Unsupported
-            }
-            Some(_) if is_in(NOT_NASM, name) => Word::Label(None),
+            _ if UNSUPPORTED.contains(&name) => Word::Unsupported,
+            Some(_) if NOT_NASM.contains(&name) => Word::Label(None),
             Some(spelling) => Word::Instruction(spelling),
             None => Spelling::otherwise(name),
         }
@@ -99,12 +100,11 @@ impl Spelling {
             "lea" => Family::Address,
             "xchg" => Family::Exchange,
             "ret" | "retn" | "retf" => Family::Return,
-
             "movsd" | "cmpsd" => Family::StringOrScalar,
             "bndmk" | "bndldx" | "bndstx" | "tileloadd" | "tileloaddt1" | "tilestored" => {
                 Family::SplitAddress
             }
-            _ if is_in(irregular::NAMES, name) => Family::Irregular,
+            _ if irregular::NAMES.contains(&name) => Family::Irregular,
             _ if mnemonic.takes_target() => Family::Transfer,
             _ if name.starts_with('f') => Family::X87,
             _ => Family::Plain,
@@ -129,7 +129,7 @@ impl Spelling {
         let (stem, letter) = name.split_at(name.floor_char_boundary(name.len() - 1));
         let size = ["b", "w", "d", "q"].iter().position(|&known| known == letter).map(|at| 1 << at);
         let spelling = match size {
-            Some(size) if is_in(SIZED, stem) && (size > 1 || stem.ends_with('s')) => {
+            Some(size) if SIZED.contains(&stem) && (size > 1 || stem.ends_with('s')) => {
                 Spelling::of(stem).map(|spelling| Spelling {
                     size,
                     lacks_size_prefix: name == "retw",
@@ -173,6 +173,6 @@ pub(crate) fn instruction_names() -> impl Iterator<Item = &'static str> {
     let sized = "lodsb lodsw lodsd stosb stosw stosd scasb cmpsb pushad popad pushfd popfd iretq";
     Mnemonic::all()
         .map(Mnemonic::name)
-        .filter(|name| !is_in(NOT_NASM, name))
+        .filter(|name| !NOT_NASM.contains(name))
         .chain(sized.split(' '))
 }

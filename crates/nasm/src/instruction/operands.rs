@@ -58,6 +58,44 @@ pub(super) enum What {
     Memory,
 }
 
+impl Written {
+    #[inline]
+    pub fn new(spelling: Spelling, prefixes: Prefixes) -> Written {
+        Written {
+            spelling,
+            prefixes,
+            operands: SmallVec::new(),
+            address: None,
+            mask: 0,
+            zeroing: false,
+            broadcast: None,
+            rounding: None,
+            has_colon: false,
+            preference: None,
+            size_prefix: None,
+            is_wide: false,
+            bytes: &[],
+        }
+    }
+
+    /// The size of the widest general register among the operands, or 0.
+    pub fn general_size(&self) -> u8 {
+        let registers = self.operands.iter().filter_map(Operand::register);
+        registers.map(Register::general_size).max().unwrap_or(0)
+    }
+
+    /// The place of an `xmm`, `ymm` or `zmm` register that has a size keyword.
+    #[inline]
+    pub fn sized_vector(&self) -> Option<usize> {
+        let is_it = |it: &Operand| it.size != 0 && it.register().is_some_and(Register::is_vector);
+        self.operands.iter().position(is_it)
+    }
+
+    pub fn has(&self, class: Class) -> bool {
+        self.operands.iter().filter_map(Operand::register).any(|register| register.class == class)
+    }
+}
+
 impl Operand {
     #[inline]
     pub fn plain(what: What) -> Operand {
@@ -127,6 +165,10 @@ impl Assembler<'_> {
             }
             cursor.skip(1);
         }
+        if !is_memory && written.spelling.family == Family::Transfer && self.is_at_segment(cursor) {
+            return Err(Diagnostic::error("the segment of a far jump or call is a number")
+                .help("for an address in memory, put the register in the brackets: [fs:x]"));
+        }
         if is_memory || cursor.is_at(Kind::OpenBracket) || self.is_at_segment(cursor) {
             self.memory(Value::default(), written, cursor)?;
         } else {
@@ -134,7 +176,7 @@ impl Assembler<'_> {
             if cursor.is_at(Kind::OpenBracket) {
                 self.memory(value, written, cursor)?;
             } else {
-                operand.what = self.register_or_immediate(&value, operand.size)?;
+                operand.what = self.register_or_immediate(&value)?;
             }
         }
         written.operands.push(operand);
@@ -148,7 +190,7 @@ impl Assembler<'_> {
     }
 
     #[inline]
-    fn register_or_immediate(&mut self, value: &Value, size: u8) -> Outcome<What> {
+    fn register_or_immediate(&mut self, value: &Value) -> Outcome<What> {
         match (&*value.terms, value.constant) {
             // A block of four registers is written `zmm4+3`.
             (&[(Term::Register(register), 1)], more)
@@ -156,11 +198,6 @@ impl Assembler<'_> {
                     || (register.class == Class::Mask && more == 1)
                     || (register.is_vector() && more == 3) =>
             {
-                if size != 0 && ![0, size].contains(&register.general_size()) {
-                    let warning =
-                        Diagnostic::warning("a register has its own size, and this one is ignored");
-                    self.warn("regsize", warning);
-                }
                 Ok(What::Register(register))
             }
             _ if value.registers().next().is_none() => {
@@ -181,6 +218,7 @@ impl Assembler<'_> {
                 .help("move one of them into a register first"));
         }
         let (mut address, mut is_open, mut sum) = (Address::default(), false, before);
+        address.take_registers(&sum)?;
         loop {
             self.address_keywords(&mut address, &mut is_open, &mut written.prefixes, cursor)?;
             let mut evaluation = Evaluation::new(self, cursor.names, Sight::All);
@@ -190,12 +228,12 @@ impl Assembler<'_> {
                 evaluation.read(cursor)?
             };
             (address.hint, address.is_hint_open) = (evaluation.hint, evaluation.is_hint_open);
+            address.take_registers(&part)?;
             sum = if sum.as_plain() == Some(0) { part } else { evaluation.sum(sum, part) };
             if is_open || !cursor.is_at(Kind::OpenBracket) {
                 break;
             }
         }
-        address.take_registers(&sum)?;
         address.displacement = self.without_registers(&sum)?;
         if is_open && cursor.eat(Kind::Comma) {
             address.take_index(&self.value(cursor, Sight::All)?)?;
@@ -215,7 +253,10 @@ impl Assembler<'_> {
         loop {
             match self.word(cursor.peek(), cursor.names) {
                 Word::Other if !*is_open && cursor.is_at(Kind::OpenBracket) => *is_open = true,
-                Word::Size(size @ ..=8) => address.width = size,
+                Word::Size(size @ ..=8) if [0, size].contains(&address.width) => {
+                    address.width = size
+                }
+                Word::Size(..=8) => return Err(Diagnostic::error("the address has two sizes")),
                 Word::Keyword(Keyword::Rel) => {
                     address.is_relative = address.is_relative.or(Some(true))
                 }
@@ -254,7 +295,9 @@ fn decorate(written: &mut Written, text: &[u8]) -> Outcome {
     let is_first = written.operands.len() == 1;
     let is_memory = matches!(written.operands.last(), Some(Operand { what: What::Memory, .. }));
     match text {
-        [b'k', number @ b'0'..=b'7'] if is_first => written.mask = number - b'0',
+        [b'k', number @ b'0'..=b'7'] if is_first && written.mask == 0 => {
+            written.mask = number - b'0'
+        }
         b"z" if is_first => written.zeroing = true,
         b"1to2" | b"1to4" | b"1to8" | b"1to16" | b"1to32" if is_memory => {
             written.broadcast = Some(crate::number(&text[3..])? as u8);

@@ -118,6 +118,10 @@ impl Assembler<'_> {
     }
 
     pub fn lone_prefixes(&mut self, prefixes: &Prefixes) -> Outcome {
+        let is_bound = matches!(prefixes.repeat, Some(Repeat::Bound | Repeat::Unbound));
+        if is_bound || prefixes.wish.is_some() || prefixes.operand_size == Some(8) {
+            return Err(Diagnostic::error("this prefix needs an instruction that it suits"));
+        }
         let address_size = self.address_size(prefixes, None)?;
         self.legacy_prefixes(prefixes, 0, address_size);
         Ok(())

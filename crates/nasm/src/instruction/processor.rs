@@ -18,7 +18,7 @@ const LEVELS: &[(&str, &str)] = &[
     ("586 pentium pentiummmx", "CPUID TSC MSR CX8 MMX D3NOW D3NOWEXT"),
     ("686 p6 ppro pentiumpro p2 pentiumii", "CMOV RDPMC SEP SYSCALL FXSR MULTIBYTENOP"),
     ("p3 katmai", "SSE"),
-    ("p4 willamette", "SSE2 CLFSH PAUSE"),
+    ("p4 willamette", "SSE2 CLFSH"),
     ("prescott", "SSE3 MONITOR"),
     ("x64 x86-64", "X64 CMPXCHG16B RDTSCP"),
     ("nehalem", "POPCNT MOVBE XSAVE"),
@@ -83,9 +83,13 @@ impl Processor {
     pub fn check_mode(self, mode: Mode) -> Outcome {
         match mode {
             Mode::Bits16 => Ok(()),
-            Mode::Bits32 => self.check_level(I386, "32-bit code"),
+            Mode::Bits32 => self.check_386("32-bit code"),
             Mode::Bits64 => self.check_level(X64, "64-bit code"),
         }
+    }
+
+    pub fn check_386(self, what: &str) -> Outcome {
+        self.check_level(I386, what)
     }
 
     /// Whether a form may be chosen when no prefix in braces asks for its encoding.

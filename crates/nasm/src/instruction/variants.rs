@@ -1,13 +1,14 @@
 //! The ways of writing operands that are NASM's own, turned into those of the table.
 
 use tenon_source::Diagnostic;
-use tenon_x86::form::{Encoding, Place, kind};
+use tenon_x86::form::{Encoding, Place};
 use tenon_x86::{Class, Form, Mnemonic, Mode, Register};
 
 use super::Family;
 use super::address::Address;
 use super::choice::Choice;
 use super::operands::{Operand, What, Written};
+use super::sizes::is_other_size;
 use crate::assembler::Assembler;
 use crate::expression::{Hint, Number};
 use crate::words::Keyword;
@@ -15,6 +16,19 @@ use crate::{Optimisation, Outcome};
 
 const CS: Register = Register::new(Class::Segment, 1);
 const ST0: Register = Register::new(Class::St, 0);
+
+/// These can leave their result in any register.
+const X87_ARITHMETIC: [&str; 6] = ["fadd", "fmul", "fsub", "fsubr", "fdiv", "fdivr"];
+
+/// These may name the `st0` that the table leaves unsaid.
+const X87_COMPARISONS: [&str; 5] = ["fcom", "fcomp", "fucom", "fucomp", "fxch"];
+
+/// The starts of the AVX mnemonics that NASM wants with all their operands, beside those of FMA3.
+#[rustfmt::skip]
+const NEVER_SHORTENED: &[&str] = &[
+    "v4", "vblendm", "vcvtusi", "vgather", "vgetexp", "vgetmant", "vmaskmov", "vp4", "vpblendm",
+    "vpermi2", "vpermt2", "vpgather", "vpmadd52", "vpternlog",
+];
 
 fn is_segment(operand: &Operand) -> bool {
     operand.register().is_some_and(|register| register.class == Class::Segment)
@@ -38,7 +52,7 @@ impl Assembler<'_> {
                 Family::Arithmetic | Family::Move,
                 [
                     first @ Operand { what: What::Memory, size: 0, .. },
-                    second @ Operand { what: What::Immediate(_), .. },
+                    second @ Operand { what: What::Immediate(_), size: ..=4, .. },
                 ],
             ) => {
                 first.size = second.size;
@@ -116,7 +130,9 @@ impl Assembler<'_> {
                 spelling.mnemonic = mnemonic(&name[..4]).unwrap_or(spelling.mnemonic);
                 spelling.size = 4;
             }
-            (Family::X87, [only]) if only.reach == Some(Keyword::To) => {
+            (Family::X87, [only])
+                if only.reach == Some(Keyword::To) && X87_ARITHMETIC.contains(&name) =>
+            {
                 only.reach = None;
                 operands.push(register(Class::St, 0));
             }
@@ -133,7 +149,6 @@ impl Assembler<'_> {
                         (Some(index), 1, Hint::Index(index));
                 }
             }
-
             _ => {}
         }
         Ok(())
@@ -142,11 +157,14 @@ impl Assembler<'_> {
     /// A jump or call through a register or memory, or to a segment and an offset.
     fn normalise_transfer(&mut self, written: &mut Written) -> Outcome {
         let Written { spelling, operands, has_colon, .. } = written;
-        let is_far =
-            *has_colon || operands.iter().any(|operand| operand.reach == Some(Keyword::Far));
-        operands
-            .iter_mut()
-            .for_each(|operand| operand.reach = operand.reach.filter(|&it| it == Keyword::Short));
+        let says_far = operands.iter().any(|operand| operand.reach == Some(Keyword::Far));
+        if *has_colon && (says_far || operands.iter().all(|operand| operand.size != 0)) {
+            return Err(Diagnostic::error("segment:offset takes at most one size, and no far"));
+        }
+        let is_far = *has_colon || says_far;
+        operands.iter_mut().for_each(|operand| {
+            operand.reach = operand.reach.filter(|it| matches!(it, Keyword::Short | Keyword::To))
+        });
         if !is_far {
             return Ok(());
         }
@@ -177,18 +195,17 @@ impl Assembler<'_> {
         written: &mut Written,
         choice: &mut Choice,
     ) -> Outcome<&'static Form> {
-        const VARIANTS: &[fn(&mut Written) -> Option<()>] =
-            &[first_twice, with_st0, without_st0, on_st1, unsized_memory];
-        for (first, second) in [None, Some(first_twice as fn(&mut Written) -> _)]
-            .into_iter()
-            .flat_map(|first| VARIANTS.iter().map(move |second| (first, second)))
-        {
+        const VARIANTS: [fn(&mut Written) -> Option<()>; 6] =
+            [first_twice, with_st0, without_st0, on_st1, unsized_memory, |written| {
+                first_twice(written).and_then(|()| unsized_memory(written))
+            }];
+        for change in VARIANTS {
             let mut variant = written.clone();
-            if first
-                .map_or(Some(()), |first| first(&mut variant))
-                .and_then(|()| second(&mut variant))
-                .is_some()
+            if change(&mut variant).is_some()
                 && let Some(form) = self.attempt(&variant, choice)?
+                && (variant.operands.len() == written.operands.len()
+                    || written.spelling.family == Family::X87
+                    || has_first_source(form))
             {
                 *written = variant;
                 return Ok(form);
@@ -206,13 +223,16 @@ impl Assembler<'_> {
 
 /// The first source of most AVX instructions may be left out, if it is the destination.
 fn first_twice(written: &mut Written) -> Option<()> {
-    let first = *written.operands.first().filter(|first| first.register().is_some())?;
-    let count = written.operands.len() + 1;
-    let has_it = |form: &Form| {
-        usize::from(form.count) == count
-            && (form.places.contains(&Place::Vvvv) || form.encoding == Encoding::Xop)
-    };
-    written.spelling.mnemonic.forms().iter().any(has_it).then(|| written.operands.insert(1, first))
+    let first =
+        *written.operands.first().filter(|it| it.register().is_some_and(Register::is_vector))?;
+    let name = written.spelling.mnemonic.name();
+    let is_fma3 = name.starts_with("vf") && name.contains('3') && !name.ends_with('h');
+    let may_go = !is_fma3 && !NEVER_SHORTENED.iter().any(|start| name.starts_with(start));
+    may_go.then(|| written.operands.insert(1, first))
+}
+
+fn has_first_source(form: &Form) -> bool {
+    form.places.contains(&Place::Vvvv) || form.encoding == Encoding::Xop
 }
 
 fn with_st0(written: &mut Written) -> Option<()> {
@@ -226,8 +246,9 @@ fn with_st0(written: &mut Written) -> Option<()> {
 
 fn without_st0(written: &mut Written) -> Option<()> {
     let at = written.operands.iter().position(|operand| operand.register() == Some(ST0))?;
-    let may_go =
-        written.operands.len() == 2 && (at == 0 || written.spelling.mnemonic.name() == "fxch");
+    let name = written.spelling.mnemonic.name();
+    let are_registers = written.operands.len() == 2 && written.address.is_none();
+    let may_go = are_registers && X87_COMPARISONS.contains(&name) && (at == 0 || name == "fxch");
     may_go.then(|| _ = written.operands.remove(at))
 }
 
@@ -236,19 +257,8 @@ fn on_st1(written: &mut Written) -> Option<()> {
     is_bare.then(|| written.operands.push(register(Class::St, 1)))
 }
 
-/// NASM takes some sizes of memory that the manuals do not give, most often that of the register.
 fn unsized_memory(written: &mut Written) -> Option<()> {
-    let forms = written.spelling.mnemonic.forms();
-    let at = written.operands.iter().position(|operand| matches!(operand.what, What::Memory))?;
-    let size = written.operands[at].size;
-    let class = [(8, Class::Mm), (16, Class::Xmm), (32, Class::Ymm), (64, Class::Zmm)];
-    let has_its_size = |register: Register| class.contains(&(size, register.class));
-    let is_of_register = written.operands.iter().filter_map(Operand::register).any(has_its_size)
-        && written.broadcast.is_none()
-        && forms.iter().all(|form| form.accepts[at.min(4)] & kind::GENERAL == 0);
-    let has_no_usual_size = forms.iter().all(|form| !form.memory.is_power_of_two());
     let name = written.spelling.mnemonic.name();
-    let is_slip = size == 8 && name.starts_with("vcmp") && name.ends_with("ss");
-    (is_of_register || is_slip || (has_no_usual_size && size != 0))
-        .then(|| written.operands[at].size = 0)
+    let memory = written.operands.iter_mut().find(|it| matches!(it.what, What::Memory))?;
+    (written.broadcast.is_none() && is_other_size(name, memory.size)).then(|| memory.size = 0)
 }

@@ -19,7 +19,7 @@ float up
 dd 0.1                                       ;= cd cc cc 3d
 dd 0.7                                       ;= 33 33 33 3f
 
-x equ byte 2,
+x equ strict 2,
 resb x, ;? filled with zeros
 ;= 00 00
 

@@ -32,6 +32,8 @@ lea eax, [dword rax+1]                       ;= 8d 80 01 00 00 00
 mov eax, [qword 16]                          ;= a1 10 00 00 00 00 00 00 00
 mov eax, [abs 16]                            ;= 8b 04 25 10 00 00 00
 mov eax, 8[rbx]                              ;= 8b 43 08
+lea eax, [rbx+r11*(2>1)]                     ;= 41 8d 04 1b
+lea eax, rcx[rbx+1+2]                        ;= 8d 44 19 03
 
 bits 64
 lock add word [fs:eax], 1                    ;= f0 64 66 67 83 00 01
@@ -100,3 +102,21 @@ o64 ud1 ;! takes 2 operands
 
 o32 retf                                     ;= 66 cb
 o32 lgdt [bx]                                ;= 66 0f 01 17
+
+bits 64
+prefetcht0 byte [rax]                        ;= 0f 18 08
+punpcklbw mm0, qword [rax]                   ;= 0f 60 00
+vcmpltss xmm0, qword [rax]                   ;= c5 fa c2 00 01
+vpslld xmm1, 3                               ;= c5 f1 72 f1 03
+fucom st0, st2                               ;= dd e2
+fcomip                                       ;= df f1
+vmovups yword ymm1, ymm2                     ;= c5 fc 11 d1
+movdqa oword xmm1, xmm2                      ;= 66 0f 6f ca
+addsd xmm1, qword xmm2                       ;= f2 0f 58 ca
+
+; NASM refuses this size.
+addps xmm1, byte xmm2 ;? has its own size
+;= 0f 58 ca
+
+cpu 8086
+pause                                        ;= f3 90

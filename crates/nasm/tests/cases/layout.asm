@@ -93,3 +93,36 @@ istruc point
 at point.y, dd 1
 iend
 ;= eb fe 04 08 00 00 00 00 00 01 00 00 00
+
+; A late default rel does not hold in the first pass, and here a size remembers that pass.
+bits 64
+x: mov eax, [x]
+y: push 122 + (z - x) - 3
+z:
+default rel
+;= 8b 05 fa ff ff ff 68 82 00 00 00
+
+; A section is entered again by its name alone.
+section a
+db 1
+section b
+db 2
+absolute 5
+section a
+db 3
+;= 01 03 00 00 02
+
+nop
+align 4
+jz x
+align 8
+x: dw $
+;= 90 90 90 90 74 02 90 90 08 00
+
+;; -f macho64
+%use smartalign
+subsections_via_symbols
+global f
+nop
+f: align 4
+;= 90 66 66 90

@@ -75,3 +75,7 @@ call ${z} ;! no mask
 bits 64
 mov eax, [rel rax+4] ;? cannot count from rip
 ;= 8b4004
+
+bits 32
+mov eax, [dword byte eax+1] ;! two sizes
+cs resb 1 ;! takes no prefix

@@ -49,6 +49,13 @@ fn program(random: &mut Rng, format: &str) -> String {
         text += &format!("%use smartalign\nalignmode {mode}\n");
     }
     let mut later = String::from(if format == "-fbin" { "late equ 7\n" } else { "extern late\n" });
+    if random.u8(..4) == 0 {
+        later += "default rel\n";
+    }
+    if random.u8(..4) == 0 {
+        (0..20).for_each(|link| text += &format!("C{link} equ C{} + 1\n", link + 1));
+        later += "C20 equ L1 - L0\ndd C0\n";
+    }
     text += "section .text\n";
     for here in 0..count {
         let target = (here + random.usize(0..2 * reach)).saturating_sub(reach).min(count - 1);
@@ -60,7 +67,7 @@ fn program(random: &mut Rng, format: &str) -> String {
             10 => format!("align {}", 2 << random.u8(0..6)),
             11 => format!("align {}, db 0", 2 << random.u8(0..4)),
             12 => random
-                .choice(["jmp away", "jmp late", "lea ecx, [rel late]"])
+                .choice(["jmp away", "jmp late", "lea ecx, [rel late]", "mov ecx, [L0]"])
                 .unwrap_or_default()
                 .into(),
             13..20 => format!("times {} nop", random.u8(1..30)),
