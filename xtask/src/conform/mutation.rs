@@ -7,9 +7,6 @@ use fastrand::Rng;
 
 use super::{Setup, Tally};
 
-/// The share of the lines that tenon takes and the peer may refuse. The manuals say which they are.
-const MOST_LENIENT: f64 = 0.08;
-
 /// The words of one syntax. Each list is set apart by blanks.
 pub struct Vocabulary {
     /// What marks a register, and an immediate.
@@ -125,7 +122,13 @@ pub struct Taken<T> {
     pub expected: Option<T>,
 }
 
-pub fn judge<T: PartialEq + Debug>(lines: &[Taken<T>], setup: &Setup, tally: &mut Tally) {
+/// The peer may refuse the share `most_lenient` of the lines. The manuals say which they are.
+pub fn judge<T: PartialEq + Debug>(
+    lines: &[Taken<T>],
+    most_lenient: f64,
+    setup: &Setup,
+    tally: &mut Tally,
+) {
     for Taken { name, actual, expected } in lines {
         match expected {
             Some(expected) => tally.case(name, || {
@@ -138,7 +141,7 @@ pub fn judge<T: PartialEq + Debug>(lines: &[Taken<T>], setup: &Setup, tally: &mu
     }
     let (lenient, all) = (lines.iter().filter(|line| line.expected.is_none()).count(), lines.len());
     tally.case("leniency", || {
-        ensure!(lenient as f64 <= all as f64 * MOST_LENIENT, "the peer refuses {lenient} of {all}");
+        ensure!(lenient as f64 <= all as f64 * most_lenient, "the peer refuses {lenient} of {all}");
         Ok(())
     });
 }

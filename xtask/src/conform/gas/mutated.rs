@@ -32,7 +32,7 @@ const INTEL: Vocabulary = Vocabulary {
 
 pub fn mutated(setup: &Setup, tally: &mut Tally) -> Result<()> {
     for taken in in_parallel(&DIALECTS, |&(mode, is_intel)| taken(setup, mode, is_intel)) {
-        judge(&taken?, setup, tally);
+        judge(&taken?, 0.08, setup, tally);
     }
     Ok(())
 }

@@ -9,6 +9,8 @@ use crate::conform::mutation::{Mutator, Taken, Vocabulary, judge};
 use crate::conform::{Setup, Tally};
 use crate::project::in_parallel;
 
+const MOST_LENIENT: f64 = 0.02;
+
 const NASM: Vocabulary = Vocabulary {
     marks: ("", ""),
     prefixes: "lock rep repne o16 o32 o64 a16 a32 a64 osp asp cs ds fs bnd nobnd xacquire xrelease \
@@ -24,7 +26,7 @@ const NASM: Vocabulary = Vocabulary {
 pub fn mutated(setup: &Setup, tally: &mut Tally) -> Result<()> {
     let (table, modes) = (table()?, [(64, "-Ox"), (32, "-Ox"), (16, "-Ox"), (64, "-O0")]);
     for taken in in_parallel(&modes, |&(bits, level)| taken(setup, &table, bits, level)) {
-        judge(&taken?, setup, tally);
+        judge(&taken?, MOST_LENIENT, setup, tally);
     }
     Ok(())
 }
@@ -47,11 +49,24 @@ fn taken(
         let Ok(expected) = batch.encode(Assembler::Nasm, setup) else { continue };
         for ((line, expected), actual) in batch.lines.iter().zip(expected).zip(actual) {
             let name = format!("bits {bits} {level}: {line}");
-            taken.extend(actual.map(|actual| Taken { name, actual, expected }));
+            if expected.is_some() || !may_be_taken(line) {
+                taken.extend(actual.map(|actual| Taken { name, actual, expected }));
+            }
         }
     }
     ensure!(!taken.is_empty(), "NASM fails on every batch");
     Ok(taken)
+}
+
+/// Whether a line has a size before a vector register or a sign before a string, which the manual
+/// says that tenon alone takes.
+fn may_be_taken(line: &str) -> bool {
+    let line = line.replace(' ', "");
+    let has = |first: &str, second: &str| line.contains(&format!("{first}{second}"));
+    ["mm", "xmm", "ymm", "zmm", "tmm", "k"]
+        .iter()
+        .any(|name| has("word", name) || has("byte", name))
+        || ["'", "`"].iter().any(|quote| has("-", quote) || has("+", quote))
 }
 
 /// NASM leaves out an address that is subtracted from a register.
