@@ -48,17 +48,30 @@ impl Bits {
 
     /// The value of 1 to 8 bits. Past the end there are zeros.
     pub fn field(&self, offset: u64, size: u64) -> u8 {
-        let byte = |index: u64| self.bytes.get(index as usize).copied().unwrap_or(0);
-        let window = u16::from_be_bytes([byte(offset / 8), byte(offset / 8 + 1)]);
+        let window = u16::from_be_bytes([self.byte(offset / 8), self.byte(offset / 8 + 1)]);
         (window << (offset % 8) >> (16 - size)) as u8
     }
 
     /// The number that `size` bits from `offset` spell. Past the end there are zeros.
     pub fn read(&self, offset: u64, size: u32) -> Int {
+        if size <= 64 {
+            return Int::from(self.word(offset).unbounded_shr(64 - size)).sized(size);
+        }
         let end = offset + u64::from(size);
-        let byte = |index: u64| self.bytes.get(index as usize).copied().unwrap_or(0);
-        let bytes: Vec<_> = (offset / 8..end.div_ceil(8)).map(byte).collect();
+        let bytes: Vec<_> = (offset / 8..end.div_ceil(8)).map(|index| self.byte(index)).collect();
         let all = num_bigint::BigInt::from_bytes_be(num_bigint::Sign::Plus, &bytes);
         Int::from(all).slice(end.next_multiple_of(8) - end, size)
+    }
+
+    /// The 64 bits from `offset` on.
+    #[inline]
+    pub(crate) fn word(&self, offset: u64) -> u64 {
+        let first = u64::from_be_bytes(std::array::from_fn(|at| self.byte(offset / 8 + at as u64)));
+        first << (offset % 8) | u64::from(self.byte(offset / 8 + 8)) >> (8 - offset % 8)
+    }
+
+    #[inline]
+    fn byte(&self, index: u64) -> u8 {
+        self.bytes.get(index as usize).copied().unwrap_or(0)
     }
 }

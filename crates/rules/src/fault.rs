@@ -1,5 +1,7 @@
 //! The ways in which an evaluation ends without a value.
 
+use std::ops::RangeInclusive;
+
 use tenon_source::{Diagnostic, Span};
 
 use crate::Value;
@@ -53,6 +55,12 @@ impl Stop {
         Stop::Error(Fault::new(Diagnostic::error(message), span))
     }
 
+    /// An error that belongs to the statement as a whole.
+    #[cold]
+    pub fn unplaced(error: Diagnostic) -> Stop {
+        Stop::Error(Box::new(Fault { error, trail: Vec::new() }))
+    }
+
     /// Adds the call through which it came.
     pub fn through(mut self, span: Span) -> Stop {
         if let Stop::Error(fault) | Stop::Failed(Some(fault)) = &mut self {
@@ -71,4 +79,20 @@ impl Stop {
         }
         self.through(line)
     }
+}
+
+/// Says what is wrong if a function or a procedure is not given as many arguments as it takes.
+#[inline]
+pub(crate) fn check_count(
+    callee: &str,
+    given: usize,
+    wanted: RangeInclusive<usize>,
+) -> Result<(), String> {
+    let wanted = match wanted.into_inner() {
+        (least, most) if (least..=most).contains(&given) => return Ok(()),
+        (1, 1) => "1 argument".to_owned(),
+        (least, most) if least == most => format!("{most} arguments"),
+        (least, most) => format!("{least} to {most} arguments"),
+    };
+    Err(format!("{callee} takes {wanted}, not {given}"))
 }

@@ -1,8 +1,8 @@
 //! Integers of any size, which may know their width. They are machine words until they outgrow one.
 
 use std::cmp::Ordering;
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, ops};
 
 use num_bigint::{BigInt, Sign};
 
@@ -108,6 +108,15 @@ impl fmt::Display for Int {
     }
 }
 
+impl fmt::LowerHex for Int {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.number {
+            Number::Small(number @ 0..) => number.fmt(f),
+            _ => self.to_big().fmt(f),
+        }
+    }
+}
+
 impl Int {
     /// The signed number that these bytes spell, high byte first.
     pub fn from_bytes(bytes: &[u8]) -> Result<Int, &'static str> {
@@ -118,6 +127,12 @@ impl Int {
     #[inline]
     pub fn sized(self, size: u32) -> Int {
         Int { size, ..self }
+    }
+
+    /// The same number, with no width.
+    #[inline]
+    pub(crate) fn plain(&self) -> Int {
+        self.clone().sized(NO_SIZE)
     }
 
     /// Its width in bits, if it has one.
@@ -187,12 +202,13 @@ impl Int {
     pub fn compare(&self, other: &Int) -> Ordering {
         match (&self.number, &other.number) {
             (Number::Small(left), Number::Small(right)) => left.cmp(right),
-            _ => self.to_big().cmp(&other.to_big()),
+            _ => self.compare_big(other),
         }
     }
 
-    pub(crate) fn complement(&self) -> Int {
-        self.small().map_or_else(|| (!self.to_big()).into(), |number| (!number).into())
+    #[cold]
+    fn compare_big(&self, other: &Int) -> Ordering {
+        self.to_big().cmp(&other.to_big())
     }
 
     pub(crate) fn negated(&self) -> Int {
@@ -200,12 +216,18 @@ impl Int {
     }
 
     /// The result has no width.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn apply(&self, op: Arithmetic, right: &Int) -> Result<Int, &'static str> {
         match self.small().zip(right.small()).and_then(|(left, right)| op.on_words(left, right)) {
             Some(number) => Ok(number.into()),
-            None => op.on_big(self.to_big(), right.to_big()).map(Int::from),
+            None => self.apply_big(op, right),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn apply_big(&self, op: Arithmetic, right: &Int) -> Result<Int, &'static str> {
+        op.on_big(self.to_big(), right.to_big()).map(Int::from)
     }
 
     /// `size` bits, from bit `low` up.
@@ -249,9 +271,58 @@ impl Int {
         bytes
     }
 
+    /// All its digits, however many they are.
+    pub(crate) fn decimal(&self) -> String {
+        self.small().map_or_else(|| self.to_big().to_string(), |small| small.to_string())
+    }
+
     /// The string that it spells.
     pub(crate) fn text(&self) -> String {
         String::from_utf8_lossy(&self.to_big().to_signed_bytes_be()).into()
+    }
+}
+
+#[inline]
+pub(crate) fn is_zero(int: &Int) -> bool {
+    int.small() == Some(0)
+}
+
+/// The number whose low `count` bits are set.
+#[inline]
+pub(crate) fn ones(count: u32) -> Int {
+    if count < 64 { (!(-1i64 << count)).into() } else { !&(&Int::from(-1i64) << count) }
+}
+
+/// For numbers that are known to be far below the limit of size.
+macro_rules! operators {
+    ($($trait:ident $method:ident $op:ident, $right:ident: $type:ty => $operand:expr;)*) => {$(
+        impl ops::$trait<$type> for &Int {
+            type Output = Int;
+
+            #[inline(always)]
+            fn $method(self, $right: $type) -> Int {
+                self.apply(Arithmetic::$op, $operand).expect("the operands are far below the limit")
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add add Add, right: &Int => right;
+    Sub sub Subtract, right: &Int => right;
+    BitAnd bitand And, right: &Int => right;
+    BitOr bitor Or, right: &Int => right;
+    BitXor bitxor Xor, right: &Int => right;
+    Shl shl ShiftLeft, count: u32 => &i64::from(count).into();
+    Shr shr ShiftRight, count: u32 => &i64::from(count).into();
+}
+
+impl ops::Not for &Int {
+    type Output = Int;
+
+    #[inline(always)]
+    fn not(self) -> Int {
+        self ^ &(-1i64).into()
     }
 }
 
@@ -262,7 +333,7 @@ pub(crate) fn checked_size(bits: u64) -> Result<u32, &'static str> {
 
 impl Arithmetic {
     /// Gives nothing where a word cannot hold the answer, or there is none.
-    #[inline]
+    #[inline(always)]
     pub fn on_words(self, left: i64, right: i64) -> Option<i64> {
         match self {
             Arithmetic::Add => left.checked_add(right),

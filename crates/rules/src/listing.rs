@@ -33,7 +33,7 @@ impl Assembly {
                 SymbolKind::Label => &self.program.bank(symbol.bank).name,
                 _ => "constant",
             };
-            (name.into_bytes(), format!("{:0digits$x}  {home}", value.to_big()))
+            (name.into_bytes(), format!("{:0digits$x}  {home}", value))
         });
         lister.symbols(symbols.collect());
         lister.text
@@ -94,7 +94,7 @@ impl Assembly {
         (0..piece.size.div_ceil(row_bits).max(1)).map(move |row| {
             let (start, end) = (row * row_bits, piece.size.min((row + 1) * row_bits));
             let position = piece.position + start;
-            let mut text = format!("{:0digits$x}", bank.address(position).to_big());
+            let mut text = format!("{:0digits$x}", bank.address(position));
             if !position.is_multiple_of(bank.unit) {
                 _ = write!(text, "+{}", position % bank.unit);
             }
@@ -181,7 +181,7 @@ pub fn number(int: &Int) -> String {
     match int.small() {
         Some(small @ ..10) => small.to_string(),
         Some(small) => format!("{small} ({small:#x})"),
-        None => format!("{:#x}", int.to_big()),
+        None => format!("{int:#x}"),
     }
 }
 

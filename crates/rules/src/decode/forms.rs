@@ -4,17 +4,22 @@
 //! operand. Walks are repeated, like the turns of an odometer, until all choices have been made. The
 //! rules of a block that are plain constants, as names of registers are, count as one choice.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use tenon_source::Diagnostic;
 
+use super::Decoded;
+use super::fields::Plan;
 use super::known_bits::{Pattern, known_bits};
-use crate::partial::graph::{Graph, TermId, Width, ones};
+use crate::int::Arithmetic::Subtract;
+use crate::int::ones;
+use crate::partial::graph::{Graph, Term, TermId, Width};
 use crate::partial::{Purpose, Refusal, Shape, Walked, Walker};
 use crate::rules::{BlockId, RuleId, Type};
 use crate::syntax::{MAX_DEPTH, NodeId};
-use crate::{Int, Program};
+use crate::{Int, Kind, Program};
 
 /// How many walks one rule may take, and how many terms all the walks may make.
 const MAX_WALKS: usize = 1 << 15;
@@ -41,6 +46,9 @@ pub(super) struct Form {
     pub fixed: u64,
     /// By term: the bits that may be set.
     pub possible: Vec<Int>,
+    pub reads_address: bool,
+    /// It is made when the form's fixed bits are first met.
+    pub plan: OnceCell<Option<Plan>>,
 }
 
 pub(super) struct Reading {
@@ -56,12 +64,17 @@ pub(super) enum Argument {
 }
 
 pub(super) enum Unknown {
-    Number(Type),
+    /// It is relative if it is encoded as a distance from `$`.
+    Number {
+        kind: Type,
+        is_relative: bool,
+    },
     Table(Table),
 }
 
 /// Rules without parameters whose encodings are constants of one size.
-type Table = Rc<[(Int, RuleId)]>;
+type Table = Rc<[Row]>;
+type Row = (Int, Rc<Decoded>);
 
 #[derive(Clone)]
 enum Alternative {
@@ -76,6 +89,7 @@ struct Tracing {
     made: usize,
     unknowns: Vec<(TermId, Unknown)>,
     conditions: Vec<TermId>,
+    reads_address: bool,
     blocks: Vec<BlockId>,
     alternatives: HashMap<u32, Rc<[Alternative]>>,
 }
@@ -144,7 +158,7 @@ impl Walker<'_, Tracing> {
             Type::Either(bits) => Width { is_signed: true, bits },
             Type::Any | Type::Named(_) => Width::ANY,
         };
-        Ok(self.unknown(Unknown::Number(kind), width, kind.size()))
+        Ok(self.unknown(Unknown::Number { kind, is_relative: false }, width, kind.size()))
     }
 
     fn operand(&mut self, block: BlockId) -> Walked<(Argument, Shape)> {
@@ -180,10 +194,13 @@ impl Walker<'_, Tracing> {
         let program = self.program;
         let gather = || {
             // Each group stands where its first rule does.
-            let mut groups: Vec<(RuleId, Vec<(Int, RuleId)>)> = Vec::new();
+            let mut groups: Vec<(RuleId, Vec<Row>)> = Vec::new();
             for rule in program.rules[block].rules.clone().map(RuleId) {
-                let row = constant(program, rule).map(|value| (value, rule));
-                let size = |row: Option<&(Int, RuleId)>| row.map(|row| row.0.size());
+                let row = constant(program, rule).map(|value| {
+                    let encoding = Kind::Int(value.clone());
+                    (value, Rc::new(Decoded { rule, operands: Vec::new(), encoding }))
+                });
+                let size = |row: Option<&Row>| row.map(|row| row.0.size());
                 match groups.last_mut() {
                     Some((_, rows))
                         if row.is_some() && size(rows.first()) == size(row.as_ref()) =>
@@ -212,8 +229,13 @@ impl Walker<'_, Tracing> {
             None => return Err(self.error("the size of this is worked out from an operand", body)),
         };
         let graph = std::mem::take(&mut self.graph).finished();
-        let Tracing { unknowns, conditions, .. } = &mut self.purpose;
-        let (unknowns, conditions) = (std::mem::take(unknowns), std::mem::take(conditions));
+        let Tracing { ref mut unknowns, ref mut conditions, reads_address, .. } = self.purpose;
+        let (mut unknowns, conditions) = (std::mem::take(unknowns), std::mem::take(conditions));
+        for (term, unknown) in &mut unknowns {
+            if let Unknown::Number { is_relative, .. } = unknown {
+                *is_relative = reads_address && is_distance(&graph, *term);
+            }
+        }
         let tables = unknowns.iter().filter(|it| matches!(it.1, Unknown::Table(_)));
         let (tables, known) = (tables.map(|it| it.0).collect::<Vec<_>>(), known_bits(&graph, &[]));
         let of_encoding = |known: &[Pattern]| known[encoding.0 as usize].within(&ones(size));
@@ -223,8 +245,36 @@ impl Walker<'_, Tracing> {
             false => of_encoding(&known_bits(&graph, &tables)).count(),
         };
         let possible = known.iter().map(Pattern::possible).collect();
-        Ok(Form { reading, graph, unknowns, conditions, encoding, size, pattern, fixed, possible })
+        Ok(Form {
+            reading,
+            graph,
+            unknowns,
+            conditions,
+            encoding,
+            size,
+            pattern,
+            fixed,
+            possible,
+            reads_address,
+            plan: OnceCell::new(),
+        })
     }
+}
+
+/// Whether something that comes of this unknown is taken from something that comes of `$`, or the
+/// other way round.
+fn is_distance(graph: &Graph, unknown: TermId) -> bool {
+    let mut sources: Vec<u8> = Vec::with_capacity(graph.terms.len());
+    (0..).map(TermId).zip(&graph.terms).any(|(id, (term, _))| {
+        let source = match *term {
+            Term::Operation(_, left, right) => sources[left.0 as usize] | sources[right.0 as usize],
+            _ if id == unknown => 1,
+            _ if id == ADDRESS => 2,
+            _ => 0,
+        };
+        sources.push(source);
+        source == 3 && graph.operands(Subtract, id).is_some()
+    })
 }
 
 /// The encoding of a rule that always has the same one.
@@ -248,7 +298,8 @@ impl Tracing {
 }
 
 impl Purpose for Tracing {
-    fn address(_: &mut Walker<Self>) -> TermId {
+    fn address(walker: &mut Walker<Self>) -> TermId {
+        walker.purpose.reads_address = true;
         ADDRESS
     }
 

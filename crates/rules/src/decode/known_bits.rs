@@ -2,7 +2,8 @@
 
 use crate::Int;
 use crate::int::Arithmetic::*;
-use crate::partial::graph::{Graph, MAX_BITS, Operator, Term, TermId, Width, is_zero, ones};
+use crate::int::{is_zero, ones};
+use crate::partial::graph::{Graph, MAX_BITS, Operator, Term, TermId, Width};
 
 /// The numbers that have `value` in the bits of `mask`. A negative mask goes on for ever.
 #[derive(Clone, Debug)]
@@ -34,6 +35,7 @@ impl Pattern {
     }
 
     /// With the bits that only `other` knows as well.
+    #[inline]
     pub fn and(&self, other: &Pattern) -> Pattern {
         let value = &self.value | &(&other.value & &!&self.mask);
         Pattern { mask: &self.mask | &other.mask, value }
@@ -48,6 +50,7 @@ impl Pattern {
     }
 
     /// The bits that may be set.
+    #[inline]
     pub fn possible(&self) -> Int {
         &!&self.mask | &self.value
     }
@@ -93,7 +96,10 @@ pub(super) fn known_bits(graph: &Graph, given: &[TermId]) -> Vec<Pattern> {
     let mut known: Vec<Pattern> = Vec::with_capacity(graph.terms.len());
     for (id, (term, width)) in (0..).map(TermId).zip(&graph.terms) {
         let pattern = match *term {
-            Term::Constant(ref int) => Pattern::exactly(int),
+            Term::Constant(ref int) => {
+                known.push(Pattern::exactly(int));
+                continue;
+            }
             Term::Unknown(_) if given.contains(&id) => Pattern::exactly(&0i64.into()),
             Term::Operation(op, left, right) if width.bits <= MAX_BITS || width.is_signed => {
                 of_operation(op, &known[left.0 as usize], &known[right.0 as usize])

@@ -9,7 +9,8 @@ use super::forms::{ADDRESS, Form, Unknown};
 use super::known_bits::{Pattern, below_lowest, distance};
 use crate::Int;
 use crate::int::Arithmetic::{self, *};
-use crate::partial::graph::{MAX_BITS, Operator, Term, TermId, Width, is_zero, ones};
+use crate::int::{is_zero, ones};
+use crate::partial::graph::{MAX_BITS, Operator, Term, TermId, Width};
 use crate::rules::Type;
 
 /// How many values one search may try.
@@ -33,9 +34,6 @@ struct Search<'a> {
 /// The value of each term, with the operands that are preferred: of those that give these bits, the
 /// least that is not negative, or else the greatest.
 pub(super) fn solve(form: &Form, bits: &Int, address: &Int) -> Option<Vec<Option<Int>>> {
-    if !form.pattern.holds(bits) {
-        return None;
-    }
     let constant = |(term, _): &(Term, Width)| match term {
         Term::Constant(int) => Some(int.clone()),
         _ => None,
@@ -50,7 +48,7 @@ impl Search<'_> {
     /// Gives an unknown a value, and says whether the others can then be given theirs.
     fn suppose(&mut self, unknown: TermId, value: &Int, wanted: &Wanted) -> bool {
         self.tries += 1;
-        self.set(unknown, Some(value | &0i64.into()));
+        self.set(unknown, Some(value.plain()));
         let form = self.form;
         let is_complete = form.unknowns.iter().all(|it| self.value(it.0).is_some());
         let passes =
@@ -93,7 +91,7 @@ impl Search<'_> {
                     wanted,
                 )
             }
-            Unknown::Number(kind) => {
+            Unknown::Number { kind, .. } => {
                 let every = every_value(&patterns[0], kind);
                 // Where the bits leave no choice, nothing else need be looked at.
                 if let Some(every) = every(0).filter(|_| !has_holes) {

@@ -24,9 +24,10 @@ pub(crate) fn spell(
     spelling: Spelling,
     label: &mut dyn FnMut(&Int) -> Option<String>,
 ) -> String {
-    let mut writer = Writer { program, spelling, label, text: String::new() };
+    let mut writer = Writer { program, spelling, label, text: String::with_capacity(32) };
     writer.rule(decoded);
-    writer.text.trim().to_owned()
+    writer.text.truncate(writer.text.trim_end().len());
+    writer.text
 }
 
 struct Writer<'a> {
@@ -44,7 +45,7 @@ impl Writer<'_> {
                 // A pattern that asks for no blank there takes lines with one and without.
                 Part::Literal(b',') => self.text.push_str(", "),
                 Part::Literal(c) => self.text.push(c.into()),
-                Part::Blank if self.text.ends_with(' ') => {}
+                Part::Blank if self.text.is_empty() || self.text.ends_with(' ') => {}
                 Part::Blank => self.text.push(' '),
                 Part::Parameter(index) => match &decoded.operands[index as usize] {
                     Operand::Rule(inner) => self.rule(inner),
@@ -76,18 +77,17 @@ impl Writer<'_> {
     }
 
     fn number(&mut self, value: &Int, name: Option<String>, is_decimal: bool) {
-        let big = value.to_big();
-        let number = name.unwrap_or_else(|| {
-            if is_decimal || value.is_negative() || self.spelling != Spelling::Usual {
-                return big.to_string();
-            }
+        let is_bracketed = self.spelling == Spelling::Bracketed;
+        self.text.extend(is_bracketed.then_some('('));
+        if let Some(name) = name {
+            self.text += &name;
+        } else if is_decimal || value.is_negative() || self.spelling != Spelling::Usual {
+            self.text += &value.decimal();
+        } else {
             let digits = value.size().map_or(1, |size| size.min(16).div_ceil(4) as usize);
-            format!("0x{big:0digits$x}")
-        });
-        _ = match self.spelling {
-            Spelling::Bracketed => write!(self.text, "({number})"),
-            _ => write!(self.text, "{number}"),
-        };
+            _ = write!(self.text, "0x{value:0digits$x}");
+        }
+        self.text.extend(is_bracketed.then_some(')'));
     }
 }
 

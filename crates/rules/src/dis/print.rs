@@ -7,10 +7,13 @@ use foldhash::{HashMap, HashSet};
 use super::regions::Region;
 use super::{Item, Meaning};
 use crate::decode::{Spelling, spell};
+use crate::formats::push_number;
 use crate::{BankId, Bits, Int, Program};
 
 /// The most bits of data on a line.
 const DATA_BITS: u32 = 64;
+/// It is as wide as the column of statements.
+const PADDING: &str = "                               ";
 
 /// Each is plainer than the one before, and surer to assemble.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,7 +75,7 @@ impl Printer<'_> {
         for item in items.iter().flatten() {
             if let Meaning::Instruction(decoded, spelling) = &item.meaning {
                 spell(self.program, decoded, *spelling, &mut |target| {
-                    targets.insert(target | &0i64.into());
+                    targets.insert(target.plain());
                     None
                 });
             }
@@ -92,7 +95,7 @@ impl Printer<'_> {
     }
 
     fn name(&self, address: &Int) -> String {
-        format!("{}{:04x}", self.prefix, address.to_big())
+        format!("{}{:04x}", self.prefix, address)
     }
 
     /// The address of an item that has a label.
@@ -103,7 +106,7 @@ impl Printer<'_> {
 
     fn heading(&mut self, region: &Region) {
         let Region { bank, start, end, unit, .. } = *region;
-        let address = self.address(region, start).to_big();
+        let address = self.address(region, start);
         _ = match bank {
             Some(BankId::USUAL) => writeln!(self.text, "#addr {address:#x}"),
             Some(bank) => {
@@ -126,7 +129,7 @@ impl Printer<'_> {
             let name = self.name(&address);
             _ = match self.style {
                 Style::Labels => writeln!(self.text, "{name}:"),
-                _ => writeln!(self.text, "{name} = {:#x}", address.to_big()),
+                _ => writeln!(self.text, "{name} = {address:#x}"),
             };
         }
         let continues = |item: &&Item| {
@@ -138,40 +141,42 @@ impl Printer<'_> {
         let count = 1 + items[1..].iter().take(most).take_while(continues).count();
         let total = size * count as u32;
         let unit = if u64::from(*size) % region.unit == 0 { region.unit as u32 } else { *size };
-        let units = (0..total).step_by(unit as usize).map(|at| {
-            let digits = unit.div_ceil(4) as usize;
-            format!("{:0digits$x}", self.image.read(offset + u64::from(at), unit).to_big())
-        });
-        let units: Vec<_> = units.collect();
-        let (statement, remark) = match meaning {
+        let (statement, form) = match meaning {
             Meaning::Instruction(decoded, spelling) if self.style != Style::Data => {
                 let name = &mut |target: &Int| {
-                    self.labels.contains_key(&(target | &0i64.into())).then(|| self.name(target))
+                    self.labels.contains_key(&target.plain()).then(|| self.name(target))
                 };
-                (spell(self.program, decoded, *spelling, name), units.join(" "))
+                (spell(self.program, decoded, *spelling, name), None)
             }
             Meaning::Instruction(decoded, _) | Meaning::Unspeakable(decoded) => {
-                let line = spell(self.program, decoded, Spelling::Usual, &mut |_| None);
-                (self.data(*offset, total, unit), format!("a form of {line}"))
+                (self.data(*offset, total, unit), Some(decoded))
             }
-            Meaning::Data => (self.data(*offset, total, unit), String::new()),
+            Meaning::Data => (self.data(*offset, total, unit), None),
         };
-        let address = self.address(region, *offset).to_big();
-        let line = format!("    {statement:31} ; {address:04x}: {remark}");
-        _ = writeln!(self.text, "{}", line.trim_end().trim_end_matches(':'));
+        let (address, text) = (self.address(region, *offset), &mut self.text);
+        text.extend(["    ", &statement, PADDING.get(statement.len()..).unwrap_or_default()]);
+        _ = write!(text, " ; {address:04x}");
+        if let Some(decoded) = form {
+            let line = spell(self.program, decoded, Spelling::Usual, &mut |_| None);
+            _ = write!(text, ": a form of {line}");
+        } else if !matches!(meaning, Meaning::Data) {
+            text.push(':');
+            for at in (0..total).step_by(unit as usize) {
+                text.push(' ');
+                push_number(text, self.image, offset + u64::from(at), unit.into(), 4);
+            }
+        }
+        text.push('\n');
         count
     }
 
     fn data(&self, offset: u64, size: u32, unit: u32) -> String {
-        let number = |at: u32| {
-            let (value, bits) =
-                (self.image.read(offset + u64::from(at), unit).to_big(), unit as usize);
-            match unit % 4 {
-                0 => format!("0x{value:00$x}", bits / 4),
-                _ => format!("0b{value:0bits$b}"),
-            }
-        };
-        let numbers: Vec<_> = (0..size).step_by(unit as usize).map(number).collect();
-        format!("#d{unit} {}", numbers.join(", "))
+        let (prefix, digit_bits) = if unit.is_multiple_of(4) { ("0x", 4) } else { ("0b", 1) };
+        let mut text = format!("#d{unit}");
+        for at in (0..size).step_by(unit as usize) {
+            text.extend([if at == 0 { " " } else { ", " }, prefix]);
+            push_number(&mut text, self.image, offset + u64::from(at), unit.into(), digit_bits);
+        }
+        text
     }
 }

@@ -18,7 +18,7 @@ impl Evaluator<'_> {
         }
         match (op, operand) {
             (Unary::Negate, Kind::Int(int)) => Ok(int.negated().into()),
-            (Unary::Not, Kind::Int(int)) => Ok(int.complement().into()),
+            (Unary::Not, Kind::Int(int)) => Ok((!&int).into()),
             (Unary::Not, Kind::Bool(truth)) => Ok((!truth).into()),
             (_, other) => Err(self.wrong_kind("a number", &other, node)),
         }

@@ -73,7 +73,7 @@ pub(super) fn spans(assembly: &Assembly, sources: &Sources) -> String {
     for piece in in_output_order(assembly) {
         let Some(file) = sources.file(piece.span) else { continue };
         let place = piece.offset.map_or("-:-".into(), |at| format!("{:x}:{:x}", at / 8, at % 8));
-        let (address, range) = (piece.address.to_big(), file.range(excerpt(piece, sources)));
+        let (address, range) = (&piece.address, file.range(excerpt(piece, sources)));
         let [start, end] = [range.start, range.end].map(|offset| line_and_column(file, offset));
         _ = writeln!(text, "{place} | {address:x} | {}:{start}:{end}", file.name);
     }

@@ -8,7 +8,7 @@ use crate::{BankId, Int, Kind, Program, Symbol, SymbolKind};
 const INES_HEADER_BYTES: u64 = 16;
 
 pub(super) fn by_full_name(program: &Program) -> String {
-    numbers(program).map(|(name, _, value)| format!("{name} = 0x{:x}\n", value.to_big())).collect()
+    numbers(program).map(|(name, _, value)| format!("{name} = 0x{:x}\n", value)).collect()
 }
 
 /// As each is declared: `.loop`.
@@ -16,7 +16,7 @@ pub(super) fn by_own_name(program: &Program) -> String {
     let mut text = String::new();
     for (name, symbol, value) in numbers(program) {
         let (dots, own) = (".".repeat(symbol.depth.into()), name.rsplit('.').next());
-        _ = writeln!(text, "{dots}{} = 0x{:x}", own.unwrap_or_default(), value.to_big());
+        _ = writeln!(text, "{dots}{} = 0x{:x}", own.unwrap_or_default(), value);
     }
     text
 }
@@ -28,7 +28,7 @@ pub(super) fn mesen(program: &Program) -> String {
     for (name, label, value) in numbers(program).filter(|it| is_placed(it.1)) {
         let (name, bank) = (name.replace('.', "_"), program.bank(label.bank));
         match (bank.output, value.to_u64(), bank.start.to_u64()) {
-            (None, ..) => _ = writeln!(text, "R:{:x}:{name}", value.to_big()),
+            (None, ..) => _ = writeln!(text, "R:{:x}:{name}", value),
             (Some(output), Some(address), Some(start)) => {
                 let offset = address.wrapping_sub(start).wrapping_add(output / 8);
                 _ = writeln!(text, "P:{:x}:{name}", offset.wrapping_sub(INES_HEADER_BYTES));

@@ -2,6 +2,7 @@
 
 use super::{Purpose, Shape, VOID, Walked, Walker};
 use crate::evaluate::encoded;
+use crate::fault::check_count;
 use crate::syntax::{List, MAX_DEPTH, NodeId};
 use crate::value::Builtin;
 use crate::{Int, Kind};
@@ -29,11 +30,8 @@ impl<P: Purpose> Walker<'_, P> {
     }
 
     pub fn check_count(&self, arguments: &[NodeId], wanted: usize, call: NodeId) -> Walked<()> {
-        let (given, noun) = (arguments.len(), if wanted == 1 { "argument" } else { "arguments" });
-        match given == wanted {
-            true => Ok(()),
-            false => Err(self.error(format!("this takes {wanted} {noun}, not {given}"), call)),
-        }
+        let checked = check_count("this function", arguments.len(), wanted..=wanted);
+        checked.map_err(|message| self.error(message, call))
     }
 
     fn builtin(&mut self, builtin: Builtin, arguments: &[NodeId], call: NodeId) -> Walked {

@@ -1,14 +1,16 @@
 //! Arithmetic on numbers that are not all known yet.
 
-use std::ops::{self, Index};
+use std::ops::Index;
 
 use foldhash::HashMap;
 
 use crate::Int;
 use crate::int::Arithmetic::{self, *};
+use crate::int::{is_zero, ones};
 
 /// The most bits that a number may have in an encoding that is decoded, or in semantics.
 pub(crate) const MAX_BITS: u32 = 1 << 16;
+const USUAL_TERMS: usize = 56;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TermId(pub u32);
@@ -45,8 +47,14 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
+    /// With room for a usual instruction.
+    pub fn new() -> Graph {
+        let ids = HashMap::with_capacity_and_hasher(USUAL_TERMS, Default::default());
+        Graph { terms: Vec::with_capacity(USUAL_TERMS), ids, unknowns: 0 }
+    }
+
     pub fn constant(&mut self, int: impl Into<Int>) -> TermId {
-        let int = &int.into() | &0i64.into();
+        let int = int.into().plain();
         let width = Width::of(&int);
         self.add(Term::Constant(int), width)
     }
@@ -82,17 +90,18 @@ impl Graph {
 
     pub fn operate(&mut self, op: impl Into<Operator>, left: TermId, right: TermId) -> TermId {
         let op = op.into();
-        match (self.known(left).cloned(), self.known(right).cloned()) {
-            (Some(a), Some(b)) if let Some(result) = op.apply(&a, &b) => self.constant(result),
-            (Some(_), None) if op.commutes() => self.operate(op, right, left),
-            (None, Some(ref b)) if let Some(simpler) = self.simplified(op, left, b.clone()) => {
-                simpler
-            }
-            _ => match op.width(self.width(left), self.width(right), self.known(right)) {
+        let simpler = match (self.known(left), self.known(right)) {
+            (Some(a), Some(b)) => op.apply(a, b).map(|result| self.constant(result)),
+            (Some(_), None) if op.commutes() => Some(self.operate(op, right, left)),
+            (None, Some(b)) => self.simplified(op, left, b.clone()),
+            _ => None,
+        };
+        simpler.unwrap_or_else(|| {
+            match op.width(self.width(left), self.width(right), self.known(right)) {
                 Width { is_signed: false, bits: 0 } => self.constant(0i64),
                 width => self.add(Term::Operation(op, left, right), width),
-            },
-        }
+            }
+        })
     }
 
     pub fn by(&mut self, op: impl Into<Operator>, left: TermId, right: impl Into<Int>) -> TermId {
@@ -104,8 +113,16 @@ impl Graph {
         self.by(Xor, truth, 1i64)
     }
 
+    /// What a truth value is the opposite of, if [`Graph::not`] made it.
+    pub fn negated(&self, truth: TermId) -> Option<TermId> {
+        self.with_constant(Xor, truth).filter(|it| it.1.small() == Some(1)).map(|it| it.0)
+    }
+
     /// A number whose low `size` bits are set.
     pub fn ones(&mut self, size: TermId) -> TermId {
+        if let Some(size @ 0..64) = self.known(size).and_then(Int::small) {
+            return self.constant(ones(size as u32));
+        }
         let all = self.constant(-1i64);
         let high = self.operate(ShiftLeft, all, size);
         let ones = self.operate(Xor, high, all);
@@ -118,6 +135,10 @@ impl Graph {
     }
 
     pub fn low(&mut self, of: TermId, size: TermId) -> TermId {
+        let Width { is_signed, bits } = self.width(of);
+        if !is_signed && self.known(size).and_then(Int::small) >= Some(bits.into()) {
+            return of;
+        }
         let ones = self.ones(size);
         self.operate(And, of, ones)
     }
@@ -206,7 +227,24 @@ impl From<Arithmetic> for Operator {
 
 impl Operator {
     /// Gives nothing where there is no result, or it would be too large.
+    #[inline]
     pub fn apply(self, left: &Int, right: &Int) -> Option<Int> {
+        let word = left.small().zip(right.small()).and_then(|(a, b)| self.on_words(a, b));
+        word.map(Int::from).or_else(|| self.on_big(left, right))
+    }
+
+    /// Gives nothing where a word cannot hold the answer, or there is none.
+    #[inline]
+    pub fn on_words(self, left: i64, right: i64) -> Option<i64> {
+        match self {
+            Operator::Equal => Some(i64::from(left == right)),
+            Operator::Less => Some(i64::from(left < right)),
+            Operator::Arithmetic(op) => op.on_words(left, right),
+        }
+    }
+
+    #[cold]
+    fn on_big(self, left: &Int, right: &Int) -> Option<Int> {
         let is_far = || right.to_u64().is_none_or(|count| count > MAX_BITS.into());
         match self {
             Operator::Equal => Some(i64::from(left.compare(right).is_eq()).into()),
@@ -257,6 +295,7 @@ impl Width {
         Width { is_signed: false, bits }
     }
 
+    #[inline]
     pub fn of(int: &Int) -> Width {
         let has_spare_bit = int.is_negative() || is_zero(int);
         let bits = int.least_size() as u32 - if has_spare_bit { 1 } else { 0 };
@@ -278,46 +317,5 @@ impl Width {
 
     fn sign(self) -> u32 {
         self.is_signed.into()
-    }
-}
-
-pub(crate) fn is_zero(int: &Int) -> bool {
-    int.small() == Some(0)
-}
-
-/// The number whose low `count` bits are set.
-pub(crate) fn ones(count: u32) -> Int {
-    !&(&Int::from(-1i64) << count)
-}
-
-macro_rules! operators {
-    ($($trait:ident $method:ident $op:ident $right:ty, $operand:expr;)*) => {$(
-        impl ops::$trait<$right> for &Int {
-            type Output = Int;
-
-            #[inline]
-            fn $method(self, right: $right) -> Int {
-                self.apply($op, &$operand(right)).expect("the operands are far below the limit")
-            }
-        }
-    )*};
-}
-
-operators! {
-    Add add Add &Int, Int::clone;
-    Sub sub Subtract &Int, Int::clone;
-    BitAnd bitand And &Int, Int::clone;
-    BitOr bitor Or &Int, Int::clone;
-    BitXor bitxor Xor &Int, Int::clone;
-    Shl shl ShiftLeft u32, |count| Int::from(i64::from(count));
-    Shr shr ShiftRight u32, |count| Int::from(i64::from(count));
-}
-
-impl ops::Not for &Int {
-    type Output = Int;
-
-    #[inline]
-    fn not(self) -> Int {
-        self.complement()
     }
 }

@@ -9,11 +9,12 @@ pub(crate) mod graph;
 
 use std::rc::Rc;
 
-use graph::{Graph, MAX_BITS, Operator, TermId, is_zero};
+use graph::{Graph, MAX_BITS, Operator, TermId};
 use tenon_source::Diagnostic;
 
 use crate::decode::Decoded;
 use crate::int::Arithmetic::*;
+use crate::int::is_zero;
 use crate::syntax::{Binary, List, Name, Node, NodeId, Unary};
 use crate::value::Builtin;
 use crate::{Int, Kind, Program, SymbolId};
@@ -79,7 +80,7 @@ pub(crate) struct Walker<'a, P> {
 
 impl<'a, P: Purpose> Walker<'a, P> {
     pub fn new(program: &'a Program, purpose: P) -> Walker<'a, P> {
-        let (graph, locals) = Default::default();
+        let (graph, locals) = (Graph::new(), Vec::new());
         Walker { program, graph, purpose, locals, calls: 0, open: 0, fuel: FUEL }
     }
 

@@ -6,6 +6,7 @@ use tenon_source::{Diagnostic, Diagnostics, nearest};
 
 use super::Semantics;
 use crate::Program;
+use crate::fault::check_count;
 use crate::rules::RuleId;
 use crate::syntax::semantics::Step;
 use crate::syntax::{MAX_DEPTH, Name, Node, NodeId};
@@ -114,9 +115,8 @@ impl Checker<'_> {
                 return self.diagnostics.push(error.at(tree.span(node)));
             }
         };
-        if !(least..=most).contains(&given) {
-            let noun = if most == 1 { "argument" } else { "arguments" };
-            self.fail(format!("{spelling} takes {most} {noun}, not {given}"), node);
+        if let Err(message) = check_count(&spelling, given, least..=most) {
+            self.fail(message, node);
         }
     }
 

@@ -9,7 +9,8 @@ use super::{COUNTER, Semantics, Store};
 use crate::Program;
 use crate::decode::{Decoded, Operand};
 use crate::int::Arithmetic::{Add, And, Remainder};
-use crate::partial::graph::{Graph, TermId, Width, ones};
+use crate::int::ones;
+use crate::partial::graph::{Graph, TermId, Width};
 use crate::partial::{Purpose, Refusal, Shape, VOID, Walked, Walker};
 use crate::syntax::semantics::Step;
 use crate::syntax::{Name, Node, NodeId};
@@ -49,6 +50,8 @@ pub(crate) struct Lowered {
     pub next: u64,
     /// Whether it looks at `pc` or `$`.
     pub reads_counter: bool,
+    /// Whether the same operands would have the same effects at any address.
+    pub is_movable: bool,
 }
 
 pub(super) struct Lowering<'a> {
@@ -69,7 +72,7 @@ pub(crate) fn lower(
     decoded: &Decoded,
     (address, length): (u64, u64),
 ) -> Lowered {
-    let next = address.wrapping_add(length) & u64::MAX >> (64 - semantics.state.counter().bits);
+    let next = address.wrapping_add(length) & semantics.state.last_address();
     let (effects, has_jumped, reads_counter) = Default::default();
     let lowering = Lowering { semantics, effects, address, next, has_jumped, reads_counter };
     let mut walker = Walker::new(program, lowering);
@@ -79,12 +82,14 @@ pub(crate) fn lower(
     });
     // Most writes to `pc` are the last thing that is done, and need no register.
     jump_at_end(&mut effects);
-    if sets_counter(&effects) {
+    let (reads_counter, needs_register) = (walker.purpose.reads_counter, uses_counter(&effects));
+    if needs_register {
         let target = walker.graph.unknown(Width::unsigned(64));
         effects.insert(0, Effect::Set(COUNTER, walker.graph.constant(next)));
         effects.extend([Effect::Read(target, COUNTER), Effect::Jump(target)]);
     }
-    Lowered { graph: walker.graph, effects, next, reads_counter: walker.purpose.reads_counter }
+    let is_movable = !reads_counter && !needs_register;
+    Lowered { graph: walker.graph, effects, next, reads_counter, is_movable }
 }
 
 fn jump_at_end(effects: &mut [Effect]) {
@@ -99,9 +104,9 @@ fn jump_at_end(effects: &mut [Effect]) {
 }
 
 /// Whether any effect uses the register that `pc` is.
-fn sets_counter(effects: &[Effect]) -> bool {
+fn uses_counter(effects: &[Effect]) -> bool {
     effects.iter().any(|effect| match effect {
-        Effect::If(_, then, otherwise) => sets_counter(then) || sets_counter(otherwise),
+        Effect::If(_, then, otherwise) => uses_counter(then) || uses_counter(otherwise),
         _ => matches!(effect, Effect::Set(COUNTER, _) | Effect::Read(_, COUNTER)),
     })
 }

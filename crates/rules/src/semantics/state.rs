@@ -52,6 +52,11 @@ impl State {
         self.of_class(Class::Counter).next().expect("a machine without one is refused")
     }
 
+    /// The most that `pc` holds.
+    pub fn last_address(&self) -> u64 {
+        u64::MAX >> (64 - self.counter().bits)
+    }
+
     pub(super) fn declare(
         &mut self,
         program: &Program,

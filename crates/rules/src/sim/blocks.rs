@@ -1,7 +1,8 @@
 //! Instructions that are decoded and compiled once, and runs of them.
 //!
-//! An instruction's ops are kept by its address and its cells, so they never go out of date. A block
-//! is a copy of the ops of several, from wherever control arrives to a jump that is always taken.
+//! An instruction's ops are kept by its cells, and by its address too where that matters, so they
+//! never go out of date. A block is a copy of the ops of several, from wherever control arrives to a
+//! jump that is always taken.
 //!
 //! A write to the code of a block drops every block, and makes that cell *volatile*: an instruction
 //! that holds one is never put in a block again, but looked up each time it runs. An instruction
@@ -22,17 +23,20 @@ use crate::semantics::lower;
 pub(super) const MAX_STEPS: u8 = 64;
 const SHORTCUTS: usize = 1 << 12;
 
-type Cells = SmallVec<[u64; 8]>;
+/// An address, and then the cells from there on.
+type Key = SmallVec<[u8; 16]>;
+const ADDRESS_BYTES: usize = 8;
 
 pub(super) struct Blocks {
     /// By address: the first op of the block there, unless its first instruction has to be stepped.
     starts: HashMap<u64, Option<usize>>,
     /// The same for some, by the low bits of the address.
     pub shortcuts: Box<[Shortcut; SHORTCUTS]>,
-    /// By an address and the cells that had a say in decoding there.
-    instructions: HashMap<(u64, Cells), Compiled>,
-    /// By address: how many cells had a say the last time.
-    extents: HashMap<u64, u64>,
+    /// By the cells that had a say in decoding, after the address if that had one too.
+    movable: HashMap<Key, Compiled>,
+    placed: HashMap<Key, Compiled>,
+    /// Each place at which some instruction's key ends.
+    key_lengths: Vec<usize>,
     /// The cells that are marked as code.
     marked: Vec<u64>,
     pub volatile: HashSet<u64>,
@@ -49,7 +53,8 @@ pub(super) struct Shortcut {
 pub(super) struct Compiled {
     /// They end with a jump to the next instruction.
     pub ops: Range<usize>,
-    extent: u64,
+    length: u32,
+    extent: u32,
 }
 
 #[inline(always)]
@@ -64,9 +69,10 @@ fn no_shortcut(index: usize) -> Shortcut {
 
 impl Blocks {
     pub fn new() -> Blocks {
-        let (starts, instructions, extents, marked, volatile, breakpoints) = Default::default();
+        let (starts, movable, placed, key_lengths, marked, volatile, breakpoints) =
+            Default::default();
         let shortcuts = Box::new(std::array::from_fn(no_shortcut));
-        Blocks { starts, shortcuts, instructions, extents, marked, volatile, breakpoints }
+        Blocks { starts, shortcuts, movable, placed, key_lengths, marked, volatile, breakpoints }
     }
 }
 
@@ -86,24 +92,46 @@ impl Simulator {
         Some(start)
     }
 
-    /// The instruction that memory now holds at an address.
+    /// The instruction that memory now holds at an address. Its ops are good until the next call.
     pub(super) fn compiled(&mut self, address: u64) -> Option<Compiled> {
-        let key = |this: &Self, extent| {
-            (address, this.cells(address, extent).map(|it| this.memory.read(it)).collect())
-        };
-        let likely = self.blocks.extents.get(&address).map(|&extent| key(self, extent));
-        if let Some(compiled) = likely.and_then(|key| self.blocks.instructions.get(&key)) {
-            return Some(compiled.clone());
+        let mut key = Key::from_slice(&address.to_le_bytes());
+        for cell in self.cells(address, self.longest) {
+            key.extend(self.memory.read(cell).to_le_bytes().into_iter().take(self.cell_bytes()));
         }
-        let (decoded, length, extent) = self.decode(address)?;
-        let (key, start) = (key(self, extent), self.library.ops.len());
-        self.blocks.extents.insert(address, extent);
-        let compiled = self.blocks.instructions.entry(key).or_insert_with(|| {
-            let lowered = lower(&self.program, &self.semantics, &decoded, (address, length));
-            compile(&lowered, address, &mut self.library, &self.memory);
-            Compiled { ops: start..self.library.ops.len(), extent }
-        });
+        let Blocks { movable, placed, key_lengths, .. } = &self.blocks;
+        let find = |&end: &usize| {
+            movable.get(&key[ADDRESS_BYTES..end]).or_else(|| placed.get(&key[..end]))
+        };
+        let Some(compiled) = key_lengths.iter().find_map(find) else {
+            return self.compile_anew(address, &key);
+        };
+        let next = address.wrapping_add(compiled.length.into()) & self.last_address;
+        lead_to(&mut self.library.ops[compiled.ops.clone()], next);
         Some(compiled.clone())
+    }
+
+    fn compile_anew(&mut self, address: u64, key: &[u8]) -> Option<Compiled> {
+        let (decoded, length, grounds) = self.decode(address)?;
+        let lowered = lower(&self.program, &self.semantics, &decoded, (address, length));
+        let start = self.library.ops.len();
+        compile(&lowered, address, &mut self.library, &self.memory);
+        let (ops, extent) = (start..self.library.ops.len(), grounds.bits / self.unit);
+        let is_movable = lowered.is_movable
+            && !grounds.has_address
+            && !self.library.ops[start..].iter().any(|op| op.code.knows_address());
+        let compiled = Compiled { ops, length: length as u32, extent };
+        let end = ADDRESS_BYTES + extent as usize * self.cell_bytes();
+        let Blocks { movable, placed, key_lengths, .. } = &mut self.blocks;
+        key_lengths.extend((!key_lengths.contains(&end)).then_some(end));
+        match is_movable {
+            true => movable.insert(key[ADDRESS_BYTES..end].into(), compiled.clone()),
+            false => placed.insert(key[..end].into(), compiled.clone()),
+        };
+        Some(compiled)
+    }
+
+    fn cell_bytes(&self) -> usize {
+        self.unit.div_ceil(8) as usize
     }
 
     pub(super) fn drop_blocks(&mut self) {
@@ -118,8 +146,8 @@ impl Simulator {
     pub(super) fn make_room(&mut self) {
         if self.library.is_full() {
             self.drop_blocks();
-            self.blocks.instructions.clear();
-            self.blocks.extents.clear();
+            self.blocks.movable.clear();
+            self.blocks.placed.clear();
             self.library.clear();
         }
     }
@@ -149,12 +177,21 @@ impl Simulator {
             return None;
         }
         let compiled = self.compiled(address)?;
-        let cells: Cells = self.cells(address, compiled.extent).collect();
+        let cells: SmallVec<[u64; 8]> = self.cells(address, compiled.extent.into()).collect();
         if cells.iter().any(|cell| self.blocks.volatile.contains(cell)) {
             return None;
         }
         self.blocks.marked.extend(&cells);
         cells.iter().all(|&cell| self.memory.mark(cell, CODE, true)).then_some(compiled)
+    }
+}
+
+/// Tells an instruction's ops where the next instruction is.
+fn lead_to(ops: &mut [Op], next: u64) {
+    match ops {
+        [.., early @ Op { code: Code::Yield, .. }, last] => (early.k, last.k) = (next, next),
+        [.., last] => last.k = next,
+        [] => {}
     }
 }
 

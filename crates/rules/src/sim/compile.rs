@@ -222,8 +222,8 @@ impl Compiler<'_> {
 
     /// A truth value as a comparison of two slots, and whether that has to be negated.
     fn comparison(&mut self, truth: TermId) -> (Code, (u16, u16), bool) {
-        let negated = self.graph.with_constant(Xor, truth).filter(|it| it.1.small() == Some(1));
-        let inner = negated.map_or(truth, |it| it.0);
+        let negated = self.graph.negated(truth);
+        let inner = negated.unwrap_or(truth);
         match self.graph[inner] {
             Term::Operation(op @ (Operator::Equal | Operator::Less), left, right)
                 if let Some(code) = self.code(op, left, right) =>

@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use super::op::SLOTS;
 use crate::Int;
 use crate::int::Arithmetic::*;
-use crate::partial::graph::{Operator, is_zero};
+use crate::int::is_zero;
+use crate::partial::graph::Operator;
 
 /// A formula whose value is that of its last part.
 pub(super) struct Exact {

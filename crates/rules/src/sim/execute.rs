@@ -180,8 +180,7 @@ fn nonzero(divisor: u64) -> i64 {
 
 #[inline(never)]
 fn print(value: &crate::Int, devices: &mut dyn Devices) -> Result<(), DeviceError> {
-    let text = value.small().map_or_else(|| value.to_big().to_string(), |small| small.to_string());
-    text.bytes().try_for_each(|byte| devices.write(OUTPUT, byte))
+    value.decimal().bytes().try_for_each(|byte| devices.write(OUTPUT, byte))
 }
 
 #[cold]

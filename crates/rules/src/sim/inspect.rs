@@ -5,7 +5,8 @@ use tenon_machine::{Cells, DeviceError, Devices, Incident, Instruction, Role, So
 use super::Simulator;
 use crate::Int;
 use crate::decode::{Decoded, Decoder, Spelling, spell};
-use crate::partial::graph::{Graph, ones};
+use crate::int::ones;
+use crate::partial::graph::Graph;
 use crate::semantics::{COUNTER, Effect, lower};
 
 /// How many cells the message for an unknown instruction shows.

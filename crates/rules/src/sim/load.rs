@@ -35,6 +35,7 @@ pub fn load(
         full_decoder: Default::default(),
         described: Default::default(),
         unit: unit as u32,
+        last_address: semantics.state.last_address(),
         library: Library::new(),
         blocks: Blocks::new(),
         memory: Memory::new(&memories),

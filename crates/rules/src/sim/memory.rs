@@ -20,8 +20,9 @@ pub(super) const WATCHED: u8 = 4;
 pub(super) type Saved = Vec<Rc<[u64]>>;
 
 pub(super) struct Memory {
-    /// For each page of each memory, where its cells start. Many share a blank one.
-    pub pages: Vec<u32>,
+    /// For each page of each memory, where its cells start. Many share a blank one, and so do all
+    /// that lie past the end of this.
+    pages: Vec<u32>,
     pub cells: Vec<u64>,
     pub marks: Vec<u8>,
     /// For each memory, its first place in `pages`.
@@ -34,14 +35,14 @@ pub(super) struct Memory {
 impl Memory {
     pub fn new(stores: &[Store]) -> Memory {
         let count = |store: &Store| store.count.unwrap_or(0).div_ceil(PAGE as u64);
-        let pages = vec![0; stores.iter().map(count).sum::<u64>() as usize];
-        let (cells, marks, firsts, starts, saved) = Default::default();
+        let (pages, cells, marks, firsts, starts, saved) = Default::default();
         let (mut memory, mut first) = (Memory { pages, cells, marks, firsts, starts, saved }, 0);
         memory.add_page(0, BLANK);
         for store in stores {
             if let Some(start @ 1..) = store.start {
                 let blank = memory.add_page(start, BLANK);
-                memory.pages[first as usize..][..count(store) as usize].fill(blank);
+                memory.pages.resize(first as usize, 0);
+                memory.pages.resize((first + count(store)) as usize, blank);
             }
             memory.firsts.push(first);
             first += count(store);
@@ -67,7 +68,7 @@ impl Memory {
     /// Where a cell lies in `cells` and `marks`.
     #[inline(always)]
     pub fn place(&self, cell: u64) -> usize {
-        self.pages[cell as usize / PAGE] as usize + cell as usize % PAGE
+        self.pages.get(cell as usize / PAGE).map_or(0, |&page| page as usize) + cell as usize % PAGE
     }
 
     pub fn read(&self, cell: u64) -> u64 {
@@ -116,6 +117,7 @@ impl Memory {
         if self.marks[place] & BLANK != 0 {
             let page =
                 (self.starts.len() < MAX_PAGES).then(|| self.add_page(self.cells[place], 0))?;
+            self.pages.resize(self.pages.len().max(cell as usize / PAGE + 1), 0);
             self.pages[cell as usize / PAGE] = page;
         }
         Some(self.place(cell))

@@ -26,7 +26,7 @@ use tenon_machine::{
     Cells, Description, Devices, Incident, Instruction, Machine, Snapshot, SourceMap, Stop, Traps,
 };
 
-use crate::decode::{Decoded, Decoder};
+use crate::decode::{Decoded, Decoder, Grounds};
 use crate::semantics::{COUNTER, Semantics};
 use crate::{Bits, Int, Program};
 
@@ -42,6 +42,7 @@ struct Simulator {
     /// How many bits of a cell are code, and how many cells the longest instruction has.
     unit: u32,
     longest: u64,
+    last_address: u64,
     library: Library,
     blocks: Blocks,
     memory: Memory,
@@ -66,8 +67,7 @@ struct State {
 impl Simulator {
     /// The cells that code from an address on is fetched from.
     fn cells(&self, address: u64, count: u64) -> impl Iterator<Item = u64> + use<> {
-        let last = u64::MAX >> (64 - self.description.registers[usize::from(COUNTER)].bits);
-        let size = self.description.spaces[0].size;
+        let (last, size) = (self.last_address, self.description.spaces[0].size);
         let wrapped = move |at: u64| if at < size { at } else { at % size };
         (0..count).map(move |offset| wrapped(address.wrapping_add(offset) & last))
     }
@@ -80,13 +80,12 @@ impl Simulator {
         bits
     }
 
-    /// The instruction at an address, its length, and how many cells had a say in it.
-    fn decode(&self, address: u64) -> Option<(Decoded, u64, u64)> {
+    /// The instruction at an address, its length, and what had a say in it.
+    fn decode(&self, address: u64) -> Option<(Decoded, u64, Grounds)> {
         let bits = self.fetch(address, self.longest);
         let best = self.decoder.matches(&bits, (0, bits.length), &address.into()).next()?;
-        let cells = |bits: u32| u64::from(bits.div_ceil(self.unit));
-        let (length, extent) = (cells(best.size), cells(self.decoder.extent(&bits, &best)));
-        Some((best.decoded, length, extent))
+        let grounds = self.decoder.grounds(&bits, &best);
+        Some((best.decoded, (best.size / self.unit).into(), grounds))
     }
 
     /// Runs a block, or one instruction.

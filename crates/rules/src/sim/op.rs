@@ -87,6 +87,16 @@ pub(super) enum Code {
     Fail,
 }
 
+impl Code {
+    /// Whether it can stop the machine, and so holds the address of its instruction.
+    pub fn knows_address(self) -> bool {
+        matches!(
+            self,
+            Code::Exact | Code::Input | Code::Output | Code::Print | Code::Halt | Code::Fail
+        )
+    }
+}
+
 impl Op {
     pub fn new(code: Code, to: u16, (a, b): (u16, u16), k: u64) -> Op {
         Op { code, steps: 1, to, a, b, k }

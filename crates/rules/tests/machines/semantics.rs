@@ -77,6 +77,10 @@ fn a_parameter_is_the_least_value_that_gives_the_bits() {
         (&format!("{{x}} => {{ d = $ - x, {near}, 0x01 @ d`8 }}"), "320", "320"),
         (&format!("{{x}} => {{ d = (x - $) >> 1, {near}, 0x01 @ d`8 }}"), "-20", "-19"),
         (&format!("{{x}} => {{ d = (x - $) / 4, {near}, 0x01 @ d`8 }}"), "100", "100"),
+        ("{x} => { d = (x - $) >> 1, $assert(d > 9 && d <= 25), 0x1 @ d`4 }", "251", "250"),
+        ("{x} => { $assert(x & 1 == 1 && x > 40), 0x1 @ x[4:1] }", "43", "43"),
+        ("{x} => { $assert(x <= -20), 0x1 @ x[4:1] }", "-32", "-31"),
+        ("{x: u8} => { $assert(x != 3), 0x1 @ x`4 }", "19", "19"),
         ("{x: u3} => (0x45 + x)`8", "6", "6"),
         ("{x: u3} => 0x01 @ (1 << x)`8", "6", "6"),
         ("{x}, {y: u4} => { $assert(x < 16), 0x01 @ (y << 4 | x)`8 }", "9, 3", "9"),
@@ -114,6 +118,16 @@ fn the_most_fixed_bits_win_and_then_the_first_rule() {
     assert_eq!(run(&machine(rules, "same 0\nany 1\nlong\nmute"), ""), "1 3 4 1 ");
     let again = "\nback => 0x21 ;> if f == 0 { f = 1, m[1] = 0x34, pc = 0 }";
     assert_eq!(run(&machine(&format!("{rules}{again}"), "any 2\nany 0\nback"), ""), "1 1 4 ");
+}
+
+#[test]
+fn the_same_bits_may_mean_something_else_at_another_address() {
+    let rules =
+        "here => 0x01 ;> show($)\nput => 0x02 ;> m[99] = 1, show(1)\nstep => 0x03 ;> w = w + 1
+                 odd => { $assert($ & 1 == 1), 0x04 } ;> a = 1\nany => 0x04 ;> a = 2
+                 see => 0x05 ;> show(a)\nshare => 0x06 ;> a = 2 / (2 - w)";
+    let program = "here\nhere\nput\nput\n#d8 4\nsee\nsee\n#d8 4\nsee\nstep\nshare\nstep\nshare";
+    assert_eq!(run(&machine(rules, program), ""), "0 1 1 1 2 2 1 [division by zero at 12]");
 }
 
 #[test]
