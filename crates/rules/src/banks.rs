@@ -3,7 +3,7 @@
 use tenon_source::{Diagnostic, Span, nearest};
 
 use crate::evaluate::Evaluator;
-use crate::fault::{Outcome, Stop};
+use crate::fault::{Fault, Outcome, Stop};
 use crate::int::Arithmetic;
 use crate::syntax::{BankFields, NodeId};
 use crate::{Int, Kind, Value};
@@ -59,10 +59,25 @@ impl Bank {
     }
 
     /// The address of the unit that holds the bit at `position`.
-    #[inline]
+    #[inline(always)]
     pub fn address(&self, position: u64) -> Int {
-        let units = if self.unit == 8 { position / 8 } else { position / self.unit };
-        self.start.apply(Arithmetic::Add, &units.into()).expect("any two numbers have a sum")
+        &self.start + &(self.units(position) as i64).into()
+    }
+
+    /// How many whole units so many bits are. Layout asks all the time, and a division is slow.
+    #[inline]
+    pub(crate) fn units(&self, bits: u64) -> u64 {
+        if self.unit.is_power_of_two() {
+            bits >> self.unit.trailing_zeros()
+        } else {
+            bits / self.unit
+        }
+    }
+
+    /// Whether a unit starts at `position`.
+    #[inline]
+    pub(crate) fn is_whole(&self, position: u64) -> bool {
+        self.units(position) * self.unit == position
     }
 
     /// The first position from `position` on whose address, in bits, is a multiple of `alignment`.
@@ -110,7 +125,7 @@ impl Evaluator<'_> {
             let Some(index) = FIELDS.iter().position(|known| known.as_bytes() == name) else {
                 let guess = nearest(name, FIELDS.iter().map(|known| known.as_bytes()));
                 let error = Diagnostic::error("a bank has no such field").did_you_mean(guess);
-                return Err(Stop::Error(crate::fault::Fault::new(error, span)));
+                return Err(Stop::Error(Fault::new(error, span)));
             };
             bank.is_filled |= name == b"fill";
             values[index] = value;

@@ -1,11 +1,10 @@
-//! Compiles a rule's body, with its functions inlined, to steps on machine words.
+//! Compiles the body of a rule or a function, with its calls inlined, to steps on machine words.
 //!
 //! Most bodies only cut and join small numbers. The steps do that several times as fast as a walk of
 //! the tree, and give up at anything else: a body that cannot be compiled, or a value that outgrows
 //! a word, is left to the walk, which also makes every message.
 
 use crate::int::{Arithmetic, Word};
-use crate::rules::Rule;
 use crate::syntax::{Binary, List, Name, Node, NodeId, Unary};
 use crate::value::Builtin;
 use crate::{Kind, Program, SymbolId};
@@ -47,6 +46,8 @@ pub(crate) enum Step {
 pub(crate) struct Code {
     pub steps: Vec<Step>,
     pub result: Register,
+    /// Whether the result may know the symbol that it came from. Then only other steps can use it.
+    pub has_origin: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,14 +75,14 @@ struct Compiler<'a> {
 }
 
 impl Program {
-    pub(crate) fn compile(&self, rule: &Rule) -> Option<Code> {
-        let variables = rule.parameters.iter().zip(0..).map(|(it, index)| (it.name, Err(index)));
+    pub(crate) fn compile(&self, parameters: &[Name], body: NodeId) -> Option<Code> {
+        let variables = parameters.iter().zip(0..=u16::MAX).map(|(&name, at)| (name, Err(at)));
         let (steps, variables) = (Vec::new(), variables.collect());
         let mut compiler =
             Compiler { program: self, steps, variables, is_conditional: false, depth: 0 };
-        let result =
-            compiler.node(rule.body).filter(|it| it.sort == Sort::Number && !it.has_origin)?;
-        Some(Code { steps: compiler.steps, result: result.register })
+        let Operand { register, has_origin, .. } =
+            compiler.node(body).filter(|it| it.sort == Sort::Number)?;
+        Some(Code { steps: compiler.steps, result: register, has_origin })
     }
 }
 

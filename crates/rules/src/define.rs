@@ -63,6 +63,11 @@ impl Evaluator<'_> {
                 .for_each(|symbol| self.fix(symbol, value.clone().into()));
             self.program.functions.push(function);
         }
+        for index in 0..self.program.functions.len() {
+            let function = &self.program.functions[index];
+            let code = self.program.compile(&function.parameters, function.body);
+            self.program.functions[index].code = code;
+        }
         self.resolve_rules();
     }
 
@@ -146,7 +151,8 @@ impl Evaluator<'_> {
                     }
                 }
             }
-            (rule.size, rule.code) = (self.program.size_of(rule), self.program.compile(rule));
+            self.program.find_sizes(rule);
+            rule.code = self.program.compile(&rule.variables[..rule.parameters.len()], rule.body);
         }
         self.program.rules.all = rules;
     }

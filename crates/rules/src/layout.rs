@@ -5,8 +5,10 @@
 //! change, and a large program needs hundreds of such passes. So it is finished by rounds that
 //! size all instructions against one consistent set of addresses, which take a handful.
 //!
-//! An instruction whose rules all show one size is not worked out here at all. Any other is worked
-//! out again only when something that it read has changed.
+//! None of that is needed where no size can hang on an address, as in most programs for a CPU with
+//! one length of instruction. Otherwise a statement is worked out again only when something that it
+//! read has changed by more than its slack, and the passes after the first step over those that
+//! read nothing.
 
 use std::hash::{BuildHasher, Hash};
 
@@ -16,9 +18,10 @@ use tenon_core::dependency_order;
 use tenon_source::Diagnostic;
 
 use crate::banks::MAX_POSITION;
-use crate::evaluate::{Evaluator, Reads, Spot, Stage};
+use crate::evaluate::{Evaluator, Reads, Slack, Stage};
 use crate::fault::{Outcome, Stop};
-use crate::syntax::{Action, NodeId, Statement};
+use crate::places::Counters;
+use crate::syntax::{Action, Statement};
 use crate::{SymbolId, Value};
 
 /// customasm stops after ten passes unless it is told otherwise. Its way is followed at least
@@ -55,64 +58,115 @@ enum Walk {
     Places,
 }
 
-/// A statement that has to be worked out, and what it read when it last was.
+/// A statement that later passes have to come by, and what it read when it was last worked out.
+#[derive(Default)]
 struct Watch {
+    statement: usize,
+    /// The bits of the statements between the one before and this.
+    gap: u64,
     /// Where it stands, and where it stood then.
     position: u64,
     former_position: u64,
-    /// 0 until it has been.
+    /// 0 until it has been worked out.
     time: u64,
     reads: Reads,
+    slack: Option<Slack>,
     /// The last pass that changed it.
     changed: usize,
 }
 
 #[derive(Default)]
 struct Layout {
-    /// In the order of their statements.
-    watches: Vec<Watch>,
-    /// Each constant that the first pass left open: its statement, its watch and its surroundings.
-    constants: Vec<(usize, usize, Spot)>,
+    /// The watch of each constant that the first pass left open, and each one's place in that list.
+    constants: Vec<usize>,
     constant_numbers: HashMap<SymbolId, usize>,
     /// Counts evaluations.
     clock: u64,
     passes: usize,
     has_changed: bool,
-    /// A hash of all sizes and symbols.
+    /// A hash of all sizes and constants, from which the labels follow.
     state: u64,
 }
-
-/// Where each bank has come to, while statements are gone through in order.
-pub(crate) struct Counters(Vec<u64>);
 
 impl Evaluator<'_> {
     /// Gives how many passes it took.
     pub(crate) fn lay_out(&mut self, statements: &mut [Statement]) -> Option<usize> {
-        let mut layout = Layout::default();
-        for statement in statements.iter_mut() {
-            statement.amount = self.first_guess(&statement.action);
-            statement.is_watched = self.needs_watch(&statement.action);
-            if statement.is_watched {
-                let reads = Reads::default();
-                layout.watches.push(Watch {
-                    position: 0,
-                    former_position: 0,
-                    time: 0,
-                    reads,
-                    changed: 0,
-                });
-            }
+        let mut layout = Layout { passes: 1, ..Layout::default() };
+        self.stage = Stage::FirstPass;
+        self.guess_sizes(statements, &mut layout)?;
+        let mut watches = self.first_pass(statements, &mut layout)?;
+        if !layout.has_changed {
+            return Some(layout.passes);
         }
+        self.stage = Stage::Settling;
         let mut since = 0;
         for method in METHODS {
-            match self.iterate(method, statements, &mut layout)? {
+            match self.iterate(method, statements, &mut watches, &mut layout)? {
                 Ok(()) if method != Method::Growing => return Some(layout.passes),
                 Ok(()) => {}
                 Err(pass) => since = pass,
             }
         }
-        self.report_oscillation(statements, &layout, since);
+        self.report_oscillation(statements, &watches, since);
         None
+    }
+
+    /// Gives each statement the size that it starts with. If none can change, those are the last.
+    fn guess_sizes(&mut self, statements: &mut [Statement], layout: &mut Layout) -> Option<()> {
+        for statement in statements.iter_mut() {
+            statement.amount = self.first_guess(&statement.action);
+            statement.is_watched = self.needs_watch(&statement.action);
+        }
+        let (mut counters, mut sure) = (self.start_walk(), Vec::new());
+        for statement in statements {
+            self.enter(&statement.action, &mut counters);
+            if !statement.is_watched || matches!(statement.action, Action::Constant(..)) {
+                continue;
+            }
+            self.begin(statement.span);
+            if let Some(size) = self.sure_amount(&statement.action) {
+                sure.push((statement, size));
+                continue;
+            }
+            let amount = self.amount_or_guess(statement)?;
+            if self.reads.may_change() {
+                return Some(());
+            }
+            layout.clock += 1;
+            (statement.amount, statement.is_watched) = (amount, false);
+        }
+        for (statement, size) in sure {
+            (statement.amount, statement.is_watched) = (size, false);
+        }
+        Some(())
+    }
+
+    fn first_pass(
+        &mut self,
+        statements: &mut [Statement],
+        layout: &mut Layout,
+    ) -> Option<Vec<Watch>> {
+        let (mut counters, mut watches, mut gap) = (self.start_walk(), Vec::new(), 0);
+        for (index, statement) in statements.iter_mut().enumerate() {
+            let mut watch = Watch { statement: index, gap, ..Watch::default() };
+            self.come_by(Walk::Whole, &mut watch, statement, &mut counters, layout)?;
+            match statement.action {
+                Action::Constant(symbol, _) if !self.program.symbols[symbol].is_fixed => {
+                    layout.constant_numbers.insert(symbol, layout.constants.len());
+                    layout.constants.push(watches.len());
+                }
+                Action::Label(_) | Action::Constant(..) => {}
+                Action::Bank(_) | Action::Align(_) | Action::Address(_) => {}
+                _ if watch.reads.may_change() => {}
+                _ => {
+                    gap = (gap + statement.amount).min(MAX_POSITION);
+                    continue;
+                }
+            }
+            watches.push(watch);
+            gap = 0;
+        }
+        Some(watches)
     }
 
     /// Where the layout does not settle, gives the pass since which it has gone round.
@@ -120,6 +174,7 @@ impl Evaluator<'_> {
         &mut self,
         method: Method,
         statements: &mut [Statement],
+        watches: &mut [Watch],
         layout: &mut Layout,
     ) -> Option<Result<(), usize>> {
         let walks: &[Walk] = match method {
@@ -129,17 +184,13 @@ impl Evaluator<'_> {
         let mut seen = HashMap::default();
         while seen.len() < MAX_PASSES.min(100 + MAX_VISITS / (statements.len() + 1)) {
             layout.passes += 1;
-            self.stage = if layout.passes == 1 { Stage::FirstPass } else { Stage::Settling };
             layout.has_changed = false;
-            walks.iter().try_for_each(|&walk| self.walk(walk, statements, layout))?;
+            walks.iter().try_for_each(|&walk| self.walk(walk, statements, watches, layout))?;
             if !layout.has_changed {
                 return Some(Ok(()));
             }
-            if layout.passes == 1 {
-                continue;
-            }
             if method != Method::Faithful {
-                self.follow_constants(statements, layout)?;
+                self.follow_constants(statements, watches, layout)?;
             }
             if let Some(first) = seen.insert(layout.state, layout.passes) {
                 return Some(Err(first));
@@ -174,38 +225,54 @@ impl Evaluator<'_> {
         }
     }
 
+    /// The size that a statement is sure to have, unless it is an error.
+    fn sure_amount(&mut self, action: &Action) -> Option<u64> {
+        match *action {
+            Action::Instruction(line) => self.sure_size(line).map(u64::from),
+            Action::Data(_, node) => self.program.sure_size(node),
+            _ => None,
+        }
+    }
+
     fn walk(
         &mut self,
         walk: Walk,
         statements: &mut [Statement],
+        watches: &mut [Watch],
         layout: &mut Layout,
     ) -> Option<()> {
-        let (mut counters, mut watched) = (self.start_walk(), 0);
+        let mut counters = self.start_walk();
+        watches.iter_mut().try_for_each(|watch| {
+            self.spot.position = (self.spot.position + watch.gap).min(MAX_POSITION);
+            self.come_by(walk, watch, &mut statements[watch.statement], &mut counters, layout)
+        })
+    }
+
+    #[inline(always)]
+    fn come_by(
+        &mut self,
+        walk: Walk,
+        watch: &mut Watch,
+        statement: &mut Statement,
+        counters: &mut Counters,
+        layout: &mut Layout,
+    ) -> Option<()> {
+        self.enter(&statement.action, counters);
         let moves = !matches!(walk, Walk::Sizes { .. });
-        for (index, statement) in statements.iter_mut().enumerate() {
-            self.enter(&statement.action, &mut counters);
-            if let (Action::Label(label), true) = (&statement.action, moves) {
-                let address = self.address().map(Value::from);
-                self.update(*label, address, layout);
-            } else if statement.is_watched {
-                if moves {
-                    layout.watches[watched].position = self.spot.position;
-                }
-                let has_encoding =
-                    matches!(statement.action, Action::Instruction(_) | Action::Data(..));
-                if walk == Walk::Whole || has_encoding != moves {
-                    self.visit(walk, (index, watched), statement, layout)?;
-                }
-                if let (Action::Constant(symbol, _), 1) = (&statement.action, layout.passes)
-                    && !self.program.symbols[*symbol].is_fixed
-                {
-                    layout.constant_numbers.insert(*symbol, layout.constants.len());
-                    layout.constants.push((index, watched, self.spot));
-                }
-                watched += 1;
-            }
-            self.leave(statement);
+        if moves {
+            watch.position = self.spot.position;
         }
+        let has_encoding = matches!(statement.action, Action::Instruction(_) | Action::Data(..));
+        if let (Action::Label(label), true) = (&statement.action, moves) {
+            let address = self.address().map(Value::from);
+            self.update(*label, address, layout);
+        } else if statement.is_watched
+            && (walk == Walk::Whole || has_encoding != moves)
+            && self.is_stale(watch)
+        {
+            self.revise(walk, watch, statement, layout)?;
+        }
+        self.leave(statement);
         Some(())
     }
 
@@ -213,150 +280,112 @@ impl Evaluator<'_> {
     fn follow_constants(
         &mut self,
         statements: &mut [Statement],
+        watches: &mut [Watch],
         layout: &mut Layout,
     ) -> Option<()> {
-        let needs = layout.constants.iter().map(|&(_, watched, _)| {
-            let read = layout.watches[watched].reads.symbols.iter();
+        let needs = layout.constants.iter().map(|&watch| {
+            let read = watches[watch].reads.symbols.iter();
             read.filter_map(|symbol| layout.constant_numbers.get(symbol).copied()).collect()
         });
         for number in dependency_order(&needs.collect::<Vec<_>>()) {
-            let (index, watched, spot) = layout.constants[number];
-            self.spot = spot;
-            self.visit(Walk::Whole, (index, watched), &mut statements[index], layout)?;
+            let watch = &mut watches[layout.constants[number]];
+            let statement = &mut statements[watch.statement];
+            if let (Action::Constant(symbol, _), true) = (&statement.action, self.is_stale(watch)) {
+                self.spot.bank = self.program.symbols[*symbol].bank;
+                self.spot.latest = Some(*symbol);
+                self.revise(Walk::Whole, watch, statement, layout)?;
+            }
         }
         Some(())
     }
 
     #[inline]
-    fn visit(
+    fn is_stale(&self, watch: &Watch) -> bool {
+        let has_changed = |&symbol: &SymbolId| self.program.symbols[symbol].changed > watch.time;
+        watch.time == 0
+            || watch.reads.waits
+            || (watch.reads.address && watch.position != watch.former_position)
+            || watch.reads.symbols.iter().any(has_changed)
+    }
+
+    fn revise(
         &mut self,
         walk: Walk,
-        (index, watched): (usize, usize),
+        watch: &mut Watch,
         statement: &mut Statement,
         layout: &mut Layout,
     ) -> Option<()> {
-        let watch = &layout.watches[watched];
-        let has_changed = |&symbol: &SymbolId| self.program.symbols[symbol].changed > watch.time;
-        let is_stale = watch.time == 0
-            || watch.reads.waits
-            || (watch.reads.address && watch.position != watch.former_position)
-            || watch.reads.symbols.iter().any(has_changed);
-        if !is_stale {
+        layout.clock += 1;
+        let (time, state) = (layout.clock, layout.state);
+        self.spot.position = watch.position;
+        if watch.slack.as_ref().is_some_and(|slack| self.is_within(slack)) {
+            (watch.former_position, watch.time) = (watch.position, time);
             return Some(());
         }
-        layout.clock += 1;
-        let (time, position, state) = (layout.clock, watch.position, layout.state);
-        self.spot.position = position;
         self.begin(statement.span);
-        let stop = match statement.action {
-            Action::Constant(symbol, node) => self.revise_constant(symbol, node, layout),
+        match statement.action {
+            Action::Constant(symbol, _) if self.program.symbols[symbol].is_fixed => {}
+            Action::Constant(symbol, node) => {
+                let outcome = self.value(node);
+                let value = self.for_now(outcome, statement)?;
+                let symbols = &mut self.program.symbols;
+                layout.note(symbol, symbols[symbol].value(), value.as_ref());
+                symbols[symbol].is_fixed = value.is_some() && !self.reads.may_change();
+                self.update(symbol, value.ok_or(Stop::Unknown), layout);
+            }
             _ => {
-                let amount = self.amount(&statement.action);
-                let new = amount.clone().unwrap_or_else(|_| self.first_guess(&statement.action));
+                let (new, slack) = self.with_slack(|this| this.amount_or_guess(statement));
+                let new = new?;
                 if new < statement.amount && walk == (Walk::Sizes { may_shrink: false }) {
                     return Some(());
                 }
-                layout.note(index, std::mem::replace(&mut statement.amount, new), new);
-                amount.err()
+                watch.slack = slack.filter(|_| matches!(statement.action, Action::Instruction(_)));
+                layout.note(watch.statement, std::mem::replace(&mut statement.amount, new), new);
             }
-        };
-        if let Some(stop) = stop.filter(|_| self.fuel == 0) {
-            self.report(&stop, statement.span);
-            return None;
         }
-        let changed =
-            if layout.state == state { layout.watches[watched].changed } else { layout.passes };
+        if layout.state != state {
+            watch.changed = layout.passes;
+        }
         layout.has_changed |= self.reads.waits;
-        let reads = std::mem::take(&mut self.reads);
-        layout.watches[watched] =
-            Watch { position, former_position: position, time, reads, changed };
+        (watch.former_position, watch.time) = (watch.position, time);
+        std::mem::swap(&mut watch.reads, &mut self.reads);
         Some(())
     }
 
-    /// An error may pass as addresses move. One that stays is reported when the bits are written.
-    fn revise_constant(
-        &mut self,
-        symbol: SymbolId,
-        node: NodeId,
-        layout: &mut Layout,
-    ) -> Option<Stop> {
-        if self.program.symbols[symbol].is_fixed {
-            return None;
+    #[inline]
+    fn amount_or_guess(&mut self, statement: &Statement) -> Option<u64> {
+        let amount = self.amount(&statement.action);
+        Some(
+            self.for_now(amount, statement)?.unwrap_or_else(|| self.first_guess(&statement.action)),
+        )
+    }
+
+    /// An error may pass as addresses move, and one that stays is reported when the bits are written.
+    /// Only running out of fuel ends the layout.
+    #[inline]
+    fn for_now<T>(&mut self, outcome: Outcome<T>, statement: &Statement) -> Option<Option<T>> {
+        match outcome {
+            Err(stop) if self.fuel == 0 => {
+                self.report(&stop, statement.span);
+                None
+            }
+            outcome => Some(outcome.ok()),
         }
-        let outcome = self.value(node);
-        self.update(symbol, outcome.clone().map_err(|_| Stop::Unknown), layout);
-        self.program.symbols[symbol].is_fixed = outcome.is_ok() && !self.reads.may_change();
-        outcome.err()
     }
 
     #[inline]
     fn update(&mut self, id: SymbolId, outcome: Outcome, layout: &mut Layout) {
         let symbol = &mut self.program.symbols[id];
         if symbol.outcome != outcome {
-            layout.note(id, symbol.outcome.as_ref().ok(), outcome.as_ref().ok());
-            layout.clock += 1;
+            (layout.clock, layout.has_changed) = (layout.clock + 1, true);
             (symbol.outcome, symbol.changed) = (outcome, layout.clock);
         }
     }
 
-    /// A statement's size, or the alignment or the position that it asks for.
-    #[inline]
-    pub(crate) fn amount(&mut self, action: &Action) -> Outcome<u64> {
-        let (bank, zero) = (self.program.bank(self.spot.bank), 0i64.into());
-        match *action {
-            Action::Instruction(line) => self.instruction_size(line),
-            Action::Data(_, node) => Ok(self.int(node)?.size().unwrap_or(0).into()),
-            Action::Reserve(node) => self.bits(node, &zero, bank.unit),
-            Action::Align(node) => match self.bits(node, &zero, 1)? {
-                0 => Err(self.error("an alignment is at least one bit", node)),
-                alignment => Ok(alignment),
-            },
-            Action::Address(node) => self.bits(node, &bank.start.clone(), bank.unit),
-            _ => Ok(0),
-        }
-    }
-
-    pub(crate) fn start_walk(&mut self) -> Counters {
-        self.spot = Spot::START;
-        Counters(vec![0; self.program.banks.len()])
-    }
-
-    /// Comes to the place where a statement stands.
-    #[inline]
-    pub(crate) fn enter(&mut self, action: &Action, Counters(counters): &mut Counters) {
-        let spot = &mut self.spot;
-        match *action {
-            Action::Bank(bank) => {
-                counters[spot.bank.index()] = spot.position;
-                (spot.bank, spot.position) = (bank, counters[bank.index()]);
-            }
-            Action::Label(symbol) | Action::Constant(symbol, _) => {
-                let bank = self.program.bank(spot.bank);
-                if bank.label_alignment != 0 && self.program.symbols[symbol].depth == 0 {
-                    spot.position = bank.aligned(spot.position, bank.label_alignment);
-                }
-                spot.latest = Some(symbol);
-            }
-            _ => {}
-        }
-    }
-
-    #[inline]
-    pub(crate) fn leave(&mut self, statement: &Statement) {
-        let spot = &mut self.spot;
-        spot.position = match statement.action {
-            Action::Align(_) => {
-                self.program.bank(spot.bank).aligned(spot.position, statement.amount)
-            }
-            Action::Address(_) => statement.amount,
-            _ => (spot.position + statement.amount).min(MAX_POSITION),
-        };
-    }
-
     #[cold]
-    fn report_oscillation(&mut self, statements: &[Statement], layout: &Layout, since: usize) {
-        let watched = statements.iter().filter(|it| it.is_watched).zip(&layout.watches);
-        for (statement, _) in watched.filter(|(_, watch)| watch.changed > since).take(MOST_SHOWN) {
+    fn report_oscillation(&mut self, statements: &[Statement], watches: &[Watch], since: usize) {
+        for watch in watches.iter().filter(|watch| watch.changed > since).take(MOST_SHOWN) {
+            let statement = &statements[watch.statement];
             let error = match statement.action {
                 Action::Constant(..) => Diagnostic::error("the value of this never settles"),
                 _ => Diagnostic::error("the size of this never settles")

@@ -27,6 +27,7 @@ mod mismatch;
 mod object;
 mod partial;
 mod paths;
+mod places;
 mod program;
 mod read;
 mod rules;
@@ -162,7 +163,7 @@ pub fn assemble_object(files: &[Arc<SourceFile>], mut context: Context) -> Optio
 
 impl Program {
     /// What a line of text would assemble to in a bank, so many bits into it, if it is an instruction.
-    pub fn encode(
+    pub(crate) fn encode(
         &mut self,
         line: &[u8],
         bank: BankId,

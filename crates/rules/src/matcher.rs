@@ -32,6 +32,8 @@ pub(crate) struct Line {
     pub guess: u64,
     /// Whether that is its size whatever its arguments are.
     pub has_one_size: bool,
+    /// The size of any encoding that it has, if that is always the same, once it has been asked for.
+    pub sure_size: Option<Option<u32>>,
     /// Its encoding, once that has proved to be the same wherever it stands.
     pub constant: Option<Int>,
 }
@@ -108,10 +110,8 @@ impl Lines {
         self.matched.get(line.0 as usize)?.as_ref()
     }
 
-    pub fn set_constant(&mut self, line: LineId, encoding: Int) {
-        self.matched[line.0 as usize]
-            .iter_mut()
-            .for_each(|it| it.constant = Some(encoding.clone()));
+    pub fn get_mut(&mut self, line: LineId) -> Option<&mut Line> {
+        self.matched.get_mut(line.0 as usize)?.as_mut()
     }
 }
 
@@ -139,8 +139,13 @@ impl Program {
         let readings = List::store(&mut readings.all, kept);
         matched.resize(self.tree.lines.count(), None);
         let is_within = steps <= MAX_STEPS;
-        matched[line.0 as usize] =
-            is_within.then_some(Line { readings, guess, has_one_size, constant: None });
+        matched[line.0 as usize] = is_within.then_some(Line {
+            readings,
+            guess,
+            has_one_size,
+            sure_size: None,
+            constant: None,
+        });
         is_within.then_some(steps)
     }
 

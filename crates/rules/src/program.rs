@@ -5,6 +5,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use tenon_source::{Diagnostic, SourceFile, Span, Text};
 
+use crate::compile::Code;
+use crate::evaluate::Templates;
 use crate::matcher::Lines;
 use crate::rules::Rules;
 use crate::symbols::Symbols;
@@ -17,6 +19,7 @@ pub struct Program {
     pub(crate) tree: Tree,
     pub(crate) rules: Rules,
     pub(crate) lines: Lines,
+    pub(crate) templates: Templates,
     pub(crate) symbols: Symbols,
     pub(crate) functions: Vec<Function>,
     /// The usual one, and then those of `#bankdef`.
@@ -33,6 +36,7 @@ pub(crate) struct Function {
     pub parameters: Vec<Name>,
     pub body: NodeId,
     pub span: Span,
+    pub code: Option<Code>,
 }
 
 impl Program {
@@ -42,6 +46,7 @@ impl Program {
             tree: Tree::new(),
             rules: Rules::new(),
             lines: Lines::default(),
+            templates: Templates::default(),
             symbols: Symbols::default(),
             functions: Vec::new(),
             banks: vec![Bank::new(String::new(), Span::default())],

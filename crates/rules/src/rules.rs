@@ -7,7 +7,7 @@ use tenon_source::Span;
 
 use crate::Int;
 use crate::compile::Code;
-use crate::syntax::{Name, NodeId};
+use crate::syntax::{List, Name, NodeId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct RuleId(pub u32);
@@ -23,8 +23,11 @@ pub(crate) struct Rule {
     pub body: NodeId,
     /// How many characters of the pattern are literal.
     pub literals: u32,
-    /// What its body shows of its size.
+    /// Its parameters, and then the other names that its body assigns to.
+    pub variables: SmallVec<[Name; 6]>,
+    /// What its body shows of its size, to customasm and to a closer look.
     pub size: Option<Size>,
+    pub sure_size: Option<Size>,
     pub code: Option<Code>,
 }
 
@@ -54,11 +57,12 @@ pub(crate) enum Type {
     Block(BlockId),
 }
 
-/// So many bits, plus the sizes of some parameters that are rules themselves.
+/// So many bits, plus the sizes of some parameters that are rules themselves, and of `asm` blocks.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Size {
     pub bits: u64,
     pub parameters: SmallVec<[u32; 4]>,
+    pub blocks: Vec<List>,
     /// Whether a variable with a parameter's name may make it wrong.
     pub is_doubtful: bool,
 }
@@ -96,7 +100,8 @@ impl Rule {
     pub fn new(span: Span, pattern: Vec<Part>, parameters: Vec<Parameter>, body: NodeId) -> Rule {
         let literals =
             pattern.iter().filter(|part| matches!(part, Part::Literal(_))).count() as u32;
-        Rule { span, pattern, parameters, body, literals, size: None, code: None }
+        let (variables, size, sure_size, code) = Default::default();
+        Rule { span, pattern, parameters, body, literals, variables, size, sure_size, code }
     }
 
     /// The literal character that comes after a part, if no parameter comes first.

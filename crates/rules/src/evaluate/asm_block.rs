@@ -1,24 +1,15 @@
-//! `asm` blocks: instructions as an expression, with arguments pasted in as text.
+//! `asm` blocks: instructions and their labels, as an expression.
 
 use smallvec::SmallVec;
-use tenon_source::{Diagnostic, Span};
+use tenon_source::Span;
 
+use super::paste::Pasted;
 use super::{Evaluator, Local, Stage};
+use crate::Int;
 use crate::fault::{Fault, Outcome, Stop};
-use crate::syntax::{Inner, LineId, List, Name, NodeId, Token, lex, skip_ignorable};
-use crate::{Int, Legacy};
+use crate::syntax::{Inner, List, NodeId};
 
-/// A variable that has no text is pasted as this and a number, which no user can declare.
-const STAND_IN: &[u8] = b"$subst";
 const MAX_ROUNDS: usize = 100;
-/// Each level of a recursion may double a line.
-const LONGEST_LINE: usize = 1 << 20;
-
-/// An instruction with its arguments pasted in, and the variables that it sees.
-struct Pasted {
-    line: LineId,
-    variables: SmallVec<[Local; 2]>,
-}
 
 impl Evaluator<'_> {
     pub(super) fn asm_block(&mut self, inners: List, node: NodeId) -> Outcome {
@@ -26,6 +17,7 @@ impl Evaluator<'_> {
             return Err(Stop::Unknown);
         }
         self.check_depth(node)?;
+        self.wait_in_first_pass()?;
         let (mut labels, mut lines) = (Vec::new(), SmallVec::<[_; 4]>::new());
         for index in inners.range() {
             match self.program.tree.inners[index] {
@@ -48,12 +40,17 @@ impl Evaluator<'_> {
             self.settle_labels(inners, &lines, &mut labels, node)?;
         }
         let encoding = self.run_block(inners, &lines, &mut labels).0?;
-        // customasm gives such a block no size in its first pass, and the start decides the layout.
+        self.wait_in_first_pass().map(|()| encoding.into())
+    }
+
+    /// In its first pass, customasm gives no size to a block that rests on an address, and the start
+    /// decides the layout.
+    fn wait_in_first_pass(&mut self) -> Outcome<()> {
         if self.stage == Stage::FirstPass && self.reads.may_change() {
             self.reads.waits = true;
             return Err(Stop::Unknown);
         }
-        Ok(encoding.into())
+        Ok(())
     }
 
     fn settle_labels(
@@ -115,89 +112,5 @@ impl Evaluator<'_> {
         let (encoding, is_sure) = chosen.map_err(|stop| stop.in_line(span, false))?;
         self.reads.is_unsure |= !is_sure;
         Ok(encoding)
-    }
-
-    /// Puts a parameter's text, or a stand-in for a variable's value, in place of each `{name}`.
-    fn paste(&mut self, line: LineId, span: Span) -> Outcome<Pasted> {
-        let mut variables = self.bare_variables();
-        let template = self.program.tree.lines.get(line.0);
-        if !template.contains(&b'{') {
-            return Ok(Pasted { line, variables });
-        }
-        let template = SmallVec::<[u8; 64]>::from_slice(template);
-        let (mut text, mut copied) = (SmallVec::<[u8; 128]>::new(), 0);
-        while let Some((open, name, end)) = self.next_hole(&template, copied, span)? {
-            text.extend_from_slice(&template[copied..open]);
-            copied = end;
-            let Some(local) = self.locals[self.frame..].iter().rfind(|local| local.name == name)
-            else {
-                let name = self.program.tree.spelling(name);
-                return Err(Stop::error(
-                    format!("{name} is neither a parameter nor a variable here"),
-                    span,
-                ));
-            };
-            let written = local.text.map(|text| &self.program.tree.lines.text[text.range()]);
-            let is_own = |text: &&[u8]| memchr::memmem::find(text, STAND_IN).is_none();
-            if let Some(written) = written.filter(is_own) {
-                text.extend_from_slice(written);
-            } else {
-                let stand_in = [STAND_IN, variables.len().to_string().as_bytes()].concat();
-                variables.push(Local {
-                    name: self.program.tree.name(&stand_in),
-                    text: None,
-                    ..local.clone()
-                });
-                text.extend_from_slice(&stand_in);
-            }
-            if text.len() > LONGEST_LINE {
-                return Err(Stop::error("pasting makes this line longer than 1 MiB", span));
-            }
-        }
-        text.extend_from_slice(&template[copied..]);
-        self.spend(text.len() as u64)?;
-        Ok(Pasted { line: LineId(self.program.tree.lines.intern(&text)), variables })
-    }
-
-    /// Before customasm 0.12, an `asm` block saw the variables around it.
-    fn bare_variables(&self) -> SmallVec<[Local; 2]> {
-        let is_free = |local: &&Local| {
-            self.program.legacy == Legacy::WhereFree
-                && self.program.symbols.find(None, local.name).is_none()
-                && local.name.older_builtin().is_none()
-                && !self.is_partial
-        };
-        self.locals[self.frame..].iter().filter(is_free).cloned().collect()
-    }
-
-    /// The start, the name and the end of the next `{name}`.
-    fn next_hole(
-        &mut self,
-        text: &[u8],
-        mut at: usize,
-        span: Span,
-    ) -> Outcome<Option<(usize, Name, usize)>> {
-        let mut next = || {
-            let start = skip_ignorable(text, at).0;
-            let (token, end) = lex(text, start);
-            at = end;
-            (token, start..end)
-        };
-        let open = loop {
-            match next() {
-                (Token::End, _) => return Ok(None),
-                (Token::Mark(b'{'), open) => break open.start,
-                _ => {}
-            }
-        };
-        match (next(), next()) {
-            ((Token::Name, name), (Token::Mark(b'}'), close)) => {
-                Ok(Some((open, self.program.tree.name(&text[name]), close.end)))
-            }
-            _ => Err(Stop::Error(Fault::new(
-                Diagnostic::error("expected one name between the braces"),
-                span,
-            ))),
-        }
     }
 }

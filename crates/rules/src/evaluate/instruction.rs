@@ -19,8 +19,11 @@ impl Evaluator<'_> {
         }
         let span = self.spot.span;
         let (encoding, is_sure) = self.choose(line).map_err(|stop| stop.in_line(span, true))?;
-        if is_sure && self.reads.is_constant() {
-            self.program.lines.set_constant(line, encoding.clone());
+        if is_sure
+            && self.reads.is_constant()
+            && let Some(line) = self.program.lines.get_mut(line)
+        {
+            line.constant = Some(encoding.clone());
         }
         Ok(encoding)
     }
@@ -57,19 +60,18 @@ impl Evaluator<'_> {
     /// The readings of a line, which has some.
     #[inline]
     pub fn readings(&mut self, line: LineId) -> Outcome<List> {
-        let unplaced = |error| Stop::Error(Box::new(Fault { error, trail: Vec::new() }));
         if self.program.lines.get(line).is_none() {
             let steps = self.program.match_line(line);
             self.spend(steps.unwrap_or(u64::MAX)).map_err(|_| {
-                unplaced(Diagnostic::error(
+                Stop::unplaced(Diagnostic::error(
                     "the rules nest too deep on this line, or read it in too many ways",
                 ))
             })?;
         }
         match self.program.lines.get(line).map(|line| line.readings) {
             Some(readings) if readings.start < readings.end => Ok(readings),
-            _ if self.explains => Err(unplaced(self.program.mismatch(line))),
-            _ => Err(unplaced(Diagnostic::error("no rule matches this"))),
+            _ if self.explains => Err(Stop::unplaced(self.program.mismatch(line))),
+            _ => Err(Stop::unplaced(Diagnostic::error("no rule matches this"))),
         }
     }
 
@@ -129,13 +131,17 @@ impl Evaluator<'_> {
     }
 
     /// The value of a rule's body. The reading's line starts at `text`, among that of all lines.
+    #[inline]
     pub(super) fn reading(&mut self, reading: Reading, text: u32) -> Outcome {
+        self.quick_reading(reading).unwrap_or_else(|| self.walk_rule(reading, text))
+    }
+
+    fn walk_rule(&mut self, reading: Reading, text: u32) -> Outcome {
         let rule = &self.program.rules[reading.rule];
         let (body, span) = (rule.body, rule.span);
-        if reading.arguments.range().is_empty()
-            && matches!(self.program.tree[body], Node::Sized(..))
-        {
-            return self.value(body);
+        // A lone block only hands its arguments on, to lines that can be followed.
+        if !matches!(self.program.tree[body], Node::Asm(_)) {
+            self.slack = None;
         }
         if self.open == MAX_OPEN {
             return Err(self.error("rules and calls nest too deep", body));
@@ -149,19 +155,16 @@ impl Evaluator<'_> {
                     Ok(this.reading(this.program.lines.readings.all[inner as usize], text)?)
                 }
                 Operand::Expression(node) => {
-                    let value = this.value(node)?;
+                    let value = this.value(node).inspect_err(|_| this.slack = None)?;
                     this.typed(value, parameter.kind, node, parameter.span)?
                 }
             };
             let text =
-                Some(List { start: text + argument.text.start, end: text + argument.text.end });
+                (!this.names_bare_variable(argument.operand)).then(|| argument.text.after(text));
             Ok(Local { name: parameter.name, outcome, text })
         };
         self.open += 1;
         let outcome = self.framed(reading.arguments.range().len(), argument, |this| {
-            if let Some(outcome) = this.run_steps(reading.rule) {
-                return outcome;
-            }
             let outer = std::mem::replace(&mut this.spot.span, span);
             let outcome = this.value(body);
             this.spot.span = outer;
@@ -190,8 +193,7 @@ impl Evaluator<'_> {
     fn tie(&self, one: Reading, other: Reading) -> Stop {
         let [one, other] = [one, other].map(|reading| self.program.rules[reading.rule].span);
         let error = Diagnostic::error("two readings of this line give encodings of the same size");
-        let error = error.also(one, "one is by this rule").also(other, "the other is by this");
-        Stop::Error(Box::new(Fault { error, trail: Vec::new() }))
+        Stop::unplaced(error.also(one, "one is by this rule").also(other, "the other is by this"))
     }
 }
 

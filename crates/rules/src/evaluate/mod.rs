@@ -6,17 +6,23 @@ mod choice;
 mod instruction;
 mod names;
 mod operators;
+mod paste;
+mod slack;
 mod steps;
+mod sure_size;
 
 use std::sync::Arc;
 
 pub(crate) use builtins::encoded;
 pub use choice::{Argument, Choice, Join};
 pub(crate) use instruction::out_of_range;
+pub(crate) use paste::Templates;
+use slack::Drift;
+pub(crate) use slack::Slack;
 use smallvec::SmallVec;
 use tenon_source::{Diagnostic, Span};
 
-use crate::fault::{Fault, Outcome, Stop};
+use crate::fault::{Fault, Outcome, Stop, check_count};
 use crate::int::{Word, checked_size};
 use crate::syntax::{List, MAX_DEPTH, Name, Node, NodeId};
 use crate::value::Members;
@@ -125,7 +131,11 @@ pub(crate) struct Evaluator<'a> {
     frame: usize,
     /// Arguments that wait for the rest of their call.
     arguments: Vec<Local>,
+    /// By step, its result and what that moves with.
     registers: Vec<Word>,
+    drifts: Vec<Drift>,
+    /// What is left of it, while layout wants to know.
+    slack: Option<Slack>,
     calls: usize,
     open: usize,
 }
@@ -147,6 +157,8 @@ impl<'a> Evaluator<'a> {
             frame: 0,
             arguments: Vec::new(),
             registers: Vec::new(),
+            drifts: Vec::new(),
+            slack: None,
             calls: 0,
             open: 0,
         }
@@ -358,7 +370,10 @@ impl<'a> Evaluator<'a> {
             Ok(Local { name: this.program.functions[index].parameters[place], outcome, text: None })
         };
         let span = self.program.tree.span(node);
-        self.framed(wanted, argument, |this| this.value(body).map_err(|stop| stop.through(span)))
+        self.framed(wanted, argument, |this| {
+            let outcome = this.quick_call(index).unwrap_or_else(|| this.value(body));
+            outcome.map_err(|stop| stop.through(span))
+        })
     }
 
     /// Works out some variables in this frame, and then `body` in a frame that has only those.
@@ -397,13 +412,8 @@ impl<'a> Evaluator<'a> {
 
     #[inline]
     fn check_count(&self, arguments: List, least: usize, most: usize, call: NodeId) -> Outcome<()> {
-        let given = arguments.range().len();
-        if (least..=most).contains(&given) {
-            return Ok(());
-        }
-        let wanted = if least == most { least.to_string() } else { format!("{least} to {most}") };
-        let noun = if most == 1 { "argument" } else { "arguments" };
-        Err(self.error(format!("this function takes {wanted} {noun}, not {given}"), call))
+        let checked = check_count("this function", arguments.range().len(), least..=most);
+        checked.map_err(|message| self.error(message, call))
     }
 
     #[cold]

@@ -2,8 +2,8 @@
 
 use tenon_source::{Diagnostic, nearest};
 
-use super::{Evaluator, Stage};
-use crate::fault::{Fault, Outcome, Stop};
+use super::{Evaluator, Local, Stage};
+use crate::fault::{Outcome, Stop};
 use crate::syntax::{Name, NodeId};
 use crate::value::{BUILTINS, Builtin, Origin};
 use crate::{Int, Kind, Legacy, SymbolId, Value};
@@ -11,12 +11,18 @@ use crate::{Int, Kind, Legacy, SymbolId, Value};
 impl Evaluator<'_> {
     #[inline]
     pub(super) fn name(&mut self, name: Name, node: NodeId) -> Outcome {
-        match self.locals[self.frame..].iter().rfind(|local| local.name == name) {
+        match self.local(name) {
             Some(local) => local.outcome.clone(),
             None => self.outer_name(name, node),
         }
     }
 
+    #[inline]
+    pub(super) fn local(&self, name: Name) -> Option<&Local> {
+        self.locals[self.frame..].iter().rfind(|local| local.name == name)
+    }
+
+    #[inline]
     fn outer_name(&mut self, name: Name, node: NodeId) -> Outcome {
         if let Some(symbol) = self.program.symbols.find(None, name) {
             return self.symbol(symbol);
@@ -40,20 +46,14 @@ impl Evaluator<'_> {
     }
 
     /// The address of the statement, which must in the end fall on a whole unit.
-    #[inline]
+    #[inline(always)]
     pub fn address(&mut self) -> Outcome<Int> {
         self.reads.address = true;
         let (bank, position) = (self.program.bank(self.spot.bank), self.spot.position);
         match self.stage {
             _ if self.is_partial => Err(Stop::Unknown),
             Stage::Declaring | Stage::Declared => Err(Stop::Unknown),
-            Stage::Final if position % bank.unit != 0 => {
-                let (past, unit) = (position % bank.unit, bank.unit);
-                let error =
-                    Diagnostic::error(format!("this lies {past} bits into an address of {unit}"));
-                let error = error.help(format!("#align {unit} goes on to the next"));
-                Err(Stop::Error(Box::new(Fault { error, trail: Vec::new() })))
-            }
+            Stage::Final if !bank.is_whole(position) => Err(within_unit(position, bank.unit)),
             _ => Ok(bank.address(position)),
         }
     }
@@ -115,4 +115,10 @@ impl Evaluator<'_> {
         };
         self.fault(error, node)
     }
+}
+
+#[cold]
+fn within_unit(position: u64, unit: u64) -> Stop {
+    let message = format!("this lies {} bits into an address of {unit}", position % unit);
+    Stop::unplaced(Diagnostic::error(message).help(format!("#align {unit} goes on to the next")))
 }

@@ -237,7 +237,10 @@ impl Parser<'_> {
             parameters.push(self.name()?);
             self.eat(b',');
         }
-        Ok(Definition::Function(name, Function { parameters, body: self.body()?, span }))
+        Ok(Definition::Function(
+            name,
+            Function { parameters, body: self.body()?, span, code: None },
+        ))
     }
 
     fn body(&mut self) -> Parsed<NodeId> {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Index;
 
+use smallvec::{SmallVec, smallvec};
 use tenon_source::{Span, shown};
 
 use crate::Int;
@@ -116,6 +117,8 @@ pub(crate) enum Inner {
     Other,
 }
 
+type Children = SmallVec<[NodeId; 12]>;
+
 #[derive(Default)]
 pub(crate) struct Tree {
     nodes: Vec<Node>,
@@ -164,23 +167,31 @@ impl Tree {
         (0..self.nodes.len() as u32).map(NodeId)
     }
 
+    /// An expression and all those inside it, in no order.
+    pub fn within(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        let mut agenda = Children::from_slice(&[node]);
+        std::iter::from_fn(move || agenda.pop().inspect(|&node| agenda.extend(self.children(node))))
+    }
+
     /// The expressions directly inside one.
-    pub fn children(&self, node: NodeId) -> Vec<NodeId> {
+    pub fn children(&self, node: NodeId) -> Children {
         let items = |list: List| self.items[list.range()].iter().copied();
         match self[node] {
-            Node::Member(inner, _) | Node::Element(_, inner) | Node::Unary(_, inner) => vec![inner],
+            Node::Member(inner, _) | Node::Element(_, inner) | Node::Unary(_, inner) => {
+                smallvec![inner]
+            }
             Node::Chain(first, links) => {
                 [first].into_iter().chain(self.links[links.range()].iter().map(|it| it.1)).collect()
             }
-            Node::Assign { place, value } => vec![place, value],
-            Node::Choice { condition, then, otherwise } => vec![condition, then, otherwise],
-            Node::Slice { of, high, low } => vec![of, high, low],
-            Node::Low { of, size } => vec![of, size],
+            Node::Assign { place, value } => smallvec![place, value],
+            Node::Choice { condition, then, otherwise } => smallvec![condition, then, otherwise],
+            Node::Slice { of, high, low } => smallvec![of, high, low],
+            Node::Low { of, size } => smallvec![of, size],
             Node::Block(list) | Node::Struct(list) => items(list).collect(),
             Node::Call(function, arguments) => {
                 [function].into_iter().chain(items(arguments)).collect()
             }
-            _ => Vec::new(),
+            _ => Children::new(),
         }
     }
 
@@ -210,6 +221,12 @@ impl List {
         let start = vector.len() as u32;
         vector.extend(items);
         List { start, end: vector.len() as u32 }
+    }
+
+    /// The same stretch, where what it counts from lies at `start`.
+    #[inline]
+    pub fn after(self, start: u32) -> List {
+        List { start: start + self.start, end: start + self.end }
     }
 
     #[inline]

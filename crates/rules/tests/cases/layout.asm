@@ -39,6 +39,15 @@ first: ld second                      ;= ff 05
 #d16 0                                ;= 00 00
 second:
 
+; A line that has only one size keeps it when it fails, so those after it are judged where they belong.
+#fn near(by) => { $assert(by < 4), 0x10 @ by`8 }
+#ruledef {
+    go {to} => near(to - $)
+    twice {to} => asm { go {to} } @ asm { go {to} }
+}
+twice 4                               ;! an assertion fails
+go 7
+
 ; Some programs have no stable layout.
 #ruledef { ld {x} => x < 2 ? 0xaaaa : 0xbb }
 ld end                                ;! never settles

@@ -53,6 +53,14 @@ skip                                  ;= 04 03
 next end                              ;= 00 02
 end:
 
+; Such a parameter keeps its value on the way through another block.
+#ruledef {
+    put {x} => x`8
+    pass {x} => asm { put {x} }
+    next {x} => asm { pass x + 1 }
+}
+next 1                                ;= 02
+
 ; A file is included once, from the folder of the one that names it.
 #include "lib/cpu.asm"
 #include "./lib\\cpu.asm"
