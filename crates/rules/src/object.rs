@@ -1,9 +1,9 @@
 //! Object files. `docs/rules.md` has the format.
 //!
-//! An object is what is left of a source when all that does not depend on addresses or on other
-//! modules has been worked out: bits, between labels and statements that are kept as they were
-//! written, with the rules that those need. Linking lays the modules out as one program, so each
-//! instruction gets the size that it would have had if they had been assembled together.
+//! An object is a source that has been checked as far as it can be alone, with its files read and its
+//! conditions decided. Only data that no other module can affect becomes bits. An instruction stays
+//! as it was written, since another module may bring a better rule for it. Linking lays the modules
+//! out as one program, and so gives what they would if they had been assembled together.
 
 use std::io::Write;
 use std::ops::Range;
@@ -11,7 +11,7 @@ use std::ops::Range;
 use tenon_source::{Diagnostic, SourceFile, Span};
 
 use crate::evaluate::{Evaluator, Stage};
-use crate::syntax::{Action, Statement};
+use crate::syntax::{Action, Node, Statement};
 use crate::{Bits, Int, SymbolId};
 
 const MAGIC: &str = "tenon rules object ";
@@ -63,8 +63,8 @@ pub(crate) fn records(file: &SourceFile) -> Result<Vec<(Record, Span, Range<usiz
 
 /// record = kind " " number " " length "\n" text "\n"
 fn record(text: &[u8], header: Range<usize>) -> Option<(Record, Range<usize>)> {
-    let words: Vec<_> = str::from_utf8(&text[header.clone()]).ok()?.split(' ').collect();
-    let [kind, number, length] = words[..] else { return None };
+    let mut words = str::from_utf8(&text[header.clone()]).ok()?.splitn(3, ' ');
+    let (kind, number, length) = (words.next()?, words.next()?, words.next()?);
     let body = header.end + 1..(header.end + 1).checked_add(length.parse().ok()?)?;
     text.get(body.end).filter(|&&c| c == b'\n')?;
     let byte = |pair: &[u8]| {
@@ -106,7 +106,7 @@ impl Evaluator<'_> {
             if self.is_spent() {
                 break;
             }
-            self.write(statement, encoding.filter(|_| !self.reads.file), &mut writer);
+            self.write(statement, encoding.filter(|_| self.is_final(statement)), &mut writer);
         }
         writer.flush();
         self.write_semantics(statements, &mut writer);
@@ -118,6 +118,20 @@ impl Evaluator<'_> {
         }
         writer.out.extend(b"end\n");
         self.check().map(|()| writer.out)
+    }
+
+    /// Whether a statement that has just been worked out has those bits in any program. Any name
+    /// without a `$` might get another meaning there, as `le` can.
+    fn is_final(&self, statement: &Statement) -> bool {
+        let (&Action::Data(_, node), tree) = (&statement.action, &self.program.tree) else {
+            return false;
+        };
+        let is_closed = |node| match tree[node] {
+            Node::Name(name) => name.builtin().is_some(),
+            Node::Scope(_) | Node::Asm(_) => false,
+            _ => true,
+        };
+        !self.reads.file && tree.within(node).all(is_closed)
     }
 
     fn write(&self, statement: &Statement, encoding: Option<Int>, writer: &mut Writer) {

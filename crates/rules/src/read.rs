@@ -165,7 +165,7 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    /// An object's bits may hold its constants already, so it is too late to give one another value.
+    /// An object's conditions and bits may rest on its constants, so it is too late to give one another value.
     fn refuse_override(&self, statement: &Statement) -> Result<(), Diagnostic> {
         let Action::Declare { dots, name, value: Some(_), .. } = statement.action else {
             return Ok(());

@@ -50,9 +50,22 @@ fn semantics_that_modules_share_count_once() {
 }
 
 #[test]
-fn what_is_known_is_assembled_at_once() {
-    let text = String::from_utf8(object(&format!("{CPU}{MAIN}")).unwrap()).unwrap();
-    assert!(text.contains("#d 0x1007\n") && text.contains("load table\n"), "{text}");
+fn another_module_s_rules_and_functions_count() {
+    for (first, second, wanted) in [
+        ("load 7\n", "#ruledef { load {n: u4} => 0x3 @ n }\n", &[0x37][..]),
+        ("#d asm { load 7 }\n", "#ruledef { load 7 => 0x44 }\n", &[0x44]),
+        ("#d le(0x1234)\n", "#fn le(x) => x\n", &[0x12, 0x34]),
+    ] {
+        let objects = [format!("{CPU}{first}"), second.into()].map(|text| object(&text).unwrap());
+        assert_eq!(bytes(&format!("{CPU}{first}{second}")).unwrap(), wanted);
+        assert_eq!(link(&[&objects[0], &objects[1]]).unwrap(), wanted);
+    }
+}
+
+#[test]
+fn plain_data_becomes_bits_and_mistakes_are_found_at_once() {
+    let text = String::from_utf8(object("#d8 1, 1 + 1\n#d $le(0x0403)\n").unwrap()).unwrap();
+    assert!(text.contains("#d 0x01020304\n"), "{text}");
     assert!(object(&format!("{CPU}load 0x10000\n")).unwrap_err()[0].1.contains("u16"));
 }
 
