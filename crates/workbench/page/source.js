@@ -10,6 +10,7 @@ import { send } from "./connection.js";
 /** Typing on one line is undone together until it pauses for this many milliseconds. */
 const TYPING_PAUSE = 800;
 const MOST_UNDOS = 1000;
+const [TAB, LAST_NARROW] = ["\t", "~"].map((it) => it.charCodeAt(0));
 
 let editsSent = 0;
 
@@ -142,7 +143,10 @@ export class Source {
   widen(lines) {
     for (const line of lines) {
       let columns = 0;
-      for (let at = 0; at < line.length; at++) columns += line[at] === "\t" ? 8 - (columns % 8) : line[at] > "~" ? 2 : 1;
+      for (let at = 0; at < line.length; at++) {
+        const code = line.charCodeAt(at);
+        columns += code === TAB ? 8 - (columns % 8) : code > LAST_NARROW ? 2 : 1;
+      }
       if (columns > this.widths.columns) this.widths.columns = columns;
     }
   }
