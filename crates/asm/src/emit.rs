@@ -9,7 +9,8 @@ use crate::ids::FragmentId;
 use crate::layout::{Spot, local_target, wanted_size};
 use crate::program::Program;
 use crate::{
-    Assembly, Branch, Builder, Contents, Fill, Fixup, Position, SectionId, Symbols, Tail, leb128,
+    Assembly, Branch, Builder, Contents, Fill, Fixup, Position, SectionId, SectionOptions, Symbols,
+    Tail, leb128,
 };
 
 /// The most bytes that the sections of one module hold together. Reserved space does not count.
@@ -82,19 +83,20 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn section(&mut self, id: SectionId, subsections: &mut [Subsection]) -> Section {
         let state = &mut self.program.sections[id.index()];
-        let (options, size) = (state.options.clone(), state.size as u64);
+        let SectionOptions { contents, origin, .. } = state.options;
+        let (name, size) = (std::mem::take(&mut state.options.name), state.size as u64);
         let mut data = Vec::new();
         for part in std::mem::take(&mut state.subsections).into_values() {
             self.subsection(&mut subsections[part.index()], &mut data, size as usize);
         }
-        if options.contents == Contents::Zeros {
+        if contents == Contents::Zeros {
             if data.iter().any(|&byte| byte != 0) {
-                let name = shown(&options.name);
+                let name = shown(&name);
                 self.diagnostics.push(Diagnostic::error(format!("{name} can hold only zeros")));
             }
             data = Vec::new();
         }
-        Section { name: options.name, origin: options.origin, size, data, ..Section::default() }
+        Section { name, origin, size, data, ..Section::default() }
     }
 
     fn subsection(&mut self, subsection: &mut Subsection, data: &mut Vec<u8>, total: usize) {

@@ -33,14 +33,20 @@ pub struct BitField {
 impl BitField {
     /// The lowest `width` bits of `value`, of which there are fewer than 64.
     pub fn new(name: &str, value: u64, width: usize, meaning: impl Into<String>) -> BitField {
-        BitField::of_bits(name, format!("{:0width$b}", value & ((1 << width) - 1)), meaning)
+        BitField::of_bits(name, binary(value, width).collect(), meaning)
     }
 
     pub fn of_bytes(name: &str, bytes: &[u8], meaning: impl Into<String>) -> BitField {
-        BitField::of_bits(name, bytes.iter().map(|byte| format!("{byte:08b}")).collect(), meaning)
+        let mut bits = String::with_capacity(8 * bytes.len());
+        bytes.iter().for_each(|&byte| bits.extend(binary(byte.into(), 8)));
+        BitField::of_bits(name, bits, meaning)
     }
 
     pub fn of_bits(name: &str, bits: String, meaning: impl Into<String>) -> BitField {
         BitField { name: name.into(), bits, meaning: meaning.into(), parts: Vec::new() }
     }
+}
+
+fn binary(value: u64, width: usize) -> impl Iterator<Item = char> {
+    (0..width).rev().map(move |bit| if value >> bit & 1 == 0 { '0' } else { '1' })
 }

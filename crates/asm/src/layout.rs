@@ -15,6 +15,10 @@ pub(crate) const MAX_SIZE: i64 = 1 << 48;
 
 const MAX_ROUNDS: usize = 50;
 
+pub(crate) fn too_long() -> Diagnostic {
+    Diagnostic::error("this makes the section longer than 2^48 bytes")
+}
+
 pub(crate) fn lay_out(
     mut sections: Vec<SectionId>,
     symbols: &Symbols,
@@ -78,7 +82,7 @@ pub(crate) fn wanted_size(
         }
     };
     if size >= MAX_SIZE - spot.offset {
-        return Err(Diagnostic::error("this makes the section longer than 2^48 bytes"));
+        return Err(too_long());
     }
     Ok(size)
 }

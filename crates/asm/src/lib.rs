@@ -37,7 +37,7 @@ pub use expr::{BinaryOp, Expr, UnaryOp};
 pub use fixup::{Endian, Field, Fixup, Range, Site};
 pub use fragment::{Branch, BranchForm, BranchForms, Fill, Position, Tail};
 pub use ids::{SectionId, SymbolId};
-pub use listing::{Listed, Lister, ListingStyle, listing};
+pub use listing::{Listed, Lister, ListingStyle, listing, write_hex};
 pub use order::dependency_order;
 pub use passes::{Needs, Passes, Sizer};
 pub use program::{Contents, SectionOptions};

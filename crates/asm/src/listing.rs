@@ -7,6 +7,7 @@ use tenon_source::{Origin, SourceFile, Sources, Span};
 
 /// How many rows of one statement's contents are shown.
 const MOST_ROWS: usize = 8;
+const NUMBER_WIDTH: usize = 6;
 
 /// How a machine's programmers write addresses and what lies at them.
 pub struct ListingStyle {
@@ -22,12 +23,12 @@ impl ListingStyle {
     pub const BYTES: ListingStyle = ListingStyle {
         unit: 1,
         units_per_row: 8,
-        write_address: |row, address| _ = write!(row, "{address:08x}"),
-        write_unit: |row, unit| _ = write!(row, "{:02x}", unit[0]),
+        write_address: |row, address| write_hex(row, address, 8),
+        write_unit: |row, unit| write_hex(row, unit[0].into(), 2),
     };
 
     fn columns(&self, address: u64, data: &[u8]) -> String {
-        let mut columns = String::new();
+        let mut columns = String::with_capacity(64);
         (self.write_address)(&mut columns, address);
         columns.push(' ');
         for unit in data.chunks_exact(self.unit) {
@@ -63,6 +64,16 @@ impl ListingStyle {
             .filter(|symbol| !symbol.name.is_empty() && symbol.attributes.kind != SymbolKind::File)
             .map(row)
             .collect()
+    }
+}
+
+/// Appends a number in hexadecimal, of so many digits at least.
+/// `write!` would take most of the time of a listing.
+#[inline]
+pub fn write_hex(out: &mut String, number: u64, digits: u32) {
+    let needed = (u64::BITS - number.leading_zeros()).div_ceil(4);
+    for digit in (0..digits.max(needed)).rev() {
+        out.push(b"0123456789abcdef"[(number >> (4 * digit)) as usize & 15].into());
     }
 }
 
@@ -105,13 +116,15 @@ pub struct Lister<'a> {
     width: usize,
     /// The main file, then each file or expansion that the one before has called for.
     open: Vec<OpenFile<'a>>,
+    /// What stands first in the next row: the number of its line, or nothing.
+    number: String,
     pub text: Vec<u8>,
 }
 
 impl<'a> Lister<'a> {
     pub fn new(main: &'a SourceFile, sources: &'a Sources, width: usize) -> Lister<'a> {
         let open = vec![OpenFile { file: main, next_line: 0 }];
-        Lister { sources, width, open, text: Vec::new() }
+        Lister { sources, width, open, number: String::new(), text: Vec::new() }
     }
 
     /// Lists the whole source, given all its statements in the order in which they were read.
@@ -119,16 +132,19 @@ impl<'a> Lister<'a> {
     where
         Rows: Iterator<Item = String>,
     {
-        let (sources, mut statements) = (self.sources, statements.peekable());
-        let line = |span: Span| {
-            let file = sources.file(span)?;
-            Some((file.span(0..0), file.line_index(file.range(span).start)))
-        };
-        while let Some(statement) = statements.next() {
+        let sources = self.sources;
+        let placed = statements.filter_map(|statement| {
+            let file = &**sources.file(statement.span)?;
+            Some((file, file.line_index(file.range(statement.span).start), statement))
+        });
+        let mut placed = placed.peekable();
+        while let Some((file, line, statement)) = placed.next() {
             // A label gives its row to the statement after it on its line.
-            let shares_line = |next: &Listed<Rows>| line(next.span) == line(statement.span);
-            if !(statement.is_empty && statements.peek().is_some_and(shares_line)) {
-                self.statement(statement);
+            let shares_line =
+                placed.peek().is_some_and(|next| std::ptr::eq(next.0, file) && next.1 == line);
+            if !(statement.is_empty && shares_line) {
+                self.enter(file);
+                self.statement(line, statement);
             }
         }
         while !self.open.is_empty() {
@@ -143,28 +159,24 @@ impl<'a> Lister<'a> {
             self.text.extend(b"\nSymbols\n");
         }
         for (name, columns) in symbols {
-            self.row("", &columns, &name);
+            self.row(&columns, &name);
         }
     }
 
-    fn statement(&mut self, statement: Listed<impl Iterator<Item = String>>) {
-        let Listed { span, is_empty, mut rows } = statement;
-        let Some(file) = self.sources.file(span) else { return };
-        self.enter(file);
-        let line = file.line_index(file.range(span).start);
+    fn statement(&mut self, line: usize, statement: Listed<impl Iterator<Item = String>>) {
+        let Listed { is_empty, mut rows, .. } = statement;
         self.lines_before(line);
-
         let first = rows.next().unwrap_or_default();
         if self.innermost().next_line == line {
             self.line(&first);
         } else if !is_empty {
-            self.row("", &first, b"");
+            self.row(&first, b"");
         }
         for row in rows.by_ref().take(MOST_ROWS - 1) {
-            self.row("", &row, b"");
+            self.row(&row, b"");
         }
         if rows.next().is_some() {
-            self.row("", "...", b"");
+            self.row("...", b"");
         }
     }
 
@@ -212,13 +224,19 @@ impl<'a> Lister<'a> {
     fn line(&mut self, columns: &str) {
         let &mut OpenFile { file, next_line } = self.innermost();
         self.innermost().next_line += 1;
-        let mark = if self.open.len() > 1 { ">" } else { "" };
-        let source = &file.text[file.line_range(next_line)];
-        self.row(&format!("{mark}{}", next_line + 1), columns, source);
+        self.number += if self.open.len() > 1 { ">" } else { "" };
+        _ = write!(self.number, "{}", next_line + 1);
+        self.row(columns, &file.text[file.line_range(next_line)]);
     }
 
-    fn row(&mut self, number: &str, columns: &str, source: &[u8]) {
-        self.text.extend(format!("{number:>6}  {columns:0$}  ", self.width).bytes());
+    fn row(&mut self, columns: &str, source: &[u8]) {
+        let blanks = |count| std::iter::repeat_n(b' ', count);
+        self.text.extend(blanks(NUMBER_WIDTH.saturating_sub(self.number.len())));
+        self.text.extend(self.number.as_bytes());
+        self.number.clear();
+        self.text.extend(b"  ");
+        self.text.extend(columns.as_bytes());
+        self.text.extend(blanks(self.width.saturating_sub(columns.len()) + 2));
         self.text.extend(source);
         self.text.truncate(self.text.trim_ascii_end().len());
         self.text.push(b'\n');

@@ -7,7 +7,7 @@
 use tenon_source::Diagnostic;
 
 use crate::ids::FragmentId;
-use crate::layout::MAX_SIZE;
+use crate::layout::{MAX_SIZE, too_long};
 use crate::{Builder, Position, Tail};
 
 /// A front end that knows what its open tails stand for.
@@ -119,11 +119,10 @@ impl Passes {
         for subsection in &builder.subsections {
             let size = builder.program.offset(subsection.end());
             if size >= MAX_SIZE {
-                let error = Diagnostic::error("this makes the section longer than 2^48 bytes");
                 let is_beyond =
                     |next: FragmentId| builder.program.fragments[next.index()].offset >= MAX_SIZE;
                 let item = subsection.items.iter().find(|item| is_beyond(item.next));
-                return Err(error.at(item.map(|item| item.span).unwrap_or_default()));
+                return Err(too_long().at(item.map(|item| item.span).unwrap_or_default()));
             }
             let section = &mut builder.program.sections[subsection.section.index()];
             (section.size, section.settled) = (size, true);

@@ -1,3 +1,5 @@
+//! Running totals that stay quick to read while the numbers change.
+
 /// A Fenwick tree: a row of numbers in which one change, and the sum of any prefix, take log time.
 pub(crate) struct PrefixSums(Vec<i64>);
 
