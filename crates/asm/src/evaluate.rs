@@ -252,10 +252,13 @@ fn combine(context: Context, op: BinaryOp, left: Value, right: Value) -> Result<
         return left.sum(right.negated());
     }
     if op.is_comparison() && !(left.terms.is_empty() && right.terms.is_empty()) {
-        let difference = left.sum(right.negated())?;
-        let is_equality = matches!(op, BinaryOp::Equal | BinaryOp::NotEqual);
+        let is_place = |side: &Value| side.terms.is_empty() || side.as_single().is_some();
         // Once all is read, places that are no known distance apart are different places.
-        let differ = is_equality && !matches!(context.stage, Stage::Reading);
+        let differ = matches!(op, BinaryOp::Equal | BinaryOp::NotEqual)
+            && !matches!(context.stage, Stage::Reading)
+            && is_place(&left)
+            && is_place(&right);
+        let difference = left.sum(right.negated())?;
         let difference = number(context, &difference).or_else(|e| differ.then_some(1).ok_or(e))?;
         return op.apply(difference, 0).map(Value::absolute);
     }

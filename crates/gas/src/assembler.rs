@@ -9,6 +9,7 @@ use tenon_core::{Builder, Expr};
 use tenon_source::{
     Diagnostic, Diagnostics, Origin, SourceFile, Sources, Span, Text, nearest, shown,
 };
+use tenon_x86::tolerated;
 
 use crate::cursor::{Cursor, is_in_name, is_name_start};
 use crate::directives::{Conditional, Debug, Directives, Frames, Relocation, Stabs};
@@ -59,6 +60,8 @@ pub(crate) struct Assembler<'a> {
     pub doubtful_sizes: Vec<(Expr, Span)>,
     /// The first word of the statement that is being read.
     pub keyword: Span,
+    /// The last operator that had `=` in it.
+    pub last_comparison: Span,
     pub flow: Flow,
     pub included: HashSet<PathBuf>,
     /// How much output has come from statements that make much of it from little text.
@@ -94,6 +97,7 @@ impl<'a> Assembler<'a> {
             relocations: Vec::new(),
             doubtful_sizes: Vec::new(),
             keyword: Span::default(),
+            last_comparison: Span::default(),
             flow: Flow::Reading,
             included: HashSet::default(),
             bulk_bytes: 0,
@@ -158,6 +162,11 @@ impl<'a> Assembler<'a> {
         self.diagnostics.push(Diagnostic::warning(message).at(span).at(self.keyword));
     }
 
+    #[cold]
+    pub fn tolerate(&mut self, span: Span, what: &str) {
+        self.diagnostics.push(tolerated(what).at(span).at(self.keyword));
+    }
+
     /// Reads a label, a statement, or what lies between two statements.
     #[inline]
     fn statement(&mut self, first: u8, cursor: &mut Cursor) -> Outcome {
@@ -172,7 +181,8 @@ impl<'a> Assembler<'a> {
             b'\n' | b'\r' | b';' | b'/' | 0 => cursor.next_statement(),
             b'0'..=b'9' => return self.numeric_label(cursor),
             b'{' => {
-                self.begin_statement(cursor.file.span(start..start + 1));
+                self.keyword = cursor.file.span(start..start + 1);
+                self.begin_statement(self.keyword);
                 self.instruction(cursor)?;
                 return end_statement(cursor);
             }

@@ -47,6 +47,12 @@ pub(crate) fn is_end(c: u8) -> bool {
     CLASSES[usize::from(c)] & END != 0
 }
 
+/// GNU as keeps a blank only between two such bytes.
+#[inline]
+pub(crate) fn is_wordlike(c: u8) -> bool {
+    is_in_name(c) || b"*%-([{}@\\\"'".contains(&c)
+}
+
 /// What becomes of a statement with a label before it, in text that is passed over.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Labelled {
@@ -86,13 +92,15 @@ impl<'t> Cursor<'t> {
     /// Steps over blanks and comments, and gives the byte that follows.
     #[inline(always)]
     pub fn peek(&mut self) -> u8 {
-        loop {
-            match self.ahead(0) {
-                b'/' => return self.peek_past_comment(),
-                c if is_blank(c) => self.at += 1,
-                c => return c,
+        let mut at = self.at;
+        let next = loop {
+            match self.text.get(at) {
+                Some(&c) if is_blank(c) => at += 1,
+                next => break next.copied().unwrap_or(b'\n'),
             }
-        }
+        };
+        self.at = at;
+        if next == b'/' { self.peek_past_comment() } else { next }
     }
 
     /// A block comment that holds a line end is one, and is left for [`Self::next_statement`].
@@ -136,12 +144,20 @@ impl<'t> Cursor<'t> {
 
     /// Steps over `word`, if that is the next name.
     pub fn eat_word(&mut self, word: &str) -> bool {
-        let mut after = *self;
-        let is_there = after.word().eq_ignore_ascii_case(word.as_bytes());
-        if is_there {
-            *self = after;
+        self.attempt(|cursor| cursor.word().eq_ignore_ascii_case(word.as_bytes()).then_some(()))
+            .is_some()
+    }
+
+    /// Reads on, and comes back if that gives nothing. To read ahead on a copy is slower: the
+    /// processor has to wait for the last step to be stored before it can copy a whole cursor.
+    #[inline(always)]
+    pub fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let start = self.at;
+        let found = read(self);
+        if found.is_none() {
+            self.at = start;
         }
-        is_there
+        found
     }
 
     #[inline]

@@ -20,6 +20,7 @@ mod symbols;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use instruction::is_intel_word;
 pub use options::{Options, StabsStyle, Stack};
 pub use survey::{survey, vocabulary};
 use tenon_object::Module;

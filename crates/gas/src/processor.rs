@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use tenon_source::{Diagnostic, nearest, shown};
 use tenon_x86::form::kind;
-use tenon_x86::{Form, Nops};
+use tenon_x86::{Class, Form, Nops, Register};
 
 use crate::assembler::Outcome;
 
@@ -23,39 +23,40 @@ const PROCESSORS: &[(&str, &str)] = &[
     ("pentiumii", "pentiumpro mmx"),
     ("pentiumiii", "pentiumii sse"),
     ("pentium4", "pentiumiii clflush sse2"),
-    ("prescott core yonah", "pentium4 sse3 cx16"),
+    ("prescott core yonah", "pentium4 fisttp sse3 cx16"),
     ("nocona", "prescott syscall"),
     ("core2 merom", "nocona ssse3"),
     ("corei7", "core2 sse4.2 rdtscp"),
     ("generic64", "pentium4 syscall"),
     ("k6", "i586 syscall mmx"),
     ("k6_2", "k6 3dnow"),
-    ("athlon", "k6_2 686 687 cmov nop 3dnowa"),
+    ("athlon", "k6_2 686 687 nop 3dnowa"),
     ("opteron k8 sledgehammer", "athlon rdtscp sse2"),
-    ("amdfam10", "k8 sse4a abm"),
-    ("bdver1", "generic64 rdtscp cx16 xop abm lwp svme aes pclmul prfchw"),
+    ("amdfam10", "k8 fisttp sse4a abm"),
+    ("bdver1", "generic64 fisttp rdtscp cx16 xop abm lwp svme aes pclmul prfchw"),
     ("bdver2", "bdver1 fma bmi tbm f16c"),
     ("bdver3", "bdver2 xsaveopt fsgsbase"),
     ("bdver4", "bdver3 avx2 movbe bmi2 rdrnd mwaitx"),
     ("znver1", "btver2 avx2 fma bmi2 fsgsbase rdrnd adx rdseed smap sha xsavec xsaves clflushopt \
         clzero mwaitx"),
     ("znver2", "znver1 clwb rdpid rdpru mcommit wbnoinvd"),
-    ("znver3", "znver2 invpcid vaes vpclmulqdq ospke"),
+    ("znver3", "znver2 invpcid vaes vpclmulqdq ospke invlpgb snp"),
     ("znver4", "znver3 avx512dq avx512cd avx512vl avx512ifma avx512_bf16 avx512vbmi avx512_vbmi2 \
         avx512_vnni avx512_bitalg avx512_vpopcntdq gfni rmpquery"),
-    ("btver1", "generic64 cx16 rdtscp ssse3 sse4a abm prfchw svme"),
+    ("btver1", "generic64 fisttp cx16 rdtscp ssse3 sse4a abm prfchw svme"),
     ("btver2", "btver1 avx bmi f16c aes pclmul movbe xsaveopt"),
 ];
 
 /// An extension's names, the ones that it builds on, and iced-x86's names for the features that it
 /// brings. A feature that no row brings is never refused. An extension after `+` comes with this
-/// one, but can be taken away without it.
+/// one, but can be taken away without it. One after `-` does not come with it, but takes it away.
 #[rustfmt::skip]
 const EXTENSIONS: &[(&str, &str, &str)] = &[
     ("186", "", "INTEL186"), ("286", "186", "INTEL286"), ("386", "286", "INTEL386"),
     ("486", "386", "INTEL486 CPUID"), ("586", "486", "TSC MSR CX8"), ("686", "586", "RDPMC SEP"),
-    ("8087 87", "", "FPU"), ("287", "8087", "FPU287"), ("387", "287", "FPU387"),
-    ("687", "387", ""), ("cmov", "", "CMOV"), ("fxsr", "", "FXSR"), ("mmx", "", "MMX"),
+    ("8087 87", "", "FPU ONLY8087"), ("287", "-8087", "FPU FPU287 ONLY287"),
+    ("387", "-287", "FPU FPU287 FPU387"), ("687", "387", "FPU687"), ("fisttp", "687", "FISTTP"),
+    ("cmov", "", "CMOV"), ("fxsr", "", "FXSR"), ("mmx", "", "MMX"),
     ("sse", "fxsr", "SSE"), ("sse2", "sse", "SSE2"), ("sse3", "sse2", "SSE3 MONITOR"),
     ("ssse3", "sse3", "SSSE3"), ("sse4a", "sse3", "SSE4A"), ("sse4.1", "ssse3", "SSE4_1"),
     ("sse4.2 sse4", "sse4.1", "SSE4_2 POPCNT"), ("xsave", "", "XSAVE"),
@@ -80,16 +81,18 @@ const EXTENSIONS: &[(&str, &str, &str)] = &[
     ("amx_bf16", "amx_tile", "AMX_BF16"), ("amx_fp16", "amx_tile", "AMX_FP16"),
     ("3dnow", "mmx", "D3NOW PREFETCHW"), ("3dnowa", "3dnow", "D3NOWEXT"),
     ("vmx", "", "VMX"), ("vmfunc", "vmx", ""), ("ept", "vmx", "INVEPT INVVPID"), ("smx", "", "SMX"),
-    ("svme pacifica", "", "SVM"), ("sev_es", "svme", "SEV_ES"), ("rmpquery", "sev_es", "RMPQUERY"),
+    ("svme pacifica", "", "SVM SKINIT_or_SVM"), ("sev_es", "svme", "SEV_ES"),
+    ("snp", "sev_es", "SEV_SNP"), ("rmpquery", "snp", "RMPQUERY"), ("invlpgb", "", "INVLPGB"),
     ("lzcnt", "", "LZCNT"), ("popcnt", "", "POPCNT"), ("abm", "lzcnt popcnt", ""),
-    ("hle", "", "HLE"), ("rtm", "", "RTM"), ("tsx", "hle rtm", ""), ("tsxldtrk", "rtm", "TSXLDTRK"),
+    ("hle", "", "HLE HLE_or_RTM"), ("rtm", "", "RTM HLE_or_RTM"), ("tsx", "hle rtm", ""),
+    ("tsxldtrk", "rtm", "TSXLDTRK"),
     ("fsgsbase", "", "FSGSBASE"), ("rdrnd", "", "RDRAND"), ("bmi", "", "BMI1"), ("bmi2", "", "BMI2"),
     ("movbe", "", "MOVBE"), ("cx16", "", "CMPXCHG16B"), ("invpcid", "", "INVPCID"),
     ("clflush", "", "CLFSH"), ("nop", "", "MULTIBYTENOP"), ("syscall", "", "SYSCALL"),
     ("rdtscp", "", "RDTSCP"), ("padlock", "", "PADLOCK_ACE PADLOCK_PHE PADLOCK_PMM PADLOCK_RNG"),
     ("tbm", "", "TBM"), ("adx", "", "ADX"), ("rdseed", "", "RDSEED"), ("prfchw", "", "PREFETCHW"),
     ("smap", "", "SMAP"), ("clflushopt", "", "CLFLUSHOPT"), ("prefetchwt1", "", "PREFETCHWT1"),
-    ("se1", "", "SGX1"), ("clwb", "", "CLWB"), ("clzero", "", "CLZERO"), ("mwaitx", "", "MONITORX"),
+    ("se1", "", "SGX1 OSS"), ("clwb", "", "CLWB"), ("clzero", "", "CLZERO"), ("mwaitx", "", "MONITORX"),
     ("rdpid", "", "RDPID"), ("ptwrite", "", "PTWRITE"), ("ibt", "", "CET_IBT"),
     ("shstk", "", "CET_SS"), ("wbnoinvd", "", "WBNOINVD"), ("pconfig", "", "PCONFIG"),
     ("waitpkg", "", "WAITPKG"), ("cldemote", "", "CLDEMOTE"), ("movdiri", "", "MOVDIRI"),
@@ -98,6 +101,18 @@ const EXTENSIONS: &[(&str, &str, &str)] = &[
     ("uintr", "", "UINTR"), ("hreset", "", "HRESET"), ("prefetchi", "", "PREFETCHITI"),
     ("cmpccxadd", "", "CMPCCXADD"), ("wrmsrns", "", "WRMSRNS"), ("msrlist", "", "MSRLIST"),
     ("rao_int", "", "RAO_INT"),
+];
+
+/// Extensions that come only with a processor, and that a source cannot name.
+const UNNAMED: &str = "fisttp snp invlpgb";
+
+/// Where GNU as and iced-x86 disagree: the starts of mnemonics, and the feature that they need.
+#[rustfmt::skip]
+const NEEDS: &[(&str, &str)] = &[
+    ("fcomi fcompi fucomi fucompi fcmov ffreep", "FPU687"), ("fucom", "FPU387"), ("fisttp", "FISTTP"),
+    ("feni fneni fdisi fndisi", "ONLY8087"), ("fsetpm fnsetpm frstpm", "ONLY287"),
+    ("wait fwait fldenv fstenv fnstenv fsave fnsave frstor", "FPU"), ("int1", "INTEL8086"),
+    ("pause ud0 ud1 ud2", "INTEL186"), ("rsm", "INTEL386"), ("paddq psubq", "SSE2"),
 ];
 
 /// Tuning for one of these pads with `lea`s, where no processor is named.
@@ -140,9 +155,10 @@ impl Processor {
     /// Adds an extension or, if `no` comes before its name, takes it away with all that needs it.
     pub fn extend(&mut self, name: &[u8]) -> Outcome {
         let before = self.lacking.len();
-        if let Some(row) = extension(name) {
+        let named = |name: &[u8]| extension(name).filter(|_| !has_word(UNNAMED, name));
+        if let Some(row) = named(name) {
             self.include(EXTENSIONS[row].0);
-        } else if let Some(gone) = name.strip_prefix(b"no").and_then(extension) {
+        } else if let Some(gone) = name.strip_prefix(b"no").and_then(named) {
             // `sse4` is the second half when it is added, and both when it is taken away.
             let gone = if name == b"nosse4" { gone - 1 } else { gone };
             self.lacking.extend((0..EXTENSIONS.len()).filter(|&row| builds_on(row, gone)));
@@ -168,19 +184,47 @@ impl Processor {
 
     /// The error for a form that it does not have.
     pub fn refusal(&self, form: &Form, mnemonic: &str) -> Option<Diagnostic> {
-        // These came with more than one extension.
-        let uses = |kinds: u64| form.accepts.iter().any(|accepted| accepted & kinds != 0);
-        let is_excused = |feature: &str| match feature {
-            "SSE" => !uses(kind::XMM) && !self.missing.contains("D3NOWEXT"),
-            "CMOV" | "SSE3" => form.map == 0,
-            _ => false,
+        let own = NEEDS.iter().find(|row| words(row.0).any(|start| mnemonic.starts_with(start)));
+        // AMD's extensions of MMX have the instructions of SSE that need none of its registers.
+        let is_in_3dnowa = !form.accepts.iter().any(|kinds| kinds & kind::XMM != 0)
+            && !mnemonic.ends_with("mxcsr");
+        let is_missing = |feature: &&str| match *feature {
+            "SSE" if is_in_3dnowa && !self.missing.contains("D3NOWEXT") => false,
+            feature => self.missing.contains(feature),
         };
-        let feature = form.needs().find(|f| self.missing.contains(f) && !is_excused(f))?;
-        let (name, ..) = EXTENSIONS.iter().find(|row| has_word(row.2, feature.as_bytes()))?;
-        let (name, processor) = (words(name).next()?, self.name.unwrap_or("the chosen processor"));
-        let dot = if name.ends_with("86") { "i" } else { "." };
-        let error = Diagnostic::error(format!("{processor} does not have this form of {mnemonic}"));
-        Some(error.help(format!("it needs .arch {dot}{name}")))
+        let feature = match own {
+            Some(row) => Some(row.1).filter(is_missing),
+            None => form.needs().find(is_missing),
+        };
+        Some(self.lacks(feature?, &format!("this form of {mnemonic}")))
+    }
+
+    /// Refuses a register that it does not have.
+    pub fn check(&self, register: Register) -> Outcome {
+        let feature = match register.class {
+            Class::Dword | Class::Control | Class::Debug | Class::Test => "INTEL386",
+            Class::Segment if register.number > 3 => "INTEL386",
+            Class::Mm => "MMX",
+            _ => return Ok(()),
+        };
+        if self.missing.contains(feature) {
+            Err(self.lacks(feature, "this register"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn lacks(&self, feature: &str, what: &str) -> Diagnostic {
+        let processor = self.name.unwrap_or("the chosen processor");
+        let error = Diagnostic::error(format!("{processor} does not have {what}"));
+        let row = EXTENSIONS.iter().find(|row| has_word(row.2, feature.as_bytes()));
+        match row.and_then(|row| words(row.0).next()) {
+            Some(name) if name.ends_with("86") => error.help(format!("it needs .arch i{name}")),
+            Some(name) if !has_word(UNNAMED, name.as_bytes()) => {
+                error.help(format!("it needs .arch .{name}"))
+            }
+            _ => error,
+        }
     }
 
     /// What pads code.
@@ -193,7 +237,10 @@ impl Processor {
     }
 
     fn include(&mut self, names: &str) {
-        for name in words(names).map(|name| name.trim_start_matches('+').as_bytes()) {
+        for name in words(names)
+            .filter(|name| !name.starts_with('-'))
+            .map(|name| name.trim_start_matches('+').as_bytes())
+        {
             if let Some(row) = extension(name) {
                 self.lacking.remove(&row);
                 self.include(EXTENSIONS[row].1);
@@ -233,7 +280,8 @@ fn extension(name: &[u8]) -> Option<usize> {
 }
 
 fn builds_on(row: usize, other: usize) -> bool {
-    let mut bases = words(EXTENSIONS[row].1).filter_map(|base| extension(base.as_bytes()));
+    let mut bases = words(EXTENSIONS[row].1)
+        .filter_map(|base| extension(base.trim_start_matches('-').as_bytes()));
     row == other || bases.any(|base| builds_on(base, other))
 }
 

@@ -1,6 +1,9 @@
 //! The sections of an ELF object: finding or making each, and what its name implies.
 
-use foldhash::HashMap;
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
 use object::elf::*;
 use tenon_core::{Builder, Contents, Definition, Position, SectionId, SectionOptions};
 use tenon_source::{Diagnostic, Span, shown};
@@ -75,6 +78,12 @@ pub(crate) struct Key {
     pub is_retained: bool,
 }
 
+impl Key {
+    fn hashed(&self) -> u64 {
+        FixedState::default().hash_one(self)
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Header {
     pub key: Key,
@@ -109,7 +118,8 @@ pub(crate) struct Sections {
     /// By the builder's section numbers.
     pub headers: Vec<Header>,
     pub starts: Vec<Position>,
-    by_key: HashMap<Key, SectionId>,
+    /// Each with the hash of its header's key.
+    by_key: HashTable<(u64, SectionId)>,
     pub previous: Option<Place>,
     /// The current and previous places that `.pushsection` has saved.
     pub stack: Vec<(Place, Option<Place>)>,
@@ -160,12 +170,25 @@ impl Sections {
         builder.symbols[symbol].marks = mark::SECTION;
         builder.symbols[symbol].attributes = Default::default();
         self.starts.push(builder.position());
-        self.by_key.insert(header.key.clone(), id);
         self.headers.push(header);
+        self.list(id);
+    }
+
+    /// Lets a section be found by its key.
+    fn list(&mut self, section: SectionId) {
+        let hash = self.headers[section.index()].key.hashed();
+        self.by_key.insert_unique(hash, (hash, section), |entry| entry.0);
+    }
+
+    fn with_key(&self, key: &Key) -> Option<SectionId> {
+        let hash = key.hashed();
+        let has_key =
+            |&(own, id): &(u64, SectionId)| own == hash && self.headers[id.index()].key == *key;
+        self.by_key.find(hash, has_key).map(|entry| entry.1)
     }
 
     pub fn find(&self, name: &[u8]) -> Option<SectionId> {
-        self.by_key.get(&Header::named(name, 0).key).copied()
+        self.with_key(&Header::named(name, 0).key)
     }
 }
 
@@ -220,11 +243,16 @@ impl Assembler<'_> {
 
     /// Puts the current section in a group. From then on it is found only by naming that group.
     pub fn attach_to_group(&mut self, group: Vec<u8>) {
-        let (section, old_key) = (self.builder.section(), self.header().key.clone());
-        self.sections.by_key.remove(&old_key);
-        self.header().key.group = Some(group);
-        let key = self.header().key.clone();
-        self.sections.by_key.entry(key).or_insert(section);
+        let (section, old) = (self.builder.section(), self.header().key.hashed());
+        if let Ok(entry) = self.sections.by_key.find_entry(old, |entry| entry.1 == section) {
+            entry.remove();
+        }
+        let key = Key { group: Some(group), ..self.header().key.clone() };
+        let is_first = self.sections.with_key(&key).is_none();
+        self.header().key = key;
+        if is_first {
+            self.sections.list(section);
+        }
     }
 
     /// In `.struct`, the number that a label here would stand for.
@@ -237,7 +265,7 @@ impl Assembler<'_> {
     /// Goes to subsection 0 of the section that a directive describes, which is made if it is new.
     pub fn enter_section(&mut self, mut header: Header) -> Outcome {
         let known = self.known(&header.key.name);
-        if let Some(&section) = self.sections.by_key.get(&header.key) {
+        if let Some(section) = self.sections.with_key(&header.key) {
             self.go_to((section, 0));
             return self.check_unchanged(&header, known.is_some());
         }
@@ -273,7 +301,7 @@ impl Assembler<'_> {
 
     /// Gives a new section what its name implies, unless the source contradicts that.
     fn apply_known(&mut self, header: &mut Header, kind: SectionType, flags: u64) {
-        let name = shown(&header.key.name).into_owned();
+        let name = shown(&header.key.name);
         let given = *header.kind.get_or_insert(kind);
         if given != kind {
             let is_fixed = flags & LARGE != 0
@@ -303,6 +331,7 @@ impl Assembler<'_> {
         const FIXED: u64 = ALLOC | WRITE | CODE | MERGE | STRINGS | TLS | SHF_EXCLUDE.0;
         let old = self.header();
         let has_flags = given.flags != 0 || given.key.group.is_some();
+        let forgets_type = has_flags && given.kind.is_none() && old.kind == Some(SHT_NOBITS);
         let changed = match () {
             _ if given.kind.is_some() && given.kind != old.kind => "type",
             _ if has_flags
@@ -313,6 +342,9 @@ impl Assembler<'_> {
             _ if given.flags & MERGE != 0 && given.entry_size != old.entry_size => "entry size",
             _ => {
                 old.flags = if has_flags { given.flags } else { old.flags };
+                if forgets_type && !is_known {
+                    self.tolerate(given.span, "the flags of this section without its @nobits");
+                }
                 return Ok(());
             }
         };

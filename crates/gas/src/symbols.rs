@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use tenon_core::{Definition, Expr, SymbolId, Symbols};
+use tenon_core::{BinaryOp, Definition, Expr, SymbolId, Symbols};
 use tenon_object::{Binding, Home, SymbolKind};
 use tenon_source::{Diagnostic, SourceFile, Span, shown};
 use tenon_x86::Register;
@@ -111,6 +111,10 @@ pub(crate) fn is_indirect(symbols: &Symbols, expr: Expr) -> bool {
         .is_some_and(|(symbol, _)| symbols[symbol].attributes.kind == SymbolKind::IndirectFunction)
 }
 
+pub(crate) fn global_register() -> Diagnostic {
+    Diagnostic::error("a name for a register cannot be global")
+}
+
 impl Assembler<'_> {
     /// The symbol that an expression names.
     #[inline]
@@ -185,7 +189,9 @@ impl Assembler<'_> {
     pub fn label(&mut self, name: &[u8], span: Span) -> Outcome {
         let symbol = self.builder.symbols.intern(name, span);
         // GNU as lets a label be repeated where that changes nothing.
-        if self.builder.symbols[symbol].definition == Definition::Label(self.builder.position()) {
+        if self.builder.symbols[symbol].definition == Definition::Label(self.builder.position())
+            && !self.has_mark(symbol, mark::SECTION)
+        {
             return Ok(());
         }
         let symbol = self.claim(symbol, span)?;
@@ -264,19 +270,22 @@ impl Assembler<'_> {
         let register = self.register(&mut after)?.filter(|_| is_end(after.peek()));
         let value = if register.is_some() { None } else { Some(self.expression(cursor)?) };
         let symbol = self.claim(old, span)?;
-        let special = match (register, value) {
-            (Some(register), _) => {
-                *cursor = after;
-                Some(Special::Register(register))
+        let text = |end| Special::Text(cursor.file.clone(), start..end);
+        let special = match value {
+            None if self.builder.symbols[symbol].attributes.binding == Binding::Global => {
+                return Err(global_register());
             }
-            (_, Some(value)) if how == Assignment::Eqv && value.as_constant().is_none() => {
+            None => {
+                cursor.at = after.at;
+                register.map(Special::Register)
+            }
+            Some(value) if how == Assignment::Eqv && value.as_constant().is_none() => {
                 self.builder.symbols[symbol].definition = Definition::Equate(value);
-                Some(Special::Text(cursor.file.clone(), start..cursor.at))
+                Some(text(cursor.at))
             }
-            (_, value) => {
-                self.equate(symbol, value.unwrap_or(Expr::constant(0)))?;
-                (how == Assignment::Eqv)
-                    .then(|| Special::Text(cursor.file.clone(), start..cursor.at))
+            Some(value) => {
+                self.equate(symbol, value)?;
+                (how == Assignment::Eqv).then(|| text(cursor.at))
             }
         };
         let marks = &mut self.builder.symbols[symbol].marks;
@@ -308,6 +317,29 @@ impl Assembler<'_> {
         }
         self.builder.symbols[symbol].definition = Definition::Equate(value);
         Ok(())
+    }
+
+    /// A difference, which is a number at this line even where a side is another name for a place,
+    /// as after `end = .`
+    #[inline]
+    pub fn subtract(&mut self, left: Expr, right: Expr) -> Outcome<Expr> {
+        let places = [left, right].map(|side| self.aliased_place(side));
+        if places != [None; 2] {
+            let (left, right) = (places[0].unwrap_or(left), places[1].unwrap_or(right));
+            let distance = self.builder.binary(BinaryOp::Subtract, left, right)?;
+            if distance.as_constant().is_some() {
+                return Ok(distance);
+            }
+        }
+        self.builder.binary(BinaryOp::Subtract, left, right)
+    }
+
+    #[inline]
+    fn aliased_place(&self, expr: Expr) -> Option<Expr> {
+        let (alias, addend) = expr.as_symbol()?;
+        let Definition::Equate(place) = self.builder.symbols[alias].definition else { return None };
+        let is_late = self.has_mark(alias, mark::EARLY_ALIAS | mark::WEAK_ALIAS);
+        (!is_late && self.is_label_plus_constant(place)).then(|| place.plus(addend))
     }
 
     fn is_label_plus_constant(&self, expr: Expr) -> bool {

@@ -127,6 +127,13 @@ fn form(info: &OpCodeInfo) -> Form {
         flags: flags(info),
         features: FEATURES.binary_search(&features(info.code())).expect("all are listed") as u16,
     };
+    let element = broadcast_scale(info.tuple_type()).filter(|_| info.can_broadcast());
+    assert_eq!(
+        element.unwrap_or(0),
+        form.broadcast,
+        "a broadcast scales {:?} otherwise",
+        info.code()
+    );
     form.suffix = suffix(&form, info.memory_size());
     form
 }
@@ -172,6 +179,10 @@ fn disp8_scale(tuple: TupleType) -> u8 {
     let name = format!("{tuple:?}");
     let digits = name[1..].split('b').next().unwrap_or_default();
     digits.parse().unwrap_or_else(|_| panic!("no scale in {name}"))
+}
+
+fn broadcast_scale(tuple: TupleType) -> Option<u8> {
+    format!("{tuple:?}").split_once('b')?.1.parse().ok()
 }
 
 fn flags(info: &OpCodeInfo) -> u32 {

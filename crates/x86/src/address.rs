@@ -88,7 +88,7 @@ pub(crate) fn encode(memory: &Memory, demands: Demands) -> Result<Address, Diagn
         sib: None,
         base: 0,
         index: 0,
-        displacement: displacement(memory.displacement, demands)?,
+        displacement: displacement(memory.displacement, demands.address_size, demands.wraps)?,
         width: long,
         is_rip_relative: false,
     };
@@ -103,10 +103,15 @@ pub(crate) fn encode(memory: &Memory, demands: Demands) -> Result<Address, Diagn
 }
 
 #[inline]
-fn displacement(value: Value, demands: Demands) -> Result<Value, Diagnostic> {
+pub(crate) fn displacement(value: Value, size: u8, wraps: bool) -> Result<Value, Diagnostic> {
     let Some(number) = value.as_constant() else { return Ok(value) };
-    if demands.wraps {
-        return Ok(Value::constant(as_signed(number, demands.address_size.min(4))));
+    if wraps {
+        let is_too_wide = size == 2 && number > 0xFFFF;
+        return Ok(if is_too_wide {
+            value
+        } else {
+            Value::constant(as_signed(number, size.min(4)))
+        });
     }
     match i32::try_from(number) {
         Ok(_) => Ok(value),

@@ -11,7 +11,7 @@ use crate::prefixes::{self, ADDRESS_SIZE, LOCK, OPERAND_SIZE, REX, REX_W, WAIT};
 use crate::select::Choice;
 use crate::{
     Class, Instruction, Memory, Mode, Operand, Operator, Prefixes, Register, Rounding, Settings,
-    Tag, Value, VectorEncoding, branch,
+    Tag, Value, VectorEncoding, branch, tolerated,
 };
 
 mod checks;

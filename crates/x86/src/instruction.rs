@@ -139,6 +139,12 @@ impl Instruction {
     }
 }
 
+/// The warning for a spelling that has only one meaning, but that GNU as does not take.
+#[cold]
+pub fn tolerated(what: &str) -> Diagnostic {
+    Diagnostic::warning(format!("GNU as refuses {what}"))
+}
+
 /// Writes an instruction. Warnings go to `diagnostics`, and an error comes back.
 #[inline]
 pub fn assemble(

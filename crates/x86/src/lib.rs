@@ -22,7 +22,7 @@ mod select;
 pub use candidates::{Candidates, encode_unprefixed};
 pub use form::Form;
 pub use instruction::{
-    Direction, Instruction, Mode, Rounding, Settings, VectorEncoding, Wishes, assemble,
+    Direction, Instruction, Mode, Rounding, Settings, VectorEncoding, Wishes, assemble, tolerated,
 };
 pub use mnemonic::Mnemonic;
 pub use nops::Nops;

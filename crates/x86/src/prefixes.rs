@@ -60,19 +60,26 @@ impl Prefixes {
         self.purposes |= 1 << purpose as u8;
     }
 
+    /// Whether any of them suits only some instructions.
+    pub fn has_purpose(&self) -> bool {
+        self.purposes != 0
+    }
+
     pub(crate) fn intends(&self, purpose: Purpose) -> bool {
         self.purposes & 1 << purpose as u8 != 0
     }
 
-    /// Writes them in the order of GNU as.
+    /// In the order of GNU as.
+    #[inline]
+    pub(crate) fn bytes(&self) -> impl Iterator<Item = u8> {
+        let Prefixes { wait, segment, address_size, operand_size, repeat, lock, rex, .. } = *self;
+        let all = [wait, segment, address_size, operand_size, repeat, lock, rex];
+        all.into_iter().filter(|&byte| byte != 0)
+    }
+
     #[inline]
     pub fn write(&self, out: &mut Vec<u8>) {
-        let Prefixes { wait, segment, address_size, operand_size, repeat, lock, rex, .. } = *self;
-        for byte in [wait, segment, address_size, operand_size, repeat, lock, rex] {
-            if byte != 0 {
-                out.push(byte);
-            }
-        }
+        self.bytes().for_each(|byte| out.push(byte));
     }
 }
 
@@ -80,7 +87,7 @@ impl Prefixes {
 #[inline]
 pub(crate) fn check(instruction: &Instruction, form: &Form) -> Result<(), Diagnostic> {
     let prefixes = &instruction.prefixes;
-    if prefixes.purposes == 0 {
+    if !prefixes.has_purpose() {
         return Ok(());
     }
     let in_memory = |(operand, &place): (&Operand, &Place)| {

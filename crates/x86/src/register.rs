@@ -75,6 +75,10 @@ impl Register {
             [b'r', b'0'..=b'9', ..] => return extended(&name[1..]),
             [b'r', a, b] => (Class::Qword, general(a, b)?),
             [b'e', a, b] => (Class::Dword, general(a, b)?),
+            [width @ b'x'..=b'z', b'm', b'm', ref digits @ ..] => {
+                let class = [Class::Xmm, Class::Ymm, Class::Zmm][usize::from(width - b'x')];
+                (class, decimal(digits).filter(|&number| number < 32)?)
+            }
             [b's', b't'] => (Class::St, 0),
             [a, b'l'] => (Class::Byte, general(a, b'x')?),
             [a, b'h'] => (Class::HighByte, general(a, b'x')? + 4),

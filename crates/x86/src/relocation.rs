@@ -129,6 +129,8 @@ pub struct Tag {
     pub relaxable: bool,
     pub has_rex: bool,
     pub is_displacement: bool,
+    /// A field of 64-bit code that cannot hold a negative number.
+    pub is_zero_extended: bool,
     /// A jump that goes through the PLT if its target proves not to be local.
     pub plt_if_global: bool,
     /// A jump that is the linker's to finish if its target is global.
@@ -143,6 +145,7 @@ impl Tag {
             relaxable: false,
             has_rex: false,
             is_displacement: false,
+            is_zero_extended: false,
             plt_if_global: false,
             preemptible: false,
         }
@@ -154,6 +157,7 @@ impl Tag {
             self.relaxable,
             self.has_rex,
             self.is_displacement,
+            self.is_zero_extended,
             self.plt_if_global,
             self.preemptible,
         ];
@@ -162,13 +166,14 @@ impl Tag {
 
     #[inline]
     pub fn from_bits(bits: u32) -> Tag {
-        let [relaxable, has_rex, is_displacement, plt_if_global, preemptible] =
-            [16, 8, 4, 2, 1].map(|bit| bits & bit != 0);
+        let [relaxable, has_rex, is_displacement, is_zero_extended, plt_if_global, preemptible] =
+            [32, 16, 8, 4, 2, 1].map(|bit| bits & bit != 0);
         Tag {
-            operator: ROWS[bits as usize >> 5].0,
+            operator: ROWS[bits as usize >> 6].0,
             relaxable,
             has_rex,
             is_displacement,
+            is_zero_extended,
             plt_if_global,
             preemptible,
         }
@@ -191,14 +196,35 @@ impl Tag {
                 }
             }
             (Operator::TlsCall, 32) => NO,
+            (_, 32) if architecture == Architecture::X86_64 && self.differs_in_sign(field) => {
+                return Err(self.wrong_sign());
+            }
             (_, 0 | 32) if is_i386 => on_i386,
             (_, 0 | 32) => dword,
-            (_, 64) if architecture == Architecture::X86_64 || self.operator == Operator::Size => {
-                qword
-            }
+            (_, 64) if architecture == Architecture::X86_64 => qword,
+            (Operator::Size, 64) if !is_i386 => qword,
             _ => NO,
         };
         if kind == NO { Err(self.no_relocation(field)) } else { Ok(kind.0) }
+    }
+
+    /// Whether the processor would extend a field of 32 bits otherwise than the linker means it.
+    fn differs_in_sign(self, field: Field) -> bool {
+        match self.operator {
+            _ if field.pc_relative => false,
+            Operator::Size => field.range == Range::Signed,
+            Operator::GotPc | Operator::TlsDesc => false,
+            _ => self.is_zero_extended,
+        }
+    }
+
+    #[cold]
+    fn wrong_sign(self) -> Diagnostic {
+        let why = match self.operator {
+            Operator::Size => "has no sign, and this field is extended with one",
+            _ => "has a sign, and this field is extended with zeros",
+        };
+        Diagnostic::error(format!("@{} {why}", self.operator.name()))
     }
 
     #[cold]

@@ -56,7 +56,7 @@ impl Assembler<'_> {
             self.emit_number(0, size, Span::default());
             return Ok(());
         }
-        let value = match self.value(cursor) {
+        let value = match self.datum(cursor) {
             Ok(value) => value,
             Err(error) => Value::constant(self.cut_wide_literal(start, cursor).ok_or(error)?),
         };
@@ -209,7 +209,7 @@ fn extended(number: i64, with_ones: bool) -> u128 {
 
 /// Like `.long`, with the relocation for an address that will be sign-extended.
 fn signed_long(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
-    let value = assembler.value(cursor)?;
+    let value = assembler.datum(cursor)?;
     match value.as_constant() {
         Some(number) => assembler.emit_number(number, 4, Span::default()),
         None => {

@@ -117,15 +117,14 @@ impl Assembler<'_> {
     #[inline]
     fn count(&mut self, cursor: &mut Cursor) -> Outcome<u32> {
         // The numbers of a `.loc` are set apart by blanks alone.
-        let mut after = *cursor;
-        after.peek();
-        let plain =
-            after.short_number().filter(|_| after.peek().is_ascii_alphanumeric() || after.at_end());
+        let plain = cursor.attempt(|cursor| {
+            cursor.peek();
+            cursor
+                .short_number()
+                .filter(|_| cursor.peek().is_ascii_alphanumeric() || cursor.at_end())
+        });
         let number = match plain {
-            Some(number) => {
-                *cursor = after;
-                number
-            }
+            Some(number) => number,
             None => self.absolute(cursor)?,
         };
         u32::try_from(number)

@@ -35,6 +35,9 @@ fn change(assembler: &mut Assembler, change: impl FnOnce(&mut Dialect)) -> Outco
 }
 
 fn mode(assembler: &mut Assembler, mode: Mode, wide_stack: bool) -> Outcome {
+    if mode != Mode::Bits16 && assembler.dialect.processor.is_before_386() {
+        return Err(Diagnostic::error("the chosen processor has only 16-bit mode"));
+    }
     change(assembler, |dialect| {
         (dialect.settings.mode, dialect.settings.wide_stack) = (mode, wide_stack)
     })
@@ -62,14 +65,17 @@ fn architecture(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
         assembler.spend_more(ARCHITECTURE_COST)?;
     }
     let is_64_bit = assembler.dialect.is_64_bit();
-    let Dialect { processor, saved_processors, .. } = &mut assembler.dialect;
+    let Dialect { processor, saved_processors, settings, .. } = &mut assembler.dialect;
     match cursor.word() {
         b"" => return Err(cursor.expected("a processor or an extension")),
-        b"push" => saved_processors.push(processor.clone()),
+        b"push" => saved_processors.push((processor.clone(), *settings)),
         b"pop" => {
-            let saved = saved_processors.pop();
-            *processor =
-                saved.ok_or_else(|| Diagnostic::error("there is no .arch push for this"))?;
+            let missing = || Diagnostic::error("there is no .arch push for this");
+            let (saved, then) = saved_processors.pop().ok_or_else(missing)?;
+            if (then.mode, then.wide_stack) != (settings.mode, settings.wide_stack) {
+                return Err(Diagnostic::error("the .arch push for this was in another mode"));
+            }
+            *processor = saved;
         }
         [b'.', extension @ ..] => processor.extend(extension)?,
         name => {

@@ -5,22 +5,22 @@ use tenon_object::{Binding, Home, SymbolKind, Visibility};
 use tenon_source::{Diagnostic, Span, shown};
 
 use super::space::power_of_two;
-use super::{Table, each};
+use super::{Handler, Table, each};
 use crate::assembler::{Assembler, Outcome};
 use crate::cursor::{Cursor, is_in_name};
 use crate::sections::Header;
-use crate::symbols::{Assignment, Common, Fate, Special, Version, mark};
+use crate::symbols::{Assignment, Common, Fate, Special, Version, global_register, mark};
 
 pub(super) const TABLE: Table = &[
     (".set .equ", |a, c| assign(a, Assignment::Set, c)),
     (".equiv", |a, c| assign(a, Assignment::Equiv, c)),
     (".eqv", |a, c| assign(a, Assignment::Eqv, c)),
-    (".globl .global .xdef", |a, c| each(a, c, |a, c| bind(a, Binding::Global, c))),
-    (".weak", |a, c| each(a, c, |a, c| bind(a, Binding::Weak, c))),
-    (".local", |a, c| each(a, c, |a, c| bind(a, Binding::Local, c))),
-    (".hidden", |a, c| each(a, c, |a, c| restrict(a, Visibility::Hidden, c))),
-    (".protected", |a, c| each(a, c, |a, c| restrict(a, Visibility::Protected, c))),
-    (".internal", |a, c| each(a, c, |a, c| restrict(a, Visibility::Internal, c))),
+    (".globl .global .xdef", global),
+    (".weak", |a, c| each_name(a, c, |a, c| bind(a, Binding::Weak, c))),
+    (".local", |a, c| each_name(a, c, |a, c| bind(a, Binding::Local, c))),
+    (".hidden", |a, c| each_name(a, c, |a, c| restrict(a, Visibility::Hidden, c))),
+    (".protected", |a, c| each_name(a, c, |a, c| restrict(a, Visibility::Protected, c))),
+    (".internal", |a, c| each_name(a, c, |a, c| restrict(a, Visibility::Internal, c))),
     (".extern .xref", super::ignore),
     (".type", kind),
     (".size", size),
@@ -54,14 +54,24 @@ fn assign(assembler: &mut Assembler, how: Assignment, cursor: &mut Cursor) -> Ou
     assembler.assign(&name, span, how, cursor)
 }
 
+/// Reads one name or more.
+fn each_name(assembler: &mut Assembler, cursor: &mut Cursor, read: Handler) -> Outcome {
+    if cursor.at_end() { Err(cursor.expected("a name")) } else { each(assembler, cursor, read) }
+}
+
+/// This list alone may end in a comma.
+fn global(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
+    each_name(assembler, cursor, |assembler, cursor| match cursor.at_end() {
+        true => Ok(()),
+        false => bind(assembler, Binding::Global, cursor),
+    })
+}
+
 fn bind(assembler: &mut Assembler, binding: Binding, cursor: &mut Cursor) -> Outcome {
-    if cursor.at_end() {
-        return Ok(());
-    }
     let symbol = assembler.named_symbol(cursor)?;
     if binding != Binding::Local && matches!(assembler.special(symbol), Some(Special::Register(_)))
     {
-        return Err(Diagnostic::error("a name for a register cannot be global"));
+        return Err(global_register());
     }
     if binding != Binding::Local && assembler.has_mark(symbol, mark::SECTION) {
         assembler.warn(Span::default(), "the name of a section cannot be global");

@@ -3,7 +3,7 @@
 use tenon_core::{Definition, Expr, Field, Fixup, Range, SectionId, Site, SymbolId, Term, Value};
 use tenon_object::{Binding, Relocation, RelocationKind, SymbolKind, Target};
 use tenon_source::{Diagnostic, shown};
-use tenon_x86::{Operator, Tag};
+use tenon_x86::{Operator, Tag, tolerated};
 
 use super::Finisher;
 use crate::assembler::Outcome;
@@ -43,9 +43,14 @@ impl Finisher<'_> {
             return Ok(());
         }
         let mut reference = self.reference(fixup, site)?;
+        if reference.tag.operator != Operator::None {
+            self.check_operator(fixup, &mut reference)?;
+        }
         let Some(symbol) = reference.symbol else {
             return match reference.tag.operator {
-                _ if reference.field.pc_relative => self.relocate(site, &reference, Target::None),
+                Operator::None | Operator::Plt if reference.field.pc_relative => {
+                    self.relocate(site, &reference, Target::None)
+                }
                 Operator::None | Operator::Plt | Operator::GotOff => {
                     self.patch(site, reference.field, reference.constant)
                 }
@@ -61,7 +66,8 @@ impl Finisher<'_> {
         if reference.tag.operator == Operator::Size
             && let Some(size) = self.local_size(symbol, &reference)?
         {
-            return self.patch(site, reference.field, size);
+            let range = if self.options.is_i386() { Range::Either } else { Range::Unsigned };
+            return self.patch(site, Field { range, ..reference.field }, size);
         }
         let is_fixed = reference.home.is_some() && self.is_fixed(symbol);
         if is_fixed
@@ -92,9 +98,33 @@ impl Finisher<'_> {
         }
     }
 
+    /// An operator has to suit its field, even where the value proves to need no relocation.
+    fn check_operator(&mut self, fixup: &Fixup, reference: &mut Reference) -> Outcome {
+        let (written, architecture) = (Tag::from_bits(fixup.tag), self.options.architecture);
+        if matches!(written.operator, Operator::None | Operator::GotPc) {
+            return Ok(());
+        }
+        written.elf_type(fixup.field, architecture)?;
+        if reference.is_difference {
+            written.elf_type(reference.field, architecture)?;
+            if written.operator == Operator::Plt {
+                self.diagnostics.push(tolerated("@PLT in a difference").at(fixup.span));
+            } else if written.operator.is_pc_relative(architecture) && fixup.field.bits == 32 {
+                // GNU as counts from the end of the field, as it would in an instruction.
+                reference.constant = reference.constant.wrapping_sub(4);
+            }
+        }
+        Ok(())
+    }
+
     #[inline]
     fn reference(&mut self, fixup: &Fixup, site: Site) -> Outcome<Reference> {
         let sides = self.assembly.as_difference(fixup.value);
+        if sides.is_some_and(|(_, taken)| is_indirect(&self.assembly.symbols, taken)) {
+            return Err(Diagnostic::error(
+                "the address of an indirect function cannot be subtracted",
+            ));
+        }
         let indirect = sides.filter(|&(added, _)| is_indirect(&self.assembly.symbols, added));
         let value = match indirect {
             Some((added, taken)) => self.uncancelled(added, taken)?,

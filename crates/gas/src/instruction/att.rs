@@ -94,14 +94,14 @@ impl Assembler<'_> {
     /// Steps past a `(` and a base, unless that parenthesis is part of an expression.
     #[inline]
     fn att_base(&mut self, memory: &mut Memory, cursor: &mut Cursor) -> Outcome<bool> {
-        let mut after = *cursor;
-        if !after.eat(b'(') {
+        let start = cursor.at;
+        if !cursor.eat(b'(') {
             return Ok(false);
         }
-        memory.base = self.register(&mut after)?;
-        let is_address = memory.base.is_some() || after.peek() == b',';
-        if is_address {
-            cursor.at = after.at;
+        memory.base = self.register(cursor)?;
+        let is_address = memory.base.is_some() || cursor.peek() == b',';
+        if !is_address {
+            cursor.at = start;
         }
         Ok(is_address)
     }

@@ -4,7 +4,7 @@ use tenon_source::Diagnostic;
 use tenon_x86::{Class, Instruction, Operand, Rounding};
 
 use crate::assembler::{Assembler, Outcome};
-use crate::cursor::Cursor;
+use crate::cursor::{Cursor, is_blank};
 
 const ROUNDINGS: &[(&[u8], Rounding)] = &[
     (b"rn-sae", Rounding::Nearest),
@@ -27,6 +27,9 @@ impl Assembler<'_> {
             cursor.at += 1;
             let is_new = self.decoration(instruction, cursor)?;
             cursor.expect(b'}')?;
+            if is_blank(cursor.text[start + 1]) || is_blank(cursor.text[cursor.at - 2]) {
+                self.tolerate(cursor.span_from(start), "a blank between braces");
+            }
             if !is_new {
                 return Err(Diagnostic::error("the instruction has one of these already")
                     .at(cursor.span_from(start)));

@@ -5,14 +5,14 @@
 
 use smallvec::SmallVec;
 use tenon_core::{BinaryOp, Builder, Definition, Expr, UnaryOp};
-use tenon_source::Diagnostic;
-use tenon_x86::form::kind;
+use tenon_source::{Diagnostic, Span};
+use tenon_x86::form::{Place, kind};
 use tenon_x86::{Class, Form, Instruction, Memory, Mode, Operand, Register, Value};
 
 use super::{make_far, narrowed};
 use crate::assembler::{Assembler, Outcome};
-use crate::cursor::{Cursor, is_end};
-use crate::expression::{Parser, Part};
+use crate::cursor::{Cursor, is_end, is_in_name};
+use crate::expression::{Parser, Part, word_operators};
 
 #[rustfmt::skip]
 const SIZES: &[(&[u8], u8)] = &[
@@ -24,6 +24,13 @@ const SIZES: &[(&[u8], u8)] = &[
 pub(crate) fn intel_keywords() -> impl Iterator<Item = &'static [u8]> {
     let others = ["ptr", "bcst", "offset", "flat", "short", "near", "far", "not"];
     SIZES.iter().map(|row| row.0).chain(others.map(str::as_bytes))
+}
+
+/// Whether a name would be read as a register, a keyword or an operator in Intel syntax.
+pub fn is_intel_word(name: &[u8]) -> bool {
+    let lower = name.to_ascii_lowercase();
+    Register::named(&lower).is_some()
+        || intel_keywords().chain(word_operators()).any(|word| word == lower)
 }
 
 /// What stands before `PTR`.
@@ -56,6 +63,12 @@ pub(crate) struct Gathered {
     /// Where the last `]` ends.
     bracket_end: Option<usize>,
     has_symbol_in_brackets: bool,
+    /// Whether a symbol plus a number is the operand of some operator, as in `(a+1)*2`.
+    has_inner_address: bool,
+    /// Whether `PTR` stands before a name, which makes the whole operand memory.
+    has_sized_name: bool,
+    /// Whether something under `PTR`, `[ ]` or the like is the operand of an operator.
+    pub is_calculation: bool,
     /// Whether an infix operator stands outside all brackets and parentheses.
     pub has_outer_operator: bool,
 }
@@ -64,11 +77,21 @@ fn misused() -> Diagnostic {
     Diagnostic::error("a register can only be added to an address, or multiplied by 1, 2, 4 or 8")
 }
 
+fn no_size() -> Diagnostic {
+    Diagnostic::error("this operand is written with no size")
+}
+
 impl Gathered {
     pub fn close_bracket(&mut self, inner: Part, end: usize) {
         self.brackets -= 1;
         self.bracket_end = Some(end);
         self.has_symbol_in_brackets |= !self.has_offset && inner.expr.as_symbol().is_some();
+    }
+
+    pub fn note_operand(&mut self, operand: Expr, assembler: &Assembler) {
+        self.has_inner_address |= self.offsets == 0
+            && operand.as_symbol().is_some_and(|(_, addend)| addend != 0)
+            && assembler.names_memory(operand);
     }
 
     /// Applies an operator to the registers in its operands.
@@ -188,7 +211,12 @@ impl Parser<'_, '_> {
             gathered.pointee.get_or_insert(pointee);
             gathered.is_broadcast |= is_broadcast;
         }
-        self.tight(cursor)
+        let operand = self.tight(cursor)?;
+        if let Some(gathered) = self.gathered.as_mut().filter(|gathered| gathered.offsets == 0) {
+            gathered.has_sized_name |=
+                operand.is_symbol() && self.assembler.names_memory(operand.expr);
+        }
+        if ends_in_register(operand, cursor) { Err(misused()) } else { Ok(self.wrapped(operand)) }
     }
 
     fn offset(&mut self, cursor: &mut Cursor) -> Outcome<Part> {
@@ -202,7 +230,7 @@ impl Parser<'_, '_> {
 
     fn without_registers(&mut self, cursor: &mut Cursor) -> Outcome<Part> {
         let operand = self.tight(cursor)?;
-        if operand.registers != 0 { Err(misused()) } else { Ok(operand) }
+        if operand.registers != 0 { Err(misused()) } else { Ok(self.wrapped(operand)) }
     }
 
     fn in_segment(&mut self, segment: Option<Register>, cursor: &mut Cursor) -> Outcome<Part> {
@@ -211,7 +239,12 @@ impl Parser<'_, '_> {
         {
             (gathered.segment, gathered.has_segment) = (segment, true);
         }
-        self.tight(cursor)
+        let operand = self.tight(cursor)?;
+        if ends_in_register(operand, cursor) {
+            self.assembler
+                .tolerate(Span::default(), "a segment before a register; put it before the `[`");
+        }
+        Ok(self.wrapped(operand))
     }
 
     pub(crate) fn prefixed_register(&mut self, cursor: &mut Cursor) -> Outcome<Part> {
@@ -245,24 +278,32 @@ impl Assembler<'_> {
         instruction: &mut Instruction,
         cursor: &mut Cursor,
     ) -> Outcome {
-        let mut after = *cursor;
-        if let Some(register) = self.register(&mut after)?.filter(|_| ends_operand(after.peek())) {
-            *cursor = after;
+        let start = cursor.at;
+        if let Some(register) = self.register(cursor)?.filter(|_| ends_operand(cursor.peek())) {
             instruction.operands.push(Operand::Register(register));
             return Ok(());
         }
+        cursor.at = start;
+        self.intel_expression(instruction, cursor)
+    }
+
+    /// Any operand but a register as it is usually written.
+    fn intel_expression(&mut self, instruction: &mut Instruction, cursor: &mut Cursor) -> Outcome {
         let mut gathered = Gathered::default();
         let mut value = Parser::new(self, Some(&mut gathered)).whole(cursor)?;
+        let ends_in_bracket = !gathered.has_offset
+            && gathered.bracket_end.is_some_and(|end| {
+                cursor.text[end..cursor.at.min(cursor.text.len())].trim_ascii().is_empty()
+            });
+        let is_indirect = ends_in_bracket
+            || gathered.has_symbol_in_brackets
+            || !gathered.registers.is_empty()
+            || gathered.has_segment;
         // What the source has defined so far counts, though GNU as would not fold it in AT&T syntax.
-        if value.expr.as_symbol().is_none() && !gathered.registers.is_empty() {
+        if value.expr.as_symbol().is_none() && is_indirect {
             value.expr = self.builder.fold(value.expr).map_or(value.expr, Expr::constant);
         }
         let value = narrowed(value, self.dialect.settings.mode)?;
-        let ends_in_bracket = !gathered.has_offset
-            && gathered.bracket_end.is_some_and(|end| {
-                Cursor { at: end, ..*cursor }.peek() == cursor.peek()
-                    && cursor.text[end..cursor.at.min(cursor.text.len())].trim_ascii().is_empty()
-            });
         if let [Held { register, scale: None, is_in_brackets: false }] = *gathered.registers {
             if value != Value::constant(0)
                 || gathered.pointee.is_some()
@@ -274,25 +315,33 @@ impl Assembler<'_> {
             instruction.operands.push(Operand::Register(register));
             return Ok(());
         }
-        let is_indirect = ends_in_bracket
-            || gathered.has_symbol_in_brackets
-            || !gathered.registers.is_empty()
-            || gathered.has_segment;
         if instruction.mnemonic.takes_target()
             || matches!(instruction.mnemonic.name(), "ljmp" | "lcall")
         {
             return self.intel_jump_operand(instruction, &gathered, value, is_indirect, cursor);
         }
-        let names_symbol = !gathered.has_offset && self.names_memory(value.expr);
-        let operand = match is_indirect || names_symbol {
+        let operand = match is_indirect || self.is_named_memory(&gathered, value.expr) {
             true => Operand::Memory(self.intel_memory(instruction, &gathered, value)?),
             false => {
-                apply_size(instruction, &gathered)?;
+                apply_size(instruction, &gathered, self.dialect.settings.mode)?;
                 Operand::Immediate(value)
             }
         };
         instruction.operands.push(operand);
         Ok(())
+    }
+
+    /// Whether an operand with no brackets is memory all the same.
+    fn is_named_memory(&mut self, gathered: &Gathered, value: Expr) -> bool {
+        let is_name = !gathered.has_offset && !gathered.is_calculation && self.names_memory(value);
+        if is_name || gathered.has_sized_name {
+            return true;
+        }
+        if gathered.has_inner_address {
+            let message = "this operand is read as memory; for a number, put OFFSET before it";
+            self.warn(Span::default(), message);
+        }
+        gathered.has_inner_address
     }
 
     /// A bare name stands for memory, unless it has been equated to a calculation such as `b - a`.
@@ -325,6 +374,13 @@ impl Assembler<'_> {
             Some(Pointee::Near | Pointee::Far) if instruction.mnemonic.name() != "lea" => {
                 return Err(Diagnostic::error("NEAR PTR and FAR PTR are for jumps and calls"));
             }
+            Some(_)
+                if ["xsave", "xrstor"]
+                    .iter()
+                    .any(|it| instruction.mnemonic.name().starts_with(it)) =>
+            {
+                return Err(no_size());
+            }
             // Six bytes hold a 32-bit address.
             Some(Pointee::Bytes(6))
                 if instruction.suffix == 0 && instruction.mnemonic.name() != "lea" =>
@@ -354,7 +410,7 @@ impl Assembler<'_> {
         {
             let mut rest = Gathered::default();
             let offset = Parser::new(self, Some(&mut rest)).whole(cursor)?;
-            if !rest.registers.is_empty() {
+            if !rest.registers.is_empty() || rest.has_segment {
                 return Err(misused());
             }
             instruction.operands.extend([value, narrowed(offset, mode)?].map(Operand::Immediate));
@@ -363,10 +419,15 @@ impl Assembler<'_> {
         }
         let is_far = match gathered.pointee {
             Some(_) if !instruction.mnemonic.takes_target() => {
-                return Err(Diagnostic::error("this operand is written with no size"));
+                return Err(no_size());
             }
             None if !instruction.mnemonic.takes_target() => true,
             None | Some(Pointee::Near) if !is_indirect => {
+                if value.as_constant().is_some()
+                    && instruction.mnemonic.forms()[0].places[0] == Place::Rel8
+                {
+                    self.tolerate(Span::default(), "a number as the target of this jump");
+                }
                 instruction.operands.push(Operand::Target(value));
                 return Ok(());
             }
@@ -390,23 +451,43 @@ fn ends_operand(c: u8) -> bool {
     matches!(c, b',' | b'{') || is_end(c)
 }
 
-/// A size on an immediate is that of the operation, unless a register or memory gives one.
-fn apply_size(instruction: &mut Instruction, gathered: &Gathered) -> Outcome {
+/// Whether the part that has just been read is a register with no brackets round it.
+fn ends_in_register(part: Part, cursor: &Cursor) -> bool {
+    let read = cursor.text[..cursor.at.min(cursor.text.len())].trim_ascii_end();
+    part.registers != 0 && read.last().is_some_and(|&c| is_in_name(c))
+}
+
+/// A size on an immediate is that of the operation, if the mnemonic has a form with no ModRM byte.
+fn apply_size(instruction: &mut Instruction, gathered: &Gathered, mode: Mode) -> Outcome {
     if gathered.is_broadcast || gathered.pointee == Some(Pointee::Bytes(6)) {
         return Err(Diagnostic::error("this size is for memory, which goes in [ ]"));
     }
-    let is_unsized = |operand: &Operand| matches!(operand, Operand::Memory(Memory { size: 0, .. }));
-    if let Some(Pointee::Bytes(size @ (1 | 2 | 4 | 8))) = gathered.pointee
-        && instruction.suffix == 0
-        && instruction.operands.iter().all(is_unsized)
-        && instruction.mnemonic.forms().iter().any(|form| form.suffix != 0)
-    {
-        // To GNU as, `add [rax], byte ptr 1` adds to a doubleword.
-        let extends = |form: &Form| form.accepts[1] == kind::IMM8_SIGNED;
-        if size == 1 && instruction.mnemonic.forms().iter().any(extends) {
-            return Err(Diagnostic::error("here BYTE PTR goes before the memory, not the number"));
-        }
-        instruction.suffix = b"bwlq"[size.trailing_zeros() as usize];
+    let Some(Pointee::Bytes(size @ (1 | 2 | 4 | 8))) = gathered.pointee else { return Ok(()) };
+    let (suffix, forms) = (b"bwlq"[size.trailing_zeros() as usize], instruction.mnemonic.forms());
+    let is_sized =
+        |form: &Form| form.modrm.is_none() && form.suffix == suffix && form.modes & mode as u8 != 0;
+    // GNU as has no 64-bit form of `mov` to go by.
+    let is_wide_move = size == 8
+        && instruction.mnemonic.name() == "mov"
+        && matches!(*instruction.operands, [Operand::Register(_)]);
+    if is_wide_move || !forms.iter().any(is_sized) {
+        return Ok(());
     }
+    // To GNU as, `add [rax], byte ptr 1` adds to a doubleword.
+    if size == 1
+        && matches!(*instruction.operands, [Operand::Memory(Memory { size: 0, .. })])
+        && forms.iter().any(|form| form.accepts[1] == kind::IMM8_SIGNED)
+    {
+        return Err(Diagnostic::error("here BYTE PTR goes before the memory, not the number"));
+    }
+    let differs = |operand: &Operand| match operand {
+        Operand::Memory(memory) => memory.size != 0 && memory.size != size,
+        Operand::Register(register) => register.general_size() != size,
+        _ => false,
+    };
+    if instruction.operands.iter().any(differs) || ![0, suffix].contains(&instruction.suffix) {
+        return Err(Diagnostic::error("the size of the number is not that of the operation"));
+    }
+    instruction.suffix = suffix;
     Ok(())
 }

@@ -7,9 +7,11 @@ mod prefixes;
 mod registers;
 mod repeats;
 
+pub use intel::is_intel_word;
 pub(crate) use intel::{Gathered, intel_keywords};
 pub(crate) use prefixes::is_prefix;
 pub(crate) use repeats::Repeats;
+use tenon_object::Architecture;
 use tenon_source::{Diagnostic, Span, nearest, shown};
 use tenon_x86::form::MAX_OPERANDS;
 use tenon_x86::{
@@ -19,7 +21,7 @@ use tenon_x86::{
 
 use crate::Options;
 use crate::assembler::{Assembler, Outcome};
-use crate::cursor::Cursor;
+use crate::cursor::{Cursor, is_end, is_wordlike};
 use crate::processor::Processor;
 
 /// Longer than any mnemonic with its suffix.
@@ -33,14 +35,13 @@ pub(crate) struct Dialect {
     pub has_bare_registers: bool,
     pub has_index_registers: bool,
     pub processor: Processor,
-    /// Those that `.arch push` has saved.
-    pub saved_processors: Vec<Processor>,
+    /// Those that `.arch push` has saved, each with the settings of that time.
+    pub saved_processors: Vec<(Processor, Settings)>,
 }
 
 impl Dialect {
     pub fn new(options: &Options) -> Dialect {
         let mode = if options.is_i386() { Mode::Bits32 } else { Mode::Bits64 };
-
         let Options { preemptible, relax_got, .. } = *options;
         let mut dialect = Dialect {
             settings: Settings {
@@ -128,13 +129,18 @@ impl Assembler<'_> {
             let word = Word::read(cursor);
             match self.readings(word.text(), &mut wishes) {
                 Some(_) if word.text() == b"wait" && !cursor.at_end() => {}
-                Some(readings) => break readings,
+                Some(readings) => {
+                    self.check_parted(word_start == start, cursor);
+                    break readings;
+                }
                 None => {}
             }
             let span = cursor.span_from(word_start);
             let prefix =
                 prefixes::find(word.text()).ok_or_else(|| self.unknown_mnemonic(span, cursor))?;
-            cursor.eat(b'/');
+            if !cursor.eat(b'/') && cursor.text[cursor.at - 1] == b'}' && !cursor.at_end() {
+                self.tolerate(span, "this with no blank after it");
+            }
             if cursor.at_end() {
                 self.note_instruction();
                 return prefix.emit_alone(prefixes, self.dialect.settings.mode, &mut self.builder);
@@ -149,6 +155,10 @@ impl Assembler<'_> {
             prefixes::branch_hint(&mut instruction, cursor)?;
         }
         self.operands(&mut instruction, cursor)?;
+        let span = cursor.span_from(start);
+        if (span.start..span.end).contains(&self.last_comparison.start) {
+            self.tolerate(self.last_comparison, "`=` in an operand");
+        }
         if let Some(second) = second {
             Self::choose_reading(&mut instruction, second);
         }
@@ -157,16 +167,32 @@ impl Assembler<'_> {
             self.fit_to_processor(&mut instruction)?;
         }
         self.note_instruction();
-        let (settings, span) = (&self.dialect.settings, cursor.span_from(start));
+        let settings = &self.dialect.settings;
         tenon_x86::assemble(&instruction, settings, span, &mut self.builder, self.diagnostics)
+    }
+
+    /// A blank ends a mnemonic. After a prefix, GNU as drops one that comes before a sign.
+    #[inline]
+    fn check_parted(&mut self, is_first_word: bool, cursor: &Cursor) {
+        let mut after = Cursor { at: cursor.at, file: cursor.file, text: cursor.text };
+        let next = after.peek();
+        let is_parted = after.at > cursor.at && (is_first_word || is_wordlike(next));
+        if !is_parted && !is_end(next) && next != b',' {
+            let what = match after.at > cursor.at {
+                true => "an operand that starts with this sign, in a statement with a prefix",
+                false => "an operand with no blank before it",
+            };
+            self.tolerate(after.next_span(), what);
+        }
     }
 
     /// What a word can mean: a mnemonic as it stands, one with a suffix, or both, as `movq` does.
     #[inline]
     fn readings(&self, word: &[u8], wishes: &mut Wishes) -> Option<(Reading, Option<Reading>)> {
-        let is_foreign = self.dialect.is_intel && word.starts_with(b"fi") && word.ends_with(b"ll");
+        let is_foreign = self.dialect.is_intel && matches!(word, [b'f', b'i', .., b'l', b'l']);
         let whole = Mnemonic::find(word).filter(|_| !is_foreign).map(|mnemonic| (mnemonic, 0));
-        let suffixed = self.suffixed(word);
+        let may_be_both = matches!(word, [b'm', b'o', b'v', ..] | [b'c', b'm', b'p', ..]);
+        let suffixed = if whole.is_none() || may_be_both { self.suffixed(word) } else { None };
         whole.or(suffixed).map(|first| (first, whole.and(suffixed))).or_else(|| {
             let (stem, encoding) = word.split_at(word.iter().rposition(|&c| c == b'.')?);
             match encoding {
@@ -221,13 +247,17 @@ impl Assembler<'_> {
             if instruction.operands.len() > MAX_OPERANDS {
                 return Err(Diagnostic::error("no instruction has so many operands"));
             }
-            if cursor.peek() != b'{' {
+            let is_apart = cursor.peek() == b'{';
+            if !is_apart {
                 match self.dialect.is_intel {
                     true => self.intel_operand(instruction, cursor)?,
                     false => self.att_operand(instruction, cursor)?,
                 }
             }
             if cursor.peek() == b'{' && self.decorations(instruction, cursor)? {
+                if is_apart {
+                    self.tolerate(Span::default(), "a comma before a mask");
+                }
                 let here = instruction.operands.len();
                 masked = Some((masked.map_or(here, |(first, _)| first), here));
             }
@@ -253,6 +283,16 @@ impl Assembler<'_> {
     fn adjust(&mut self, instruction: &mut Instruction) {
         if let Some(number) = instruction.mnemonic.immediate() {
             instruction.operands.push(Operand::Immediate(Value::constant(number.into())));
+        }
+        // The linker rewrites these sequences, and needs them as long as they are for x86-64.
+        if self.options.architecture == Architecture::X32
+            && let [
+                _,
+                Operand::Memory(Memory { displacement: value, .. }) | Operand::Immediate(value),
+            ] = *instruction.operands
+        {
+            instruction.wishes.rex |=
+                matches!(value.operator, Operator::GotTpOff | Operator::TlsDesc);
         }
         match (&*instruction.operands, instruction.mnemonic.name()) {
             ([Operand::Immediate(number)], "int") if number.as_constant() == Some(3) => {
@@ -283,6 +323,12 @@ impl Assembler<'_> {
     fn fit_to_processor(&self, instruction: &mut Instruction) -> Outcome {
         let Dialect { processor, settings, .. } = &self.dialect;
         instruction.wishes.skips_jump = processor.is_before_386();
+        instruction
+            .operands
+            .iter()
+            .flat_map(registers_in)
+            .flatten()
+            .try_for_each(|it| processor.check(it))?;
         let name = instruction.mnemonic.name();
         let Some(refusal) = processor.refusal(instruction.form(settings)?, name) else {
             return Ok(());
@@ -322,11 +368,11 @@ impl Assembler<'_> {
     }
 }
 
-fn registers_in(operand: &Operand) -> [Option<Register>; 2] {
+fn registers_in(operand: &Operand) -> [Option<Register>; 3] {
     match *operand {
-        Operand::Register(register) => [Some(register), None],
-        Operand::Memory(memory) => [memory.base, memory.index],
-        _ => [None; 2],
+        Operand::Register(register) => [Some(register), None, None],
+        Operand::Memory(memory) => [memory.base, memory.index, memory.segment],
+        _ => [None; 3],
     }
 }
 
@@ -355,14 +401,17 @@ fn make_far(instruction: &mut Instruction) {
     }
 }
 
-/// Outside 64-bit mode, numbers in instructions have 32 bits.
+/// Outside 64-bit mode, numbers in instructions have 32 bits. One that had more loses its sign.
 #[inline]
 fn narrowed(value: Value, mode: Mode) -> Outcome<Value> {
     match value.expr.as_constant() {
         Some(_) if value.operator != Operator::None => {
             Err(Diagnostic::error(format!("@{} needs a symbol", value.operator.name())))
         }
-        Some(number) if mode != Mode::Bits64 => Ok(Value::constant((number as i32).into())),
+        Some(number @ -0x8000_0000..=0xFFFF_FFFF) if mode != Mode::Bits64 => {
+            Ok(Value::constant((number as i32).into()))
+        }
+        Some(number) if mode != Mode::Bits64 => Ok(Value::constant(number & 0xFFFF_FFFF)),
         _ => Ok(value),
     }
 }

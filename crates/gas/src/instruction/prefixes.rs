@@ -107,6 +107,9 @@ impl Prefix {
         if modes & mode as u8 == 0 && (modes == 8 || mode == Mode::Bits64) {
             return Err(useless(mode));
         }
+        if earlier.has_purpose() {
+            return Err(Diagnostic::error("the first of these prefixes needs an instruction"));
+        }
         earlier.write(builder.bytes());
         builder.emit(&[byte]);
         Ok(())

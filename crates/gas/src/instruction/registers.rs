@@ -5,7 +5,7 @@ use tenon_x86::{Class, Register};
 
 use super::Dialect;
 use crate::assembler::{Assembler, Outcome};
-use crate::cursor::{Cursor, is_name_start};
+use crate::cursor::{Cursor, is_in_name, is_name_start};
 use crate::symbols::Special;
 
 /// Registers that only call-frame information names: their DWARF numbers on i386 and on x86-64.
@@ -24,12 +24,15 @@ impl Dialect {
             let is_short = word.len() <= 5 && word.iter().any(u8::is_ascii_uppercase);
             is_short.then(|| Register::named(&word.to_ascii_lowercase()))?
         })?;
-        if register.class != Class::St || !cursor.eat(b'(') {
+        if register.class != Class::St {
             return Some(register);
         }
-        let number = cursor.peek().wrapping_sub(b'0');
-        cursor.at += 1;
-        (number < 8 && cursor.eat(b')')).then_some(Register::new(Class::St, number))
+        let numbered = cursor.attempt(|cursor| {
+            let number = cursor.eat(b'(').then(|| cursor.peek().wrapping_sub(b'0'))?;
+            cursor.at += 1;
+            (number < 8 && cursor.eat(b')')).then_some(Register::new(Class::St, number))
+        });
+        numbered.or(Some(register))
     }
 
     /// A register that the source has named otherwise, perhaps in another mode.
@@ -104,17 +107,18 @@ impl Assembler<'_> {
         if !self.dialect.has_bare_registers && self.extras.specials.is_empty() {
             return None;
         }
-        let mut after = *cursor;
-        let word = after.word();
-        let register = self.dialect.bare_register(word, &mut after).or_else(|| {
-            let symbol =
-                (!self.extras.specials.is_empty()).then(|| self.builder.symbols.find(word))??;
-            match self.special(symbol)? {
-                Special::Register(register) => Some(register),
-                Special::Text(..) => None,
-            }
-        })?;
-        *cursor = after;
-        Some(register)
+        cursor.attempt(|cursor| {
+            let word = cursor.take_while(is_in_name);
+            self.dialect.bare_register(word, cursor).or_else(|| self.renamed_register(word))
+        })
+    }
+
+    fn renamed_register(&self, name: &[u8]) -> Option<Register> {
+        let symbol =
+            (!self.extras.specials.is_empty()).then(|| self.builder.symbols.find(name))??;
+        match self.special(symbol)? {
+            Special::Register(register) => Some(register),
+            Special::Text(..) => None,
+        }
     }
 }

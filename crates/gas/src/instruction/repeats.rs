@@ -91,7 +91,11 @@ impl Assembler<'_> {
             self.repeats.seen += 1;
             return self.instruction(cursor);
         }
-        self.repeats.entries.resize(PLACES, Entry::default());
+        if self.repeats.entries.is_empty() {
+            self.repeats.entries.resize(PLACES, Entry::default());
+            // Each time that it grew, the store would move to pages that are not yet mapped.
+            self.repeats.store.reserve(PLACES * LONGEST_LINE);
+        }
         let hash = FixedState::default().hash_one(line);
         if let Some(code) = self.repeats.code(line, hash) {
             self.note_instruction();

@@ -6,7 +6,7 @@
 use tenon_source::{Diagnostic, Origin, Span, Text, shown};
 
 use crate::assembler::{Assembler, Outcome};
-use crate::cursor::{Cursor, is_end, is_in_name, is_name_start};
+use crate::cursor::{Cursor, is_end, is_in_name, is_name_start, is_wordlike};
 
 pub(super) struct Parameter {
     pub name: Vec<u8>,
@@ -29,7 +29,6 @@ impl Parameter {
 /// The rest of a statement without comments, with characters as numbers, and with a blank only
 /// where one stood between two words. Some punctuation counts as part of a word.
 pub(crate) fn squeezed(cursor: &mut Cursor) -> Vec<u8> {
-    let is_wordlike = |c: u8| is_in_name(c) || b"*%-([{}@\\\"'".contains(&c);
     let mut text = Vec::new();
     loop {
         let before = cursor.at;
@@ -98,7 +97,11 @@ impl<'p, 'a> Arguments<'p, 'a> {
                 parameter.default = self.value()?;
             }
             parameters.push(parameter);
+            let end = self.at;
             self.skip_separator();
+            if self.peek().is_none() && self.text[end..].ends_with(b",") {
+                return Err(Diagnostic::error("expected a parameter after the last `,`"));
+            }
         }
         Ok(parameters)
     }

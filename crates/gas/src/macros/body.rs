@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use tenon_source::{Diagnostic, SourceFile, Span};
+use tenon_source::{Diagnostic, SourceFile, Span, shown};
 
 use super::arguments::Parameter;
 use crate::assembler::{Assembler, Outcome};
@@ -98,7 +98,7 @@ impl<'p> Expansion<'p, '_> {
                 _ if self.cursor.is_done() => return Ok(()),
                 b'\\' => self.backslash()?,
                 b'&' => self.substitute(1, Some(b'&'))?,
-                _ if !is_quoted && self.declare_locals() => {}
+                _ if !is_quoted && self.declare_locals()? => {}
                 _ => self.substitute(0, None)?,
             }
         }
@@ -173,17 +173,23 @@ impl<'p> Expansion<'p, '_> {
     }
 
     /// `LOCAL a, b` gives those names values that no other expansion has.
-    fn declare_locals(&mut self) -> bool {
+    fn declare_locals(&mut self) -> Outcome<bool> {
         let mut after = self.cursor;
         if !after.eat_word("local") || !is_blank(after.ahead(0)) {
-            return false;
+            return Ok(false);
         }
         while let name @ [_, ..] = after.word() {
+            let parameters = self.parameters.iter().map(|parameter| &*parameter.name);
+            if parameters.chain(self.locals.iter().map(|local| local.0)).any(|known| known == name)
+            {
+                let error = Diagnostic::error(format!("the macro has two names {}", shown(name)));
+                return Err(error.at(after.span_from(after.at - name.len())));
+            }
             self.assembler.macros.locals += 1;
             self.locals.push((name, format!(".LL{:04x}", self.assembler.macros.locals).into()));
             after.eat(b',');
         }
         self.cursor = after;
-        true
+        Ok(true)
     }
 }

@@ -107,7 +107,9 @@ fn define(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
     let range = enclosed(cursor, &[".macro"], ".endm", span)?;
     assembler.mark_lines_in(cursor.file, range.clone());
     let name = header.name()?.to_ascii_lowercase();
-    header.eat(b',');
+    if header.eat(b',') && header.at_end() {
+        return Err(header.expected("a parameter"));
+    }
     let parameters = Arguments::new(&mut header, assembler).parameters()?;
     if let Some(first) = assembler.macros.by_name.get(&name) {
         let error = Diagnostic::error(format!("the macro {} is defined twice", shown(&name)));

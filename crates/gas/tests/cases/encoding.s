@@ -114,3 +114,62 @@ inc [rax]
 # A program for i386 says which flag it needs.
 pushl %ebp
 #! give -m x86
+
+# On x32 the sequences that a linker rewrites keep the REX prefix that they have on x86-64.
+#: --x32
+mov x@GOTTPOFF(%rip), %eax
+lea x@TLSDESC(%rip), %eax
+#= 40 8b 05 00 00 00 00 40 8d 05 00 00 00 00
+#@ 3 R_X86_64_GOTTPOFF x -4
+#@ 10 R_X86_64_GOTPC32_TLSDESC x -4
+
+# An address with no ModRM byte is relocated as any other.
+#: --32
+mov own@GOTOFF, %eax
+own:
+#= a1 05 00 00 00
+#@ 1 R_386_GOTOFF .text 0
+
+# In a difference, an entry of the GOT counts from the end of its field.
+.long f@GOTPCREL - .
+#= 00 00 00 00
+#@ 0 R_X86_64_GOTPCREL f -4
+
+# Where only a prefix makes the operation wide, its immediate is taken to have no sign.
+rex64 sub $x, (%rax)
+#= 48 81 28 00 00 00 00
+#@ 3 R_X86_64_32 x 0
+
+# A name plus a number stands for memory, even inside an expression.
+.intel_syntax noprefix
+mov eax, (count+1)*4
+mov eax, offset (count+1)*4
+count = 3
+#? read as memory
+#= 8b 04 25 10 00 00 00 b8 10 00 00 00
+
+# What is worked out from a number under OFFSET or in [ ] is known too late for a short field.
+.intel_syntax noprefix
+add ebx, offset 5*2
+add ebx, [5]*2
+add ebx, offset 5+2
+#= 81 c3 0a 00 00 00 81 c3 0a 00 00 00 83 c3 07
+
+# Outside 64-bit mode a number of more than 32 bits loses its sign.
+.code16
+incb 0x7fffffffffffffff(%bx)
+#? is cut
+#= fe 87 ff ff
+
+# A size before a name makes memory of all that is worked out from it.
+.intel_syntax noprefix
+mov eax, dword ptr table + step
+step = 4
+#= 8b 04 25 00 00 00 00
+#@ 3 R_X86_64_32S table 4
+
+# Another name for a place is at a known distance too.
+start: nop
+end = .
+add $end - start, %ebx
+#= 90 83 c3 01

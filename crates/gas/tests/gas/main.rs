@@ -7,6 +7,8 @@
 //! - `#@` a relocation: its place, type, target and addend
 //! - `#?` a phrase of a warning, without which there may be none
 //! - `#!` a phrase of an error
+//!
+//! Where a warning says that GNU as refuses a line, the bytes are those of its usual spelling.
 
 use std::path::{Path, PathBuf};
 
@@ -14,13 +16,14 @@ use tenon_gas::{Host, Options, StabsStyle};
 use tenon_object::{Architecture, Module, Relocation, RelocationKind, Target};
 use tenon_source::{Diagnostic, Diagnostics, Origin, Sources, Text};
 
-const FILES: [&str; 6] = [
+const FILES: [&str; 7] = [
     include_str!("../cases/debug.s"),
     include_str!("../cases/data.s"),
     include_str!("../cases/encoding.s"),
     include_str!("../cases/expressions.s"),
     include_str!("../cases/instructions.s"),
     include_str!("../cases/macros.s"),
+    include_str!("../cases/refusals.s"),
 ];
 
 fn cases() -> impl Iterator<Item = &'static str> {
@@ -84,6 +87,7 @@ fn options(case: &str) -> Options {
     for flag in words(case, "#: ").filter(|word| word.starts_with('-')) {
         match flag.split_once('=').unwrap_or((flag, "")) {
             ("--32", _) => options.architecture = Architecture::X86,
+            ("--x32", _) => options.architecture = Architecture::X32,
             ("-g", _) => (options.debug_info, options.dwarf_version) = (true, 2),
             ("--gstabs", _) => options.stabs = Some(StabsStyle::Plain),
             ("-march", name) => options.processor = Some(name.into()),

@@ -17,11 +17,20 @@ impl Encoder<'_> {
         if self.prefixes.operand_size != 0 && self.is_vector() {
             return Err(Diagnostic::error(format!("{} takes no operand-size prefix", name())));
         }
+        if self.prefixes.wait != 0 && !matches!(form.encoding, Encoding::Legacy | Encoding::Now3d) {
+            return Err(Diagnostic::error(format!("wait cannot be a prefix of {}", name())));
+        }
         if let (Place::FarSegment, [_, Operand::Immediate(offset)]) =
             (form.places[0], &*instruction.operands)
         {
+            if self.prefixes.operand_size != 0 && !self.choice.sized_by_prefix {
+                return Err(Diagnostic::error(format!(
+                    "{} takes a suffix or a size prefix, not both",
+                    name()
+                )));
+            }
             Field::little(form.operand_size * 8, Range::Either)
-                .check(offset.as_constant().unwrap_or(0))?;
+                .check(as_signed(offset.as_constant().unwrap_or(0), 4))?;
         }
         if form.encoding == Encoding::Evex {
             self.check_decorations()?;
@@ -124,6 +133,12 @@ impl Encoder<'_> {
         if memory.size != 0 && self.form.memory != 0 && u16::from(memory.size) != self.form.memory {
             return Err(Diagnostic::error("the two operands differ in size"));
         }
+        if memory.is_absolute() && !self.form.places.contains(&Place::Destination) {
+            let what =
+                format!("an address with no register in {}", self.instruction.mnemonic.name());
+            self.diagnostics.push(tolerated(&what).at(self.span));
+        }
+        address::displacement(memory.displacement, self.address_size(), self.address_wraps())?;
         let is_named = memory.base.is_some_and(|base| base.number == number)
             && memory.index.is_none()
             && memory.displacement.as_constant() == Some(0);

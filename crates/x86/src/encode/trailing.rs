@@ -36,9 +36,14 @@ impl Encoder<'_> {
             relaxable,
             is_displacement: true,
             has_rex: self.prefixes.rex != 0,
-            ..Tag::of(operator)
+            ..self.tag(operator, range)
         };
         self.builder.hole(field, tag.bits(), expr, self.span);
+    }
+
+    fn tag(&self, operator: Operator, range: Range) -> Tag {
+        let is_zero_extended = range == Range::Either && self.settings.mode == Mode::Bits64;
+        Tag { is_zero_extended, ..Tag::of(operator) }
     }
 
     /// Whether this is one of the uses of a GOT entry that the ABI lets a linker make direct:
@@ -67,7 +72,7 @@ impl Encoder<'_> {
                     if value.operator == Operator::GotPc && self.settings.mode == Mode::Bits64 {
                         value.expr = value.expr.plus(-self.length_so_far());
                     }
-                    self.value(value, self.address_size(), Range::Either);
+                    self.value(value, place, Range::Either);
                 }
                 (Operand::Immediate(value), Place::Nibble) => {
                     let nibble = value.as_constant().unwrap_or_default() as u8;
@@ -75,22 +80,26 @@ impl Encoder<'_> {
                 }
                 (Operand::Immediate(value), Place::FarSegment) => far_segment = Some(value),
                 (Operand::Immediate(value), _) if place != Place::Implied => {
-                    let signed = self.form.accepts[i] == kind::IMM32_SIGNED;
+                    // GNU as overlooks the sign where only `rex64` makes the operation wide.
+                    let signed = self.form.accepts[i] == kind::IMM32_SIGNED
+                        && (!self.choice.sized_by_prefix || self.form.has(flag::NO_REX_W));
                     let range = if signed { Range::Signed } else { Range::Either };
-                    self.value(value, immediate_size(place), range);
+                    self.value(value, place, range);
                 }
                 _ => {}
             }
         }
         if let Some(segment) = far_segment {
-            self.value(segment, 2, Range::Either);
+            self.value(segment, Place::Imm16, Range::Either);
         }
         self.builder.bytes().extend(last_byte);
         Ok(())
     }
 
     #[inline]
-    fn value(&mut self, value: Value, size: u8, range: Range) {
+    fn value(&mut self, value: Value, place: Place, range: Range) {
+        let is_displacement = place == Place::Offset;
+        let size = if is_displacement { self.address_size() } else { immediate_size(place) };
         if let Some(number) = value.as_constant() {
             let number =
                 if size < 8 { as_signed(number, self.choice.size.max(size)) } else { number };
@@ -98,8 +107,13 @@ impl Encoder<'_> {
         }
         // The GOT's address counts from the start of the instruction that names it.
         let lead = if value.operator == Operator::GotPc { self.length_so_far() } else { 0 };
-        let (field, tag) = (Field::little(size * 8, range), Tag::of(value.operator).bits());
-        self.builder.hole(field, tag, value.expr.plus(lead), self.span);
+        let tag = Tag { is_displacement, ..self.tag(value.operator, range) };
+        self.builder.hole(
+            Field::little(size * 8, range),
+            tag.bits(),
+            value.expr.plus(lead),
+            self.span,
+        );
     }
 
     #[inline]
@@ -136,6 +150,17 @@ impl Encoder<'_> {
         let may_use_plt = mode == Mode::Bits64 && !is_16_bit && is_exact;
         let mut tag = Tag::of(target.operator);
         if place == Place::Branch {
+            match tag.operator {
+                Operator::None | Operator::Plt => {}
+                Operator::GotPc => tag.operator = Operator::None,
+                other => {
+                    return Err(Diagnostic::error(format!(
+                        "a jump cannot go to @{}",
+                        other.name()
+                    ))
+                    .help("to jump to where it points, write it as memory"));
+                }
+            }
             let wishes = self.instruction.wishes;
             let skipping =
                 (wishes.skips_jump && is_16_bit).then(|| branch::skipping_forms(form.opcode));
@@ -183,9 +208,7 @@ impl Encoder<'_> {
         let hint = if matches!(segment, 0x2E | 0x3E) && takes_hint { segment } else { 0 };
         let size = if place == Place::Rel8 { address_size } else { operand_size };
         let kept = [size, hint, repeat, rex].into_iter().filter(|&byte| byte != 0);
-        let mut all = Vec::new();
-        self.prefixes.write(&mut all);
-        if kept.clone().count() < all.len() {
+        if kept.clone().count() < self.prefixes.bytes().count() {
             self.warn(format!(
                 "a prefix means nothing on {}, and is left out",
                 self.instruction.mnemonic.name()

@@ -105,6 +105,10 @@ impl<'a> Batch<'a> {
             while let found = self.errors(assembler, &lines)?
                 && !found.is_empty()
             {
+                ensure!(
+                    found.keys().any(|&line| !lines[line].is_empty()),
+                    "no line is at fault: {found:?}"
+                );
                 found.keys().for_each(|&line| lines[line].clear());
                 errors.extend(found.into_iter().map(|(line, error)| (batch * size + line, error)));
             }
@@ -141,7 +145,7 @@ impl<'a> Batch<'a> {
         let source = self.write(lines.iter().map(String::as_str))?;
         let mut command = assembler.command(self.setup);
         let report = String::from_utf8(
-            command.args([self.width, "-W", "-o", "/dev/null"]).arg(source.path()).output()?.stderr,
+            command.args([self.width, "-o", "/dev/null"]).arg(source.path()).output()?.stderr,
         )?;
         let marker = format!("{}:", source.path().display());
         let (mut errors, mut previous) = (BTreeMap::new(), "");
@@ -150,14 +154,21 @@ impl<'a> Batch<'a> {
             let place = row.split_once(&marker).and_then(|(_, rest)| rest.split_once(':'));
             if let Some((Ok(line), rest)) = place.map(|(line, rest)| (line.parse::<usize>(), rest))
             {
-                errors
-                    .entry(line - 1)
-                    .or_insert_with(|| if rest.contains("rror") { rest } else { previous }.into());
+                let message = if matches!(assembler, Assembler::Gnu) { rest } else { previous };
+                if is_refusal(message) {
+                    errors.entry(line - 1).or_insert_with(|| message.into());
+                }
             }
             previous = row;
         }
         Ok(errors)
     }
+}
+
+/// A warning that GNU as would refuse the line counts as tenon's own refusal.
+fn is_refusal(message: &str) -> bool {
+    let is_warning = message.trim_start().to_lowercase().starts_with("warning");
+    !is_warning || message.contains("GNU as refuses")
 }
 
 fn hex(slot: &[u8]) -> String {

@@ -9,6 +9,9 @@ use crate::conform::mutation::{Mutator, Taken, Vocabulary, judge};
 use crate::conform::{Setup, Tally};
 use crate::project::in_parallel;
 
+/// The share of the lines that tenon takes with no word of it, and GNU as may refuse.
+const MOST_LENIENT: f64 = 0.01;
+
 const ATT: Vocabulary = Vocabulary {
     marks: ("%", "$"),
     prefixes: "lock rep repne data16 data32 addr16 addr32 rex rex64 rex.b rex.wrx cs ds fs notrack \
@@ -31,9 +34,9 @@ const INTEL: Vocabulary = Vocabulary {
 };
 
 pub fn mutated(setup: &Setup, tally: &mut Tally) -> Result<()> {
-    for taken in in_parallel(&DIALECTS, |&(mode, is_intel)| taken(setup, mode, is_intel)) {
-        judge(&taken?, 0.08, setup, tally);
-    }
+    let taken = in_parallel(&DIALECTS, |&(mode, is_intel)| taken(setup, mode, is_intel));
+    let taken: Vec<_> = taken.into_iter().collect::<Result<_>>()?;
+    judge(&taken.into_iter().flatten().collect::<Vec<_>>(), MOST_LENIENT, setup, tally);
     Ok(())
 }
 
@@ -44,7 +47,7 @@ fn taken(setup: &Setup, mode: u8, is_intel: bool) -> Result<Vec<Taken<String>>> 
     let mut taken = Vec::new();
     for _ in 0..if setup.is_thorough { 200 } else { 10 } {
         let lines = std::iter::repeat_with(|| mutator.line());
-        let mut lines: Vec<_> = lines.filter(|line| !may_differ(line, mode)).take(BATCH).collect();
+        let mut lines: Vec<_> = lines.filter(|line| !may_differ(line)).take(BATCH).collect();
         let actual = batch.results(Assembler::Tenon, &lines)?;
         lines.iter_mut().zip(&actual).filter(|it| it.1.is_err()).for_each(|it| it.0.clear());
         let expected = batch.results(Assembler::Gnu, &lines)?;
@@ -59,8 +62,6 @@ fn taken(setup: &Setup, mode: u8, is_intel: bool) -> Result<Vec<Taken<String>>> 
 }
 
 /// Whether the manual says that the line may get another encoding.
-fn may_differ(line: &str, mode: u8) -> bool {
-    (line.starts_with(".sleb128") && line.contains(['-', '~']))
-        || line.contains("(,1)")
-        || (mode != 8 && line.contains("0x7fffffffffffffff"))
+fn may_differ(line: &str) -> bool {
+    (line.starts_with(".sleb128") && line.contains(['-', '~'])) || line.contains("(,1)")
 }

@@ -3,8 +3,11 @@
 //! An operand in Intel syntax is an expression too, with registers and sizes among its terms.
 //! Those are gathered on the side, and count as 0 in the value.
 
-use tenon_core::{BinaryOp, Expr, UnaryOp};
-use tenon_source::{Diagnostic, shown};
+mod part;
+
+pub(crate) use part::{Part, Shape, Sign};
+use tenon_core::{BinaryOp, Definition, Expr, UnaryOp};
+use tenon_source::{Diagnostic, Span, shown};
 use tenon_x86::{Operator, Register, Value};
 
 use crate::assembler::{Assembler, Outcome};
@@ -56,58 +59,17 @@ impl Infix {
     }
 }
 
-/// Part of an expression, with a bit for each of the gathered registers that lies within it.
-#[derive(Clone, Copy)]
-pub(crate) struct Part {
-    pub expr: Expr,
-    pub registers: u8,
-    pub sign: Sign,
+pub(crate) fn word_operators() -> impl Iterator<Item = &'static [u8]> {
+    WORD_OPERATORS.iter().map(|row| row.0.as_bytes())
 }
 
-/// What GNU as knows of a number beyond its 64 bits. It shows only in `.octa` and `.sleb128`.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Sign {
-    /// Whether its first term has a minus before it.
-    pub is_negated: bool,
-    /// A 65th bit, which only sums and prefix operators keep right.
-    pub is_negative: bool,
-}
-
-impl Sign {
-    #[inline]
-    fn of_binary(op: BinaryOp, left: Part, right: Part, result: Expr) -> Sign {
-        let numbers = left.expr.as_constant().zip(right.expr.as_constant());
-        let carry = match (op, numbers.map(|(left, right)| (left as u64, right as u64))) {
-            (BinaryOp::Add, Some((left, right))) => left.checked_add(right).is_none(),
-            (BinaryOp::Subtract, Some((left, right))) => left < right,
-            // GNU as keeps the bit of the left side even where that makes nonsense, as in `-1 & 5`.
-            (_, numbers) => {
-                let may_be_negative = left.sign.is_negative || numbers.is_none();
-                let is_negative = may_be_negative && result.as_constant().is_some_and(|it| it < 0);
-                return Sign { is_negative, ..left.sign };
-            }
-        };
-        Sign { is_negative: left.sign.is_negative ^ right.sign.is_negative ^ carry, ..left.sign }
-    }
-
-    #[inline]
-    fn of_unary(op: UnaryOp, Part { expr, sign, .. }: Part) -> Sign {
-        match op {
-            UnaryOp::Negate => {
-                let is_negative = sign.is_negative ^ (expr.as_constant() != Some(0));
-                Sign { is_negated: true, is_negative }
-            }
-            UnaryOp::Complement => Sign { is_negative: !sign.is_negative, ..sign },
-            UnaryOp::Not => Sign::default(),
-        }
-    }
-}
-
-impl From<Expr> for Part {
-    #[inline]
-    fn from(expr: Expr) -> Part {
-        Part { expr, registers: 0, sign: Sign::default() }
-    }
+/// What an expression is for, where that changes its meaning.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    /// That of an `.if`, which cannot wait for a linker.
+    Condition,
+    Data,
+    Other,
 }
 
 pub(crate) struct Parser<'p, 'a> {
@@ -117,8 +79,7 @@ pub(crate) struct Parser<'p, 'a> {
     operator: Operator,
     /// Whether the whole is `_GLOBAL_OFFSET_TABLE_` plus something that is not yet known.
     adds_to_got: bool,
-    /// Whether it is the condition of an `.if`, which cannot wait for a linker.
-    is_condition: bool,
+    purpose: Purpose,
     depth: usize,
 }
 
@@ -126,9 +87,20 @@ impl Assembler<'_> {
     /// An expression that may carry a relocation operator.
     #[inline(always)]
     pub fn value(&mut self, cursor: &mut Cursor) -> Outcome<Value> {
+        self.value_for(Purpose::Other, cursor)
+    }
+
+    /// The [`value`](Self::value) of a directive such as `.long`.
+    #[inline(always)]
+    pub fn datum(&mut self, cursor: &mut Cursor) -> Outcome<Value> {
+        self.value_for(Purpose::Data, cursor)
+    }
+
+    #[inline(always)]
+    fn value_for(&mut self, purpose: Purpose, cursor: &mut Cursor) -> Outcome<Value> {
         match self.plain_number(cursor) {
             Some(number) => Ok(Value::constant(number)),
-            None => Parser::new(self, None).whole(cursor),
+            None => Parser { purpose, ..Parser::new(self, None) }.whole(cursor),
         }
     }
 
@@ -157,7 +129,7 @@ impl Assembler<'_> {
         if let Some(number) = self.plain_number(cursor) {
             return Ok((Expr::constant(number), Sign { is_negated, is_negative: number < 0 }));
         }
-        let mut parser = Parser::new(self, None);
+        let mut parser = Parser { purpose: Purpose::Data, ..Parser::new(self, None) };
         let Part { expr, sign, .. } = parser.above(LOWEST, cursor)?;
         Ok((without_operator(Value { expr, operator: parser.operator })?, sign))
     }
@@ -175,7 +147,7 @@ impl Assembler<'_> {
     pub fn condition(&mut self, cursor: &mut Cursor) -> Outcome<i64> {
         cursor.peek();
         let start = cursor.at;
-        let expr = Parser { is_condition: true, ..Parser::new(self, None) }.whole(cursor)?.expr;
+        let expr = self.value_for(Purpose::Condition, cursor)?.expr;
         self.builder.fold(expr).ok_or_else(|| self.not_known(expr).at(cursor.span_from(start)))
     }
 
@@ -213,7 +185,14 @@ impl<'p, 'a> Parser<'p, 'a> {
     #[inline]
     pub fn new(assembler: &'p mut Assembler<'a>, gathered: Option<&'p mut Gathered>) -> Self {
         let operator = Operator::None;
-        Parser { assembler, gathered, operator, adds_to_got: false, is_condition: false, depth: 0 }
+        Parser {
+            assembler,
+            gathered,
+            operator,
+            adds_to_got: false,
+            purpose: Purpose::Other,
+            depth: 0,
+        }
     }
 
     pub fn whole(&mut self, cursor: &mut Cursor) -> Outcome<Value> {
@@ -249,6 +228,9 @@ impl<'p, 'a> Parser<'p, 'a> {
                 cursor.at = start;
                 return Ok(left);
             };
+            if cursor.text[cursor.at - 1] == b'=' {
+                self.assembler.last_comparison = cursor.span_from(start);
+            }
             if let Some(gathered) = self.gathered.as_mut().filter(|_| self.depth == 0) {
                 gathered.has_outer_operator = true;
             }
@@ -282,7 +264,8 @@ impl<'p, 'a> Parser<'p, 'a> {
     /// Outside an operand, all that can be done with a register is to ask which it is.
     #[cold]
     fn comparison(&mut self, register: Register, cursor: &mut Cursor) -> Outcome<Part> {
-        let infix = self.infix(cursor.peek(), cursor);
+        let may_ask = self.purpose != Purpose::Data || !self.assembler.dialect.is_intel;
+        let infix = self.infix(cursor.peek(), cursor).filter(|_| may_ask);
         let Some(infix @ Infix::Plain(op @ (BinaryOp::Equal | BinaryOp::NotEqual))) = infix else {
             return Err(Diagnostic::error("a number is needed here, and not a register"));
         };
@@ -346,6 +329,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         if let Some(gathered) = self.gathered.as_mut().filter(|_| registers != 0) {
             gathered.combine(op, left, right, &mut self.assembler.builder)?;
         }
+        let kept_shape = self.kept_shape(op, left, right);
         match (op, right.expr.as_constant()) {
             (BinaryOp::Divide | BinaryOp::Remainder, Some(0)) => {
                 self.assembler
@@ -356,23 +340,82 @@ impl<'p, 'a> Parser<'p, 'a> {
                 self.assembler.warn(Default::default(), format!("a shift by {count} gives 0"));
             }
             (BinaryOp::Equal | BinaryOp::NotEqual, _)
-                if self.is_condition && self.are_unrelated(left.expr, right.expr) =>
+                if self.purpose == Purpose::Condition
+                    && self.are_unrelated(left.expr, right.expr) =>
             {
                 return Ok(Expr::constant(-i64::from(op == BinaryOp::NotEqual)).into());
             }
             (BinaryOp::Add, None) => {
                 self.adds_to_got |= self.is_got(left.expr) && right.expr.as_symbol().is_none()
             }
-            (BinaryOp::Subtract, None)
-                if is_indirect(&self.assembler.builder.symbols, left.expr) =>
-            {
+            (BinaryOp::Subtract, None) if self.is_left_to_linker(left.expr, right.expr) => {
                 let expr = self.assembler.builder.difference(left.expr, right.expr);
                 return Ok(Part { registers, ..expr.into() });
             }
             _ => {}
         }
-        let expr = self.assembler.builder.binary(op, left.expr, right.expr)?;
-        Ok(Part { expr, registers, sign: Sign::of_binary(op, left, right, expr) })
+        let expr = match op {
+            BinaryOp::Subtract => self.assembler.subtract(left.expr, right.expr)?,
+            _ => self.assembler.builder.binary(op, left.expr, right.expr)?,
+        };
+        let part = Part { registers, sign: Sign::of_binary(op, left, right, expr), ..expr.into() };
+        Ok(match kept_shape {
+            Some(shape) => Part { shape, ..part },
+            None => self.made_of(&[left, right], part),
+        })
+    }
+
+    /// The shape of the result, if GNU as makes no new node of an expression for it.
+    #[inline]
+    fn kept_shape(&self, op: BinaryOp, left: Part, right: Part) -> Option<Shape> {
+        match op {
+            BinaryOp::Add | BinaryOp::Subtract if right.is_number() => Some(left.shape),
+            BinaryOp::Add if left.is_number() => Some(right.shape),
+            BinaryOp::Add | BinaryOp::Subtract if left.is_symbol() && right.is_symbol() => {
+                Some(Shape::Plain)
+            }
+            _ => None,
+        }
+    }
+
+    /// Gives a result what follows from the shapes of its operands.
+    fn made_of(&mut self, operands: &[Part], mut result: Part) -> Part {
+        for operand in operands {
+            match (operand.shape, &mut self.gathered) {
+                (Shape::Negated, _) => self.tolerate_negated(),
+                (Shape::Wrapped, _) if result.is_number() => {
+                    result.expr = self.assembler.builder.difference(result.expr, Expr::constant(0));
+                }
+                (Shape::Wrapped, Some(gathered)) => gathered.is_calculation = true,
+                (Shape::Plain, Some(gathered)) => {
+                    gathered.note_operand(operand.expr, self.assembler)
+                }
+                _ => {}
+            }
+        }
+        result
+    }
+
+    /// Puts a part under one of the words or brackets of Intel syntax.
+    pub fn wrapped(&mut self, part: Part) -> Part {
+        if part.shape == Shape::Negated {
+            self.tolerate_negated();
+        }
+        Part { shape: Shape::Wrapped, ..part }
+    }
+
+    #[cold]
+    fn tolerate_negated(&mut self) {
+        self.assembler.tolerate(Span::default(), "the negative of an address inside an expression");
+    }
+
+    /// Whether a difference has an indirect function in it, so that no known distance is its value.
+    #[inline]
+    fn is_left_to_linker(&self, added: Expr, taken: Expr) -> bool {
+        let symbol = |side: Expr| side.as_symbol().map(|(symbol, _)| symbol);
+        let symbols = &self.assembler.builder.symbols;
+        (is_indirect(symbols, added) || is_indirect(symbols, taken))
+            && symbol(added) != symbol(taken)
     }
 
     /// Whether each side is at most one address, and their distance is not known at this line.
@@ -434,7 +477,16 @@ impl<'p, 'a> Parser<'p, 'a> {
             return Err(Diagnostic::error("a register can only be added to an address"));
         }
         let expr = self.assembler.builder.unary(op, operand.expr);
-        Ok(Part { sign: Sign::of_unary(op, operand), ..expr.into() })
+        let part =
+            self.made_of(&[operand], Part { sign: Sign::of_unary(op, operand), ..expr.into() });
+        let is_label = operand.expr.as_symbol().is_some_and(|(symbol, _)| {
+            matches!(self.assembler.builder.symbols[symbol].definition, Definition::Label(_))
+        });
+        Ok(if op == UnaryOp::Negate && is_label {
+            Part { shape: Shape::Negated, ..part }
+        } else {
+            part
+        })
     }
 
     /// What a prefix operator applies to.
@@ -462,6 +514,7 @@ impl<'p, 'a> Parser<'p, 'a> {
         cursor.expect(if is_square { b']' } else { b')' })?;
         if let Some(gathered) = self.gathered.as_mut().filter(|_| is_square) {
             gathered.close_bracket(inner, cursor.at);
+            return Ok(self.wrapped(inner));
         }
         Ok(inner)
     }
