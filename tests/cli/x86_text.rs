@@ -87,6 +87,25 @@ fn each_field_is_explained() {
 }
 
 #[test]
+fn the_same_bytes_are_explained_by_their_address_and_their_relocations() {
+    let source = "mov $0, %eax\nmov $x, %eax\nmov $0, %eax\n0: jmp 0b\n0: jmp 0b
+        movb $'#', %al # a comment\ncallw x\n.code32\nmov %tr3, %eax\n";
+    let text = Sandbox::with(&[("a.s", source)]).run("tenon asm --explain a.s").clean();
+    let text = text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+    for phrase in [
+        "left to the linker R_X86_64_32 at 0x6",
+        "0, the low byte first .text+0xa",
+        "target 0xf - next instruction 0x11",
+        "target 0x11 - next instruction 0x13",
+        "6 movb $'#', %al opcode b0",
+        "opcode e8 call rel 00 00 left to the linker",
+        "reg 011 tr3",
+    ] {
+        assert!(text.contains(phrase), "no {phrase:?} in {text}");
+    }
+}
+
+#[test]
 fn relocations_that_cannot_be_read_are_not_passed_over() {
     let sandbox = Sandbox::with(&[("a.s", ".section .crel.text, \"\", @0x40000014\n.byte 0\n")]);
     sandbox.run("tenon asm a.s && tenon dis a.o").says(1, &["CREL"]);

@@ -10,7 +10,7 @@ use tenon_object::elf::{self, Compression};
 use tenon_object::{Architecture, Image, Module, elf_reader};
 use tenon_source::{Diagnostic, SourceFile, Span, Text, lines};
 
-use crate::toolchain::{Toolchain, encodings_of_each};
+use crate::toolchain::{Toolchain, encodings_by};
 use crate::x86_text::{disassemble_object, read_object};
 use crate::{Cpu, Files, Format, Input, Product, Request, Session, Syntax, nasm};
 
@@ -26,8 +26,10 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     assemble,
     check,
     disassemble: Some(disassemble_object),
-    explain: Some(explain),
-    encodings: encodings_of_each,
+    explain: Some(|session, input| explain(session, input, false)),
+    encodings: |session, inputs| {
+        encodings_by(session, inputs, |session, input| explain(session, input, true))
+    },
     link: Some(crate::x86_link::link),
     image: |session, inputs, format, at| {
         image(session, inputs, at).and_then(|image| session.write_image(&image, format))
@@ -65,7 +67,8 @@ fn check(session: &mut Session, input: &Input) {
     }
 }
 
-fn explain(session: &mut Session, input: &Input) -> Option<Explanation> {
+/// Gives only the text, or only the encodings.
+fn explain(session: &mut Session, input: &Input, wants_encodings: bool) -> Option<Explanation> {
     let (request, printed) = (Request { listing: true, ..session.request }, session.printed.len());
     let (module, modes) = if nasm::is_nasm(input) {
         let options = nasm::options(session, input, request)?;
@@ -77,7 +80,15 @@ fn explain(session: &mut Session, input: &Input) -> Option<Explanation> {
         (session.gnu_module(std::slice::from_ref(&input.file), &options)?, None)
     };
     session.printed.truncate(printed);
-    Some(tenon_x86_text::explain(&input.file.name, &module, modes.as_deref(), &session.sources))
+    let (modes, sources) = (modes.as_deref(), &session.sources);
+    let mut explanation = Explanation::default();
+    match wants_encodings {
+        true => explanation.encodings = tenon_x86_text::encodings(&module, modes, sources),
+        false => {
+            explanation.text = tenon_x86_text::explain(&input.file.name, &module, modes, sources)
+        }
+    }
+    Some(explanation)
 }
 
 fn image(session: &mut Session, inputs: &[Input], at: Option<u64>) -> Option<Image> {

@@ -9,7 +9,7 @@ mod meaning;
 mod relocations;
 
 pub use dis::{Style, Syntax, disassemble, flat_module, formatter};
-pub use explain::explain;
+pub use explain::{encodings, explain};
 pub use meaning::meaning;
 pub use tenon_x86::Mode;
 
@@ -23,9 +23,30 @@ struct Decoded {
     offsets: ConstantOffsets,
 }
 
-/// The instruction that `bytes` start with.
+/// The instruction that `bytes` start with, if assemblers have a name for it.
 fn decode(bytes: &[u8], mode: Mode) -> Option<Decoded> {
-    let mut decoder = Decoder::new(mode.bits().into(), bytes, DecoderOptions::MPX);
+    decode_with(bytes, mode, DecoderOptions::MPX | DecoderOptions::MOV_TR)
+}
+
+/// Like [`decode`], for bytes that are known to be an instruction, if only of AMD's or an old one.
+fn decode_assembled(bytes: &[u8], mode: Mode) -> Option<Decoded> {
+    use DecoderOptions as With;
+    const RARE: u32 = With::AMD
+        | With::UMOV
+        | With::XBTS
+        | With::OLD_FPU
+        | With::PCOMMIT
+        | With::LOADALL286
+        | With::LOADALL386
+        | With::CL1INVMB
+        | With::JMPE
+        | With::UDBG
+        | With::ALTINST;
+    decode(bytes, mode).or_else(|| decode_with(bytes, mode, RARE))
+}
+
+fn decode_with(bytes: &[u8], mode: Mode, options: u32) -> Option<Decoded> {
+    let mut decoder = Decoder::new(mode.bits().into(), bytes, options);
     let instruction = decoder.decode();
     let offsets = decoder.get_constant_offsets(&instruction);
     (!instruction.is_invalid()).then_some(Decoded { instruction, offsets })

@@ -1,6 +1,9 @@
 //! Plain bytes as zeros, text and numbers.
 
 use std::fmt::Write;
+use std::ops::Range;
+
+use tenon_object::Section;
 
 use super::Syntax;
 
@@ -10,7 +13,17 @@ const CHARACTERS_PER_LINE: usize = 72;
 const SHORTEST_ZEROS: usize = 8;
 const SHORTEST_TEXT: usize = 4;
 
-pub(super) fn write(out: &mut String, mut bytes: &[u8], syntax: Syntax) {
+/// Writes a range of a section, which may be one that has only a size.
+pub(super) fn write(out: &mut String, section: &Section, range: Range<usize>, syntax: Syntax) {
+    match section.data.get(range.clone()) {
+        Some(bytes) => write_bytes(out, bytes, syntax),
+        None if range.is_empty() => {}
+        None if syntax == Syntax::Nasm => _ = writeln!(out, "\tresb {}", range.len()),
+        None => _ = writeln!(out, "\t.zero {}", range.len()),
+    }
+}
+
+fn write_bytes(out: &mut String, mut bytes: &[u8], syntax: Syntax) {
     while !bytes.is_empty() {
         let length = if let Some(zeros) = run(bytes, SHORTEST_ZEROS, |byte| byte == 0) {
             _ = match syntax {

@@ -17,13 +17,15 @@ mod spelling;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+
 use tenon_object::{Architecture, ElfSection, Module, Section};
 use tenon_source::{Diagnostic, Diagnostics};
 use tenon_x86::Mode;
 
 use crate::relocations::Types;
 use crate::usual_mode;
-use items::Part;
+use items::{Item, Kind, Part};
 use names::Names;
 use source::{Assembled, ItemId, Nowhere, Printed};
 use spelling::Speller;
@@ -62,6 +64,30 @@ struct Plan<'a> {
     /// One for each section.
     parts: Vec<Part>,
     names: Names,
+}
+
+/// What stands between one label and the next, or less.
+enum Stretch<'a> {
+    Item(ItemId, &'a Item),
+    /// Plain bytes. The last stretch of a section has none, and holds the labels at its end.
+    Plain(Range<usize>),
+}
+
+impl Plan<'_> {
+    /// The contents of a section, in order, each with the offset whose labels go before it.
+    fn contents(&self, section: usize) -> impl Iterator<Item = (usize, Stretch<'_>)> {
+        let (names, size) =
+            (&self.names.sections[section], self.module.sections[section].size as usize);
+        let stretches =
+            self.parts[section].items.iter().enumerate().flat_map(move |(number, item)| {
+                let is_plain = matches!(item.kind, Kind::Data);
+                let whole = (!is_plain)
+                    .then_some((item.range.start, Stretch::Item((section, number), item)));
+                let runs = is_plain.then(|| names.runs(&item.range)).into_iter().flatten();
+                runs.map(|run| (run.start, Stretch::Plain(run))).chain(whole)
+            });
+        stretches.chain([(size, Stretch::Plain(size..size))])
+    }
 }
 
 /// The bytes of a flat binary, as the one section of a module.

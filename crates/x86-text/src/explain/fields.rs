@@ -1,11 +1,10 @@
-//! The fields of one instruction, each with the reason for its bits.
+//! The fields of an instruction, each with the reason for its bits.
 
 use iced_x86::{Instruction, OpKind, Register};
 use tenon_core::BitField;
 use tenon_x86::Mode;
 
-use super::hex;
-use crate::{Decoded, decode, signed};
+use crate::{Decoded, decode_assembled, signed};
 
 #[rustfmt::skip]
 const PREFIXES: &[(u8, &str)] = &[
@@ -31,58 +30,69 @@ const EVEX: Layout = &[
     ("pp", 2), ("z", 1), ("L'L", 2), ("b", 1), ("V'", 1), ("aaa", 3),
 ];
 
-/// The fields of `bytes`, which are one instruction or else only prefixes.
-pub(super) fn of(
-    bytes: &[u8],
-    decoded: Option<Decoded>,
-    mode: Mode,
-    address: u64,
-    is_relocated: &dyn Fn(usize) -> bool,
-) -> Vec<BitField> {
-    let instruction = decoded.map(|decoded| decoded.instruction).unwrap_or_default();
-    let mut reader = Reader { bytes, at: 0, instruction, mode, rows: Vec::new() };
-    reader.prefixes();
-    if let Some(decoded) = decoded {
-        let is_vector = reader.vector_prefix();
-        reader.opcode_and_operands(is_vector, &decoded);
-        reader.numbers(&decoded, address, is_relocated);
-    }
-    match bytes.len() - reader.at {
-        0 => {}
-        rest if decoded.is_none() => reader.row("bytes", rest, "no processor decodes these"),
-        rest => reader.row("last", rest, "a further register, or the end of the opcode"),
-    }
-    reader.rows
+#[derive(Default)]
+pub(super) struct Fields {
+    pub list: Vec<BitField>,
+    /// Whether they cover every byte of the statement.
+    pub is_whole: bool,
+    /// Whether any would read otherwise at another address.
+    pub depends_on_address: bool,
 }
 
-/// A row for a field of whole bytes, and one for each of its parts.
-pub(super) fn rows(field: &BitField) -> impl Iterator<Item = String> {
-    let byte = |bits: &[u8]| bits.iter().fold(0, |byte, bit| byte << 1 | (bit & 1));
-    let bytes: Vec<u8> = field.bits.as_bytes().chunks(8).map(byte).collect();
-    let first = format!("{:8}{:12} {}", field.name, hex(&bytes), field.meaning);
-    let parts =
-        field.parts.iter().map(|it| format!("  {:6}{:12} {}", it.name, it.bits, it.meaning));
-    [first.trim_end().to_owned()].into_iter().chain(parts)
+/// A statement can be several instructions, as `fstsw` is, or a prefix alone. Of one that is
+/// repeated, only the first is explained. `relocated` has a bit for each byte that starts a relocation.
+pub(super) fn of(bytes: &[u8], mode: Mode, address: u64, relocated: u64) -> Fields {
+    let (mut fields, mut explained, mut at) = (Fields::default(), Vec::new(), 0);
+    while at < bytes.len() {
+        let decoded = decode_assembled(&bytes[at..], mode);
+        let instruction = decoded.map(|decoded| decoded.instruction).unwrap_or_default();
+        if explained.contains(&instruction.code()) {
+            return fields;
+        }
+        explained.push(instruction.code());
+        let end = if decoded.is_some() { at + instruction.len() } else { bytes.len() };
+        let reader =
+            Reader { bytes: &bytes[at..end], at: 0, instruction, mode, fields: &mut fields };
+        reader.read(decoded, address.wrapping_add(end as u64), relocated.unbounded_shr(at as u32));
+        at = end;
+    }
+    Fields { is_whole: true, ..fields }
 }
 
+/// Goes through the bytes of one instruction.
 struct Reader<'a> {
     bytes: &'a [u8],
     at: usize,
     instruction: Instruction,
     mode: Mode,
-    rows: Vec<BitField>,
+    fields: &'a mut Fields,
 }
 
 impl Reader<'_> {
+    /// `next` is the address of the instruction after this one.
+    fn read(mut self, decoded: Option<Decoded>, next: u64, relocated: u64) {
+        self.prefixes();
+        if let Some(decoded) = decoded {
+            let is_vector = self.vector_prefix();
+            self.opcode_and_operands(is_vector, &decoded);
+            self.numbers(&decoded, next, relocated);
+        }
+        match self.bytes.len() - self.at {
+            0 => {}
+            rest if decoded.is_none() => self.row("bytes", rest, "no processor decodes these"),
+            rest => self.row("last", rest, "a further register, or the end of the opcode"),
+        }
+    }
+
     /// Explains the next bytes, and steps past them.
-    fn row(&mut self, name: &str, length: usize, why: &str) {
-        self.rows.push(BitField::of_bytes(name, &self.bytes[self.at..self.at + length], why));
+    fn row(&mut self, name: &str, length: usize, why: impl Into<String>) {
+        self.fields.list.push(BitField::of_bytes(name, &self.bytes[self.at..][..length], why));
         self.at += length;
     }
 
     /// Explains a part of the last row.
-    fn field(&mut self, name: &str, value: u8, width: usize, why: &str) {
-        if let Some(row) = self.rows.last_mut() {
+    fn field(&mut self, name: &str, value: u8, width: usize, why: impl Into<String>) {
+        if let Some(row) = self.fields.list.last_mut() {
             row.parts.push(BitField::new(name, value.into(), width, why));
         }
     }
@@ -105,7 +115,7 @@ impl Reader<'_> {
                 } else {
                     set.join(", ")
                 };
-                self.row("REX", 1, &format!("0100 {:04b}, {why}", byte & 15));
+                self.row("REX", 1, format!("0100 {:04b}, {why}", byte & 15));
             } else {
                 return;
             }
@@ -129,7 +139,7 @@ impl Reader<'_> {
             let (at, shift) = (bit / 8, 8 - bit % 8 - usize::from(width));
             let value = self.bytes[at] >> shift & ((1 << width) - 1);
             if let Some(why) = self.vector_field(name, value, at, shift) {
-                self.field(name, value, width.into(), &why);
+                self.field(name, value, width.into(), why);
             }
             bit += usize::from(width);
         }
@@ -186,7 +196,7 @@ impl Reader<'_> {
             Some(register) => format!("{mnemonic}, with {register} in the low three bits"),
             None => mnemonic,
         };
-        self.row("opcode", length, &why);
+        self.row("opcode", length, why);
         if has_modrm {
             self.modrm(offsets.displacement_size());
         }
@@ -204,9 +214,9 @@ impl Reader<'_> {
             size => format!("memory, with a displacement of {} bits", 8 * size),
         };
         self.row("ModRM", 1, "");
-        self.field("mod", kind, 2, &why);
+        self.field("mod", kind, 2, why);
         let opcode = || "a part of the opcode".to_owned();
-        self.field("reg", reg, 3, &self.register_in(at, 3).unwrap_or_else(opcode));
+        self.field("reg", reg, 3, self.register_in(at, 3).unwrap_or_else(opcode));
         let why = match (base, index) {
             _ if !is_memory => self.register_in(at, 0).unwrap_or_else(opcode),
             _ if has_sib => "a SIB byte follows".into(),
@@ -214,19 +224,18 @@ impl Reader<'_> {
             (_, Register::None) => format!("the address is in {}", name(base)),
             _ => format!("the address is {} + {}", name(base), name(index)),
         };
-        self.field("r/m", rm, 3, &why);
+        self.field("r/m", rm, 3, why);
         if has_sib {
             let [scale, index_bits, base_bits] = thirds(self.bytes[self.at]);
             self.row("SIB", 1, "");
-            self.field("scale", scale, 2, &format!("times {}", 1 << scale));
-            self.field("index", index_bits, 3, &name(index));
-            self.field("base", base_bits, 3, &name(base));
+            self.field("scale", scale, 2, format!("times {}", 1 << scale));
+            self.field("index", index_bits, 3, name(index));
+            self.field("base", base_bits, 3, name(base));
         }
     }
 
-    fn numbers(&mut self, decoded: &Decoded, address: u64, is_relocated: &dyn Fn(usize) -> bool) {
+    fn numbers(&mut self, decoded: &Decoded, next: u64, relocated: u64) {
         let offsets = decoded.offsets;
-        let next = address.wrapping_add(self.bytes.len() as u64);
         let numbers = [
             ("disp", offsets.displacement_size(), self.instruction.is_ip_rel_memory_operand()),
             ("imm", offsets.immediate_size(), decoded.is_relative_branch()),
@@ -236,8 +245,9 @@ impl Reader<'_> {
             let number = signed(&self.bytes[self.at..][..size]);
             let scaled = i64::from(self.instruction.memory_displacement32() as i16);
             let why = match number {
-                _ if is_relocated(self.at) => "left to the linker".into(),
+                _ if relocated >> self.at & 1 != 0 => "left to the linker".into(),
                 _ if is_relative => {
+                    self.fields.depends_on_address = true;
                     let target = next.wrapping_add_signed(number);
                     format!("target {target:#x} - next instruction {next:#x} = {number}")
                 }
@@ -247,7 +257,7 @@ impl Reader<'_> {
                 _ if size == 1 => number.to_string(),
                 _ => format!("{number}, the low byte first"),
             };
-            self.row(if is_relative && name == "imm" { "rel" } else { name }, size, &why);
+            self.row(if is_relative && name == "imm" { "rel" } else { name }, size, why);
         }
     }
 
@@ -256,7 +266,7 @@ impl Reader<'_> {
         (0..3).find_map(|bit| {
             let mut bytes = self.bytes.to_vec();
             bytes[at] ^= 1 << (shift + bit);
-            let other = decode(&bytes, self.mode)?.instruction;
+            let other = decode_assembled(&bytes, self.mode)?.instruction;
             let own = &self.instruction;
             let changed =
                 (0..own.op_count()).find(|&i| own.op_register(i) != other.op_register(i))?;
@@ -271,10 +281,7 @@ fn thirds(byte: u8) -> [u8; 3] {
 }
 
 fn name(register: Register) -> String {
-    let name = format!("{register:?}").to_lowercase();
+    let name = format!("{register:?}").to_ascii_lowercase();
     // iced-x86 calls r8b r8l.
-    match name.strip_suffix('l').filter(|stem| stem.starts_with('r')) {
-        Some(stem) => format!("{stem}b"),
-        None => name,
-    }
+    if name.starts_with('r') { name.replace('l', "b") } else { name }
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use tenon_object::Piece;
+use tenon_source::Sources;
 use tenon_x86::Mode;
 
 const MODES: &[(&str, Mode)] = &[
@@ -12,14 +14,8 @@ const MODES: &[(&str, Mode)] = &[
 ];
 
 pub(super) enum Wording<'a> {
-    Gnu {
-        mode: Mode,
-    },
-    /// `scope` is the label that local ones belong to.
-    Nasm {
-        modes: &'a [Option<Mode>],
-        scope: &'a [u8],
-    },
+    Gnu { mode: Mode },
+    Nasm { modes: &'a [Option<Mode>] },
 }
 
 /// Words that may be symbols.
@@ -29,35 +25,35 @@ pub(super) struct Names<'a> {
     pub used: Vec<Cow<'a, [u8]>>,
 }
 
-impl<'a> Wording<'a> {
-    /// The statement that `text` starts with, its mode if it is an instruction, and its names.
-    /// In GNU syntax, its span has only its `keyword`.
-    pub fn read(
+impl Wording<'_> {
+    /// The statement that made a piece, and its mode if it is an instruction.
+    pub fn read<'s>(
         &mut self,
-        text: &'a [u8],
-        keyword: &'a [u8],
-        order: u32,
-        is_symbol: impl Fn(&[u8]) -> bool,
-    ) -> Option<(&'a [u8], Option<Mode>, Names<'a>)> {
-        Some(match self {
+        piece: &Piece,
+        sources: &'s Sources,
+    ) -> Option<(&'s [u8], Option<Mode>)> {
+        let (text, mode) = match self {
             Wording::Gnu { mode } => {
-                let source = statement_text(text, b"\"", b";#")?;
+                // The span has only the first word.
+                let keyword = sources.text(piece.span);
                 let row = MODES.iter().find(|row| row.0.as_bytes().eq_ignore_ascii_case(keyword));
                 *mode = row.map_or(*mode, |row| row.1);
-                (source, (!keyword.starts_with(b".")).then_some(*mode), gnu_names(keyword, source))
+                let text = sources.text(tenon_gas::whole_statement(piece.span, sources));
+                (text, (!keyword.starts_with(b".")).then_some(*mode))
             }
-            Wording::Nasm { modes, scope } => {
-                let source = statement_text(text, NASM_QUOTES, b";")?;
-                let mode = modes.get(order as usize).copied().flatten();
-                (source, mode, nasm_names(source, scope, is_symbol))
+            Wording::Nasm { modes } => {
+                let file = sources.file(piece.span)?;
+                let text = nasm_statement(&file.text[file.range(piece.span).start..]);
+                (text, modes.get(piece.order as usize).copied().flatten())
             }
-        })
+        };
+        (!text.is_empty()).then_some((text, mode))
     }
 }
 
 const NASM_QUOTES: &[u8] = b"\"'`";
 
-fn gnu_names<'a>(keyword: &'a [u8], source: &'a [u8]) -> Names<'a> {
+pub(super) fn gnu_names<'a>(keyword: &'a [u8], source: &'a [u8]) -> Names<'a> {
     let rest = source.get(keyword.len()..).unwrap_or_default().trim_ascii_start();
     let mut words = words(rest, b"\"", b"_.%");
     let defined = match (keyword, rest.first()) {
@@ -69,8 +65,8 @@ fn gnu_names<'a>(keyword: &'a [u8], source: &'a [u8]) -> Names<'a> {
     Names { defined: defined.map(Cow::from), used: words.map(Cow::from).collect() }
 }
 
-/// A line that starts with a symbol defines it.
-fn nasm_names<'a>(
+/// A line that starts with a symbol defines it. `scope` is the label that local ones belong to.
+pub(super) fn nasm_names<'a>(
     source: &'a [u8],
     scope: &mut &'a [u8],
     is_symbol: impl Fn(&[u8]) -> bool,
@@ -96,13 +92,11 @@ fn words<'a>(text: &'a [u8], quotes: &'a [u8], marks: &'a [u8]) -> impl Iterator
     text.split(move |c| is_quoted(*c) || !is_in_name(c)).filter(|word| !word.is_empty())
 }
 
-/// The statement that `text` starts with, up to the end of the line or one of `ends`.
-fn statement_text<'a>(text: &'a [u8], quotes: &[u8], ends: &[u8]) -> Option<&'a [u8]> {
-    let mut is_quoted = quoting(quotes);
-    let end = text
-        .iter()
-        .position(|c| matches!(c, b'\n' | b'\r') || (!is_quoted(*c) && ends.contains(c)));
-    Some(text[..end.unwrap_or(text.len())].trim_ascii()).filter(|text| !text.is_empty())
+/// The statement that `text` starts with, up to a comment or the end of the line.
+fn nasm_statement(text: &[u8]) -> &[u8] {
+    let mut is_quoted = quoting(NASM_QUOTES);
+    let end = text.iter().position(|&c| matches!(c, b'\n' | b'\r') || (!is_quoted(c) && c == b';'));
+    text[..end.unwrap_or(text.len())].trim_ascii()
 }
 
 /// Says of each byte of a text in turn whether it is within quotes.

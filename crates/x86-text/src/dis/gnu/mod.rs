@@ -4,7 +4,7 @@ pub(super) mod check;
 pub(super) mod print;
 
 use iced_x86::Code;
-use tenon_x86::{Mode, Operator, Register};
+use tenon_x86::{Mode, Operator};
 
 use super::items::{Hole, Role};
 use super::spelling::Spelling;
@@ -17,9 +17,6 @@ pub(super) const PSEUDO_PREFIXES: &[&str] = &[
 
 /// GNU as has no name for this one, and the text is for it too.
 pub(super) const NAMELESS: &[Code] = &[Code::Salc];
-
-const INTEL_WORDS: &str = "and bcst byte dword eq far flat fword ge gt le lt mmword mod ne near not \
-    offset or oword ptr qword shl short shr tbyte word xmmword xor ymmword zmmword";
 
 /// Other ways to write an instruction than the formatter's.
 pub(super) fn rewordings(usual: &str) -> Vec<String> {
@@ -42,13 +39,10 @@ pub(super) fn trial(spelling: &Spelling, holes: &[Hole], mode: Mode, is_intel: b
 pub(super) fn written(name: &[u8], is_intel: bool) -> String {
     let is_word = name.first().is_some_and(|first| !first.is_ascii_digit())
         && name.iter().all(|&c| c.is_ascii_alphanumeric() || matches!(c, b'_' | b'.'));
-    let is_reserved = || {
-        let lower = name.to_ascii_lowercase();
-        Register::named(&lower).is_some()
-            || INTEL_WORDS.split_ascii_whitespace().any(|word| word.as_bytes() == lower)
-    };
     match str::from_utf8(name) {
-        Ok(name) if is_word && !(is_intel && is_reserved()) => name.to_owned(),
+        Ok(name) if is_word && !(is_intel && tenon_gas::is_intel_word(name.as_bytes())) => {
+            name.to_owned()
+        }
         // A quoted name has no escapes for other scripts.
         Ok(name) if !name.contains(|c: char| c.is_control() || matches!(c, '"' | '\\')) => {
             format!("\"{name}\"")

@@ -11,7 +11,7 @@ use tenon_object::{
 use tenon_x86::Operator;
 
 use crate::dis::items::{Hole, Item, Kind, Role};
-use crate::dis::{ItemId, Plan, Printed, Syntax, data};
+use crate::dis::{ItemId, Plan, Printed, Stretch, Syntax, data};
 use crate::{plus, usual_mode};
 
 #[rustfmt::skip]
@@ -135,23 +135,17 @@ impl Printer<'_> {
     }
 
     fn contents(&mut self, index: usize, section: &Section) {
-        let (names, syntax) = (&self.plan.names.sections[index], self.plan.style.syntax);
-        for (number, item) in self.plan.parts[index].items.iter().enumerate() {
-            if !matches!(item.kind, Kind::Data) {
-                names.define(item.range.start, &mut self.printed.text);
-                self.item((index, number), item, section);
-                continue;
-            }
-            for run in names.runs(&item.range) {
-                names.define(run.start, &mut self.printed.text);
-                self.spelled_relocations(index, run.clone(), &[]);
-                match section.data.get(run.clone()) {
-                    Some(bytes) => data::write(&mut self.printed.text, bytes, syntax),
-                    None => statement!(self, ".zero {}", run.len()),
+        let plan = self.plan;
+        for (offset, stretch) in plan.contents(index) {
+            plan.names.sections[index].define(offset, &mut self.printed.text);
+            match stretch {
+                Stretch::Item(id, item) => self.item(id, item, section),
+                Stretch::Plain(range) => {
+                    self.spelled_relocations(index, range.clone(), &[]);
+                    data::write(&mut self.printed.text, section, range, plan.style.syntax);
                 }
             }
         }
-        names.define(section.size as usize, &mut self.printed.text);
         self.spelled_relocations(index, section.size as usize..usize::MAX, &[]);
     }
 

@@ -9,7 +9,7 @@ use tenon_source::shown;
 use tenon_x86::Operator;
 
 use crate::dis::items::{Hole, Item, Kind, Role};
-use crate::dis::{ItemId, Plan, Printed, data};
+use crate::dis::{ItemId, Plan, Printed, Stretch, Syntax, data};
 use crate::plus;
 
 #[rustfmt::skip]
@@ -134,26 +134,19 @@ impl Printer<'_> {
     }
 
     fn contents(&mut self, index: usize, section: &Section) {
-        let Plan { module, names, parts, style, .. } = self.plan;
-        for (number, item) in parts[index].items.iter().enumerate() {
-            if !matches!(item.kind, Kind::Data) {
-                names.sections[index].define(item.range.start, &mut self.printed.text);
-                self.item((index, number), item, section);
-                continue;
-            }
-            for run in names.sections[index].runs(&item.range) {
-                names.sections[index].define(run.start, &mut self.printed.text);
-                match section.data.get(run.clone()) {
-                    Some(bytes) => data::write(&mut self.printed.text, bytes, style.syntax),
-                    None => statement!(self, "resb {}", run.len()),
+        let plan @ Plan { module, names, .. } = self.plan;
+        for (offset, stretch) in plan.contents(index) {
+            names.sections[index].define(offset, &mut self.printed.text);
+            match stretch {
+                Stretch::Item(id, item) => self.item(id, item, section),
+                Stretch::Plain(range) => {
+                    data::write(&mut self.printed.text, section, range, Syntax::Nasm)
                 }
             }
         }
-        names.sections[index].define(section.size as usize, &mut self.printed.text);
-        for (symbol, name) in
-            names.sections[index].beyond.iter().map(|&it| (&module.symbols[it], &names.symbols[it]))
-        {
-            _ = writeln!(self.printed.text, "{name} equ $${}", plus(symbol.value as i64));
+        for &symbol in &names.sections[index].beyond {
+            let (name, value) = (&names.symbols[symbol], module.symbols[symbol].value);
+            _ = writeln!(self.printed.text, "{name} equ $${}", plus(value as i64));
         }
     }
 
@@ -178,7 +171,7 @@ impl Printer<'_> {
     fn in_parts(&mut self, section: usize, item: &Item, bytes: &[u8], meaning: &str) {
         let (mut lines, mut at) = (Vec::new(), 0);
         let numbers = |range: Range<usize>| {
-            (!range.is_empty()).then(|| data::numbers(&bytes[range], self.plan.style.syntax))
+            (!range.is_empty()).then(|| data::numbers(&bytes[range], Syntax::Nasm))
         };
         for hole in item.holes.iter().filter(|_| !matches!(item.kind, Kind::Field)) {
             if let Some(field) = self.field(section, hole, bytes) {
