@@ -223,10 +223,7 @@ fn signed_long(assembler: &mut Assembler, cursor: &mut Cursor) -> Outcome {
 #[inline(always)]
 fn variable_length(assembler: &mut Assembler, signed: bool, cursor: &mut Cursor) -> Outcome {
     let mut again = *cursor;
-    let value = match signed {
-        true => assembler.wide_expression(cursor).map(|(value, sign)| (value, sign.is_negative)),
-        false => assembler.expression(cursor).map(|value| (value, false)),
-    };
+    let value = assembler.wide_expression(cursor).map(|(value, sign)| (value, sign.is_negative));
     if value.is_err()
         && let Some((number, is_negative)) = wide_literal(&mut again)
     {

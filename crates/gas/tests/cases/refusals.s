@@ -64,6 +64,11 @@ fld st(7
 .long eax eq eax
 #! a number is needed here, and not a register
 
+# Nor can a number of variable length.
+.intel_syntax noprefix
+.uleb128 1 + eax eq 0
+#! a number is needed here, and not a register
+
 # Only places can be compared.
 .long a - b == 1
 #! a is not defined here
