@@ -41,7 +41,11 @@ data32 lcallw $1, $2
 
 # Even an address that is not used has to be one.
 lodsb 0x80000000(%rsi)
+.code32
+.intel_syntax noprefix
+scas byte ptr [di*2]
 #! does not fit in a signed 32-bit displacement
+#! a 16-bit address has no scale
 
 # Sizes in the wrong place.
 .intel_syntax noprefix

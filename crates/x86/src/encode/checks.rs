@@ -133,6 +133,10 @@ impl Encoder<'_> {
         if memory.size != 0 && self.form.memory != 0 && u16::from(memory.size) != self.form.memory {
             return Err(Diagnostic::error("the two operands differ in size"));
         }
+        let is_scaled = memory.index.is_some() && (memory.base.is_none() || memory.scale != 1);
+        if is_scaled && self.address_size() == 2 {
+            return Err(Diagnostic::error("a 16-bit address has no scale"));
+        }
         if memory.is_absolute() && !self.form.places.contains(&Place::Destination) {
             let what =
                 format!("an address with no register in {}", self.instruction.mnemonic.name());

@@ -22,7 +22,7 @@ use crate::elf_diff::{self, Contents};
 use crate::project::{command, files_in, in_parallel, output_of, root};
 
 /// The share of GNU's tests that may use something that tenon refuses.
-const MOST_REFUSED: f64 = 0.08;
+const MOST_REFUSED: f64 = 0.03;
 
 #[derive(Clone, Copy, Debug)]
 enum Assembler {
