@@ -19,17 +19,21 @@ pub fn random_programs(setup: &Setup, tally: &mut Tally) -> Result<()> {
         let made = [Assembler::Nasm, Assembler::Tenon]
             .map(|it| it.assemble(setup, setup.scratch, &path, &flags));
         match made {
-            // NASM gives up on a few.
-            [Err(_), _] => Ok(()),
-            [expected, actual] => compare_outputs(&expected?, &actual?).or_else(|error| {
-                let kept = target_folder("conform")?.join(format!("{seed}.asm"));
-                fs::copy(&path, &kept)?;
-                Err(error.context(format!("{} {}", kept.display(), flags.join(" "))))
-            }),
+            [Err(_), _] => Ok(false),
+            [expected, actual] => {
+                compare_outputs(&expected?, &actual?).map(|()| true).or_else(|error| {
+                    let kept = target_folder("conform")?.join(format!("{seed}.asm"));
+                    fs::copy(&path, &kept)?;
+                    Err(error.context(format!("{} {}", kept.display(), flags.join(" "))))
+                })
+            }
         }
     };
     for (seed, result) in seeds.iter().zip(in_parallel(&seeds, check)) {
-        tally.case(format!("seed {seed}"), || result);
+        // NASM gives up on a few, which show nothing.
+        if !matches!(result, Ok(false)) {
+            tally.case(format!("seed {seed}"), || result.map(drop));
+        }
     }
     Ok(())
 }
