@@ -187,3 +187,22 @@ fn a_copy_of_a_variable_with_no_size_gets_a_warning() {
                   && tenon ld -e 0 a.o v.so";
     sandbox.run(script).says(0, &["`v` has no size in v.so"]);
 }
+
+#[test]
+fn what_is_empty_or_collected_does_not_spoil_a_script() {
+    let source = ".globl _start\n_start: ret\n.section .text.dead, \"ax\"\n.quad __ehdr_start\n\
+                  .section .meta, \"\"\n.quad gone\n";
+    let script = "PHDRS { t PT_LOAD; } SECTIONS { .text : { *(.text*) } :t y = SIZEOF(.got); }";
+    let link = format!("echo '{script}' >s.ld && tenon ld --gc-sections -T s.ld a.o && nm a.out");
+    assert!(said(source, &link).contains("0000000000000000 A y"));
+}
+
+#[test]
+fn thread_local_data_that_a_script_forgets_goes_before_the_zeros() {
+    let source =
+        ".section .tdata, \"awT\"\na: .long 1\n.section .tbss, \"awT\", @nobits\nb: .zero 4\n";
+    let script = "SECTIONS { .text : { *(.text) } .tbss : { *(.tbss) } .data : { *(.data) } }";
+    let link =
+        format!("echo '{script}' >s.ld && tenon ld -e 0 -T s.ld a.o && nm a.out | cut -c16-");
+    assert_eq!(said(source, &link), "0 d a\n4 b b\n");
+}

@@ -9,7 +9,7 @@ use crate::Link;
 use crate::options::Paging;
 use crate::report::{self, Fault};
 use crate::script::Separation;
-use crate::symbols::{Definition, Marks, Subject, Symbol};
+use crate::symbols::{Definition, Marks, Subject, Symbol, SymbolId};
 use crate::tables::Use;
 
 pub(super) fn check(link: &Link, diagnostics: &mut Diagnostics) {
@@ -87,13 +87,25 @@ fn unloaded_headers(link: &Link) -> Option<Diagnostic> {
         is_the_linkers && symbol.marks().contains(Marks::STRONGLY_REFERENCED)
     };
     let missing = match link.symbols.get("__ehdr_start") {
-        Some(id) if is_wanted(&link.symbols[id]) => "__ehdr_start",
+        Some(id) if is_wanted(&link.symbols[id]) && is_used(link, id) => "__ehdr_start",
         _ if link.layout.segments.iter().any(|segment| segment.kind == elf::PT_PHDR) => "PT_PHDR",
         _ => return None,
     };
     let message = format!("the file's headers are not in memory, so there can be no {missing}");
     let help = "leave SIZEOF_HEADERS before the first section and, under PHDRS, give its segment FILEHDR PHDRS";
     Some(Diagnostic::error(message).help(help))
+}
+
+/// Whether a section that the output keeps refers to the symbol.
+fn is_used(link: &Link, id: SymbolId) -> bool {
+    let mut sections = link.outputs.iter().flat_map(|output| &output.members);
+    sections.any(|&section| {
+        let object = &link.objects[section.file as usize];
+        (0..link.section(section).relocations.len() as u32).any(|index| {
+            let symbol = link.relocation(Use { section, index }).symbol;
+            matches!(link.subject(section.file, object, symbol), Some((Subject::Global(it), _)) if it == id)
+        })
+    })
 }
 
 fn writable_code(link: &Link) -> Option<Diagnostic> {

@@ -163,14 +163,10 @@ impl Pass<'_, '_> {
             Query::LoadAddress => Value::absolute(link.outputs[index()?].load_address),
             Query::Size => Value::plain(match link.output_named(name.as_bytes()) {
                 Some(index) => link.outputs[index].size,
-                // A section of the usual layout or of the script may have come to nothing.
-                None if !link.script.has_sections => 0,
-                None => link
-                    .script
-                    .rules()
-                    .find(|rule| rule.name == name)
-                    .map(|_| 0)
-                    .ok_or_else(missing)?,
+                // A section of the usual layout, the script or the linker may have come to nothing.
+                None if !link.script.has_sections || link.is_table(name.as_bytes()) => 0,
+                None if link.script.rules().any(|rule| rule.name == name) => 0,
+                None => return Err(missing()),
             }),
             Query::Alignment => Value::plain(link.outputs[index()?].alignment),
             Query::Origin => Value::absolute(link.layout.regions[self.region(name)?].origin),

@@ -82,6 +82,10 @@ impl<'a> Order<'_, 'a> {
         if class == Class::NotLoaded {
             return self.steps.len();
         }
+        let zeros = self.sections().find(|&(_, index)| self.class(index) == Class::ThreadZeros);
+        if let (Class::ThreadData, Some((at, _))) = (class, zeros) {
+            return at;
+        }
         match self
             .namesake(class)
             .or_else(|| self.most_like(class))

@@ -184,6 +184,12 @@ impl<'a> Link<'a> {
     }
 
     #[inline]
+    /// Whether the linker has a table of this name, though it may be empty.
+    pub fn is_table(&self, name: &[u8]) -> bool {
+        let own = &self.objects[self.table_id(Table::Got).file as usize];
+        own.sections().iter().any(|section| section.name == name)
+    }
+
     pub fn table(&self, table: Table) -> &Section<'a> {
         self.section(self.table_id(table))
     }

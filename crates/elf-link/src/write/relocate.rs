@@ -166,11 +166,12 @@ impl<'l, 'a> Relocator<'l, 'a> {
             link.subject(self.file, self.object, relocation.symbol).ok_or(Fault::NoSuchSymbol)?;
         let target = match (plan.target, subject) {
             (Target::Nothing, _) => return Ok(()),
-            // Debug information may speak of what only dropped code would have used.
+            // What is not loaded may speak of what only dropped code would have used.
             (_, Subject::Global(id))
                 if marks.contains(Marks::UNDEFINED)
                     && !self.object.symbols[relocation.symbol as usize].is_weak()
                     && !(is_debug(self.section.name)
+                        || link.options.gc_sections
                         || link.options.warn_undefined
                         || link.may_stay_undefined(id)) =>
             {

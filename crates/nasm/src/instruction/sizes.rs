@@ -63,6 +63,9 @@ impl Assembler<'_> {
     fn check_register_size(&mut self, register: Register, size: u8, form: &Form) -> Outcome {
         use Class::*;
         let is_vector = matches!(register.class, Mm | Xmm | Ymm | Zmm | Mask | Tile);
+        if matches!(register.class, Control | Debug | Test) {
+            return Ok(());
+        }
         if size_of(register) == 0 && !is_vector {
             return Err(Diagnostic::error("this register takes no size").help("leave the size out"));
         }

@@ -102,6 +102,7 @@ o64 ud1 ;! takes 2 operands
 
 o32 retf                                     ;= 66 cb
 o32 lgdt [bx]                                ;= 66 0f 01 17
+mov eax, dword cr0                           ;= 0f 20 c0
 
 bits 64
 prefetcht0 byte [rax]                        ;= 0f 18 08
