@@ -25,7 +25,7 @@ impl Evaluator<'_> {
                     self.program
                         .check_free(name)
                         .map_err(|error| Stop::Error(Fault::new(error, span)))?;
-                    labels.push(Local { name, outcome: Err(Stop::Unknown), text: None });
+                    labels.push(Local::new(name, Err(Stop::Unknown)));
                 }
                 (Inner::Instruction(line), span) => lines.push(self.paste(line, span)?),
                 (Inner::Other, span) => {

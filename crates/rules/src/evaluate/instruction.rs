@@ -159,9 +159,8 @@ impl Evaluator<'_> {
                     this.typed(value, parameter.kind, node, parameter.span)?
                 }
             };
-            let text =
-                (!this.names_bare_variable(argument.operand)).then(|| argument.text.after(text));
-            Ok(Local { name: parameter.name, outcome, text })
+            let (text, named) = (Some(argument.text.after(text)), this.named_in(argument.operand));
+            Ok(Local { name: parameter.name, outcome, text, named })
         };
         self.open += 1;
         let outcome = self.framed(reading.arguments.range().len(), argument, |this| {

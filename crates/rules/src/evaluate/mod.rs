@@ -111,6 +111,15 @@ struct Local {
     outcome: Outcome,
     /// An argument's text, among that of the lines.
     text: Option<List>,
+    /// The variables that `text` names without braces, which go wherever it is pasted.
+    named: Box<[Local]>,
+}
+
+impl Local {
+    /// One that has no text.
+    fn new(name: Name, outcome: Outcome) -> Local {
+        Local { name, outcome, text: None, named: Box::default() }
+    }
 }
 
 pub(crate) struct Evaluator<'a> {
@@ -329,7 +338,7 @@ impl<'a> Evaluator<'a> {
         let outcome = Ok(self.value(value)?);
         match self.locals[self.frame..].iter_mut().rfind(|local| local.name == name) {
             Some(local) => local.outcome = outcome,
-            None => self.locals.push(Local { name, outcome, text: None }),
+            None => self.locals.push(Local::new(name, outcome)),
         }
         Ok(Kind::Void.into())
     }
@@ -367,7 +376,7 @@ impl<'a> Evaluator<'a> {
         let argument = |this: &mut Self, place: usize| {
             let outcome =
                 Ok(this.value(this.program.tree.items[arguments.start as usize + place])?);
-            Ok(Local { name: this.program.functions[index].parameters[place], outcome, text: None })
+            Ok(Local::new(this.program.functions[index].parameters[place], outcome))
         };
         let span = self.program.tree.span(node);
         self.framed(wanted, argument, |this| {

@@ -48,6 +48,7 @@ impl Evaluator<'_> {
     pub(super) fn paste(&mut self, line: LineId, span: Span) -> Outcome<Pasted> {
         let template = self.template(line, span)?;
         let mut variables = self.bare_variables(&template);
+        let own = variables.len();
         if template.holes.is_empty() {
             return Ok(Pasted { line, variables });
         }
@@ -61,14 +62,19 @@ impl Evaluator<'_> {
                 return Err(Stop::error(message, span));
             };
             let written = local.text.map(|text| &tree.lines.text[text.range()]);
-            text.extend_from_slice(written.filter(|it| !has_stand_in(it)).unwrap_or_else(|| {
-                variables.push(Local {
-                    name: stand_in,
-                    outcome: local.outcome.clone(),
-                    text: None,
-                });
-                tree.names.get(stand_in.0)
-            }));
+            if let Some(written) = written.filter(|it| !has_stand_in(it)) {
+                let is_taken = |it: &&Local| variables[..own].iter().any(|own| own.name == it.name);
+                if let Some(twice) = local.named.iter().find(is_taken) {
+                    let name = tree.spelling(twice.name);
+                    let message = format!("{name} means two variables here, so write {{{name}}}");
+                    return Err(Stop::error(message, span));
+                }
+                variables.extend(local.named.iter().cloned());
+                text.extend_from_slice(written);
+            } else {
+                variables.push(Local::new(stand_in, local.outcome.clone()));
+                text.extend_from_slice(tree.names.get(stand_in.0));
+            }
             if text.len() > LONGEST_LINE {
                 return Err(Stop::error("pasting makes this line longer than 1 MiB", span));
             }
@@ -98,14 +104,24 @@ impl Evaluator<'_> {
         self.locals[self.frame..].iter().filter(is_seen).cloned().collect()
     }
 
-    /// Whether an argument's text would lose its meaning if it were pasted further.
-    pub(super) fn names_bare_variable(&self, operand: Operand) -> bool {
-        let (Operand::Expression(node), tree) = (operand, &self.program.tree) else { return false };
-        let is_bare = |node| match tree[node] {
-            Node::Name(name) => self.local(name).is_some() && self.may_be_bare(name),
-            _ => false,
+    /// The variables without which an argument's text would lose its meaning.
+    pub(super) fn named_in(&self, operand: Operand) -> Box<[Local]> {
+        let tree = &self.program.tree;
+        let variable = |node| match tree[node] {
+            Node::Name(name) if self.may_be_bare(name) => {
+                Some(Local::new(name, self.local(name)?.outcome.clone()))
+            }
+            _ => None,
         };
-        self.locals.len() > self.frame && tree.within(node).any(is_bare)
+        match operand {
+            _ if self.locals.len() == self.frame => Box::default(),
+            Operand::Expression(node) => tree.within(node).filter_map(variable).collect(),
+            Operand::Rule(inner) => {
+                let readings = &self.program.lines.readings;
+                let arguments = &readings.arguments[readings.all[inner as usize].arguments.range()];
+                arguments.iter().flat_map(|argument| self.named_in(argument.operand)).collect()
+            }
+        }
     }
 
     fn may_be_bare(&self, name: Name) -> bool {

@@ -45,7 +45,7 @@ impl Evaluator<'_> {
         let variable = |this: &mut Self, index: usize| {
             let arguments = &this.program.lines.readings.arguments[reading.arguments.range()];
             let text = arguments.get(index).map(|argument| argument.text.after(text));
-            Ok(Local { name: names[index], outcome: Err(Stop::Unknown), text })
+            Ok(Local { text, ..Local::new(names[index], Err(Stop::Unknown)) })
         };
         let sum = self.framed(names.len(), variable, |this| {
             Ok(inners.range().try_fold(0u32, |sum, index| match this.program.tree.inners[index] {

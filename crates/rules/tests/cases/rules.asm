@@ -61,6 +61,28 @@ end:
 }
 next 1                                ;= 02
 
+; It keeps its text too, which may choose the rule.
+#ruledef {
+    ld ({v}) => 0x03 @ v`8
+    ld {v} => 0x02 @ v`16
+    inner {n} => asm { ld {n} }
+    outer {n} => asm { inner (n) }
+}
+outer end                             ;= 03 02
+end:
+
+; It goes on inside an operand's rule, and beside a variable in braces.
+#subruledef mode { #{v: u8} => v }
+#ruledef {
+    lda {m: mode} => m
+    load {m: mode} => asm { lda {m} }
+    clear {n} => asm { load #n }
+    sum {v} => { w = v + 1, asm { lda #{w} + {v} } }
+    pass {v} => { t = v, asm { sum {t} } }
+}
+clear 5                               ;= 05
+pass 8                                ;= 11
+
 ; A file is included once, from the folder of the one that names it.
 #include "lib/cpu.asm"
 #include "./lib\\cpu.asm"
