@@ -25,6 +25,16 @@ fn a_vast_alignment_is_not_built_in_memory() {
 }
 
 #[test]
+fn a_section_at_the_last_address() {
+    for contents in ["*(.text)", "LONG(1)"] {
+        let script = format!("SECTIONS {{ .text : {{ *(.data) }} last -1 : {{ {contents} }} }}");
+        let sandbox = Sandbox::with(&[("a.s", "nop\n"), ("a.ld", &script)]);
+        let link = "tenon as a.s -o a.o && tenon ld -e 0 -T a.ld a.o";
+        sandbox.run(link).says(1, &["last at 0xffffffffffffffff does not fit"]);
+    }
+}
+
+#[test]
 fn a_local_symbol_that_is_common() {
     let sandbox = Sandbox::with(&[("a.s", ".globl _start; _start: odd = 0x7766554433")]);
     sandbox.run("tenon as a.s -o a.o").clean();

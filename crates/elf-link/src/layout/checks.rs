@@ -13,8 +13,15 @@ use crate::symbols::{Definition, Marks, Subject, Symbol, SymbolId};
 use crate::tables::Use;
 
 pub(super) fn check(link: &Link, diagnostics: &mut Diagnostics) {
-    let last_address = link.arch.choose(u64::MAX - 1, 1 << 32);
-    for output in in_memory(link).filter(|output| output.end() > last_address) {
+    // Addresses stop at the last one, so a section that starts there seems to be empty.
+    let has_run_out = |output: &&OutputSection| {
+        let has_contents = || output.members.iter().any(|&it| link.section(it).size > 0);
+        output.end() == u64::MAX && (output.size > 0 || !output.data.is_empty() || has_contents())
+    };
+    let past_32_bits = |output: &&OutputSection| output.end() > link.arch.choose(u64::MAX, 1 << 32);
+    for output in
+        link.outputs.iter().filter(has_run_out).chain(in_memory(link).filter(past_32_bits))
+    {
         let (name, address) = (shown(output.name), output.address);
         let message = format!("{name} at {address:#x} does not fit in the address space");
         diagnostics.push(Diagnostic::error(message));
