@@ -109,7 +109,7 @@ pub const RULES: Language = Language {
     extension: "asm",
     usual: 1000,
     label: "step1",
-    start: "#include \"rv32i.asm\"\n",
+    start: "#include \"<std>/cpu/rv32i.asm\"\n",
     routine: "\
 step§:  la a1, .cell
         lw a2, 0(a1)

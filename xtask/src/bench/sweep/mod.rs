@@ -98,13 +98,12 @@ impl<'a> Trial<'a> {
         let name = format!("sweep/{}-{routines}", language.name.replace(['/', ' '], "-"));
         let trial = Trial { language, folder: bench.scratch.join(name) };
         fs::create_dir_all(trial.folder.join("alone"))?;
-        for (name, has_mistakes) in [("P", false), ("alone/P", false), ("BAD", true)] {
-            let path = trial.folder.join(name).with_extension(language.extension);
-            fs::write(path, language.program(routines, has_mistakes))?;
-        }
-        // customasm has no such file of its own.
-        for copy in ["rv32i.asm", "alone/rv32i.asm"] {
-            fs::copy(root().join("crates/rules/std/cpu/rv32i.asm"), trial.folder.join(copy))?;
+        fs::write(trial.alone(), language.program(routines, false))?;
+        // customasm has no such file of its own, so both get a copy.
+        fs::copy(root().join("crates/rules/std/cpu/rv32i.asm"), trial.folder.join("rv32i.asm"))?;
+        for (name, has_mistakes) in [("P", false), ("BAD", true)] {
+            let text = language.program(routines, has_mistakes).replace("<std>/cpu/", "");
+            fs::write(trial.folder.join(name).with_extension(language.extension), text)?;
         }
         fs::write(trial.folder.join("p.tst"), "load P.asm, run;\n")?;
         Ok(trial)

@@ -31,7 +31,8 @@ pub fn request(tenon: &Path, source: &Path, method: &str, label: &str) -> Result
 
 pub fn first_paint(tenon: &Path, source: &Path) -> Result<Duration> {
     let script = root().join("crates/workbench/browser/measure.js");
-    let printed =
-        output_of(command("node", &[&script, &source, &"--opening"]).env("TENON", tenon))?;
+    // The script waits for ever on a program that shows no code.
+    let mut node = command("timeout", &[&"120", &"node", &script, &source, &"--opening"]);
+    let printed = output_of(node.env("TENON", tenon))?;
     Ok(Duration::from_millis(String::from_utf8(printed)?.trim().parse()?))
 }
