@@ -5,7 +5,7 @@ use std::path::Path;
 use tenon_ic::{Bytecode, LIBRARY};
 use tenon_source::{Diagnostic, SourceFile};
 
-use crate::toolchain::{Toolchain, encodings_of_each};
+use crate::toolchain::Toolchain;
 use crate::{Input, Program, Session};
 
 pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
@@ -20,7 +20,7 @@ pub(crate) static TOOLCHAIN: Toolchain = Toolchain {
     assemble: |session, input, _| session.fail(misuse(&input.file.name, "assembled", COMPILE)),
     check: |session, input| tenon_ic::check(&input.file, &mut session.diagnostics),
     explain: None,
-    encodings: encodings_of_each,
+    encodings: |_, _| None,
     disassemble: None,
     link: Some(|session, inputs, _| session.fail(misuse(&inputs[0].file.name, "linked", COMPILE))),
     image: |session, inputs, _, _| {

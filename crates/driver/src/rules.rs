@@ -121,7 +121,7 @@ fn map(Assembly { program, .. }: &Assembly) -> String {
     let mut map = String::new();
     for (id, symbol) in program.symbols().filter(|(_, symbol)| symbol.kind == SymbolKind::Label) {
         if let Some(Kind::Int(address)) = symbol.value().map(|value| &value.kind) {
-            let (address, name) = (address, program.full_name(id));
+            let name = program.full_name(id);
             let line = format!("{address:#010x}  {name:<24}  {}", program.bank(symbol.bank).name);
             _ = writeln!(map, "{}", line.trim_end());
         }

@@ -46,11 +46,6 @@ impl PartialEq for Toolchain {
 }
 
 /// The `encodings` of a family whose sources are assembled one by one.
-pub(crate) fn encodings_of_each(session: &mut Session, inputs: &[Input]) -> Option<Vec<Encoding>> {
-    encodings_by(session, inputs, |session, input| input.toolchain.explain?(session, input))
-}
-
-/// The same, where the family's `explain` leaves them out to save time.
 pub(crate) fn encodings_by(
     session: &mut Session,
     inputs: &[Input],
